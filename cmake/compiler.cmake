@@ -1,0 +1,41 @@
+# Flags and launchers for every target defined after this file.
+
+if(OXBENCH_CPU_ARCH STREQUAL "")
+  set(cpu_flag "")
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" OR OXBENCH_CPU_ARCH MATCHES "^armv")
+  set(cpu_flag -march=${OXBENCH_CPU_ARCH})
+else()
+  set(cpu_flag -mcpu=${OXBENCH_CPU_ARCH})
+endif()
+# Only code that uses Kokkos is tied to the CPU, so that the rest can start on a login node.
+target_compile_options(Kokkos::kokkoscore INTERFACE ${cpu_flag})
+
+if(OXBENCH_SANITIZE)
+  set(sanitizer_flags -fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all)
+  add_compile_options(${sanitizer_flags} -fno-omit-frame-pointer)
+  add_link_options(${sanitizer_flags})
+endif()
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow)
+if(OXBENCH_WERROR)
+  add_compile_options(-Werror)
+endif()
+
+find_program(OXBENCH_CCACHE ccache)
+set(ccache "")
+if(OXBENCH_CCACHE)
+  set(ccache "${OXBENCH_CCACHE}")
+endif()
+
+if(OXBENCH_CUDA AND Kokkos_CXX_COMPILER_ID STREQUAL NVIDIA
+   AND NOT CMAKE_CXX_COMPILER MATCHES nvcc_wrapper)
+  find_program(nvcc_wrapper nvcc_wrapper HINTS "${Kokkos_DIR}/../../../bin" NO_CACHE REQUIRED)
+  set(compiler_versions
+      "${CUDAToolkit_VERSION} ${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
+  configure_file(cmake/compile.sh.in compile.sh @ONLY)
+  set(CMAKE_CXX_COMPILER_LAUNCHER "${PROJECT_BINARY_DIR}/compile.sh")
+  set(CMAKE_CXX_LINKER_LAUNCHER "${PROJECT_BINARY_DIR}/compile.sh")
+  # Kokkos names the driver's library, which a login node lacks, even if it calls nothing in it.
+  add_link_options(LINKER:--as-needed)
+elseif(NOT OXBENCH_CUDA AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${ccache})
+endif()
