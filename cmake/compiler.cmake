@@ -10,6 +10,15 @@ endif()
 # Only code that uses Kokkos is tied to the CPU, so that the rest can start on a login node.
 target_compile_options(Kokkos::kokkoscore INTERFACE ${cpu_flag})
 
+if(OXBENCH_CPU_ARCH STREQUAL native)
+  # "native" reads the same on every node, so make and ccache would reuse another CPU's code. This
+  # flag changes with the CPU, and has no other effect.
+  execute_process(COMMAND "${CMAKE_CXX_COMPILER}" ${cpu_flag} -dM -E -x c++ /dev/null
+                  OUTPUT_VARIABLE cpu_features ERROR_QUIET)
+  string(MD5 cpu_identity "${cpu_features}")
+  target_compile_options(Kokkos::kokkoscore INTERFACE -frandom-seed=${cpu_identity})
+endif()
+
 if(OXBENCH_SANITIZE)
   set(sanitizer_flags -fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all)
   add_compile_options(${sanitizer_flags} -fno-omit-frame-pointer)

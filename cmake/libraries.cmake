@@ -22,10 +22,35 @@ add_library(hwloc::hwloc UNKNOWN IMPORTED)
 set_target_properties(hwloc::hwloc PROPERTIES IMPORTED_LOCATION "${hwloc_LIBRARY}"
                                               INTERFACE_INCLUDE_DIRECTORIES "${hwloc_INCLUDE_DIR}")
 
-find_package(CLI11 REQUIRED)
-find_package(fmt REQUIRED)
-find_package(nlohmann_json REQUIRED)
-find_package(GTest REQUIRED)
+# The small libraries: the site's if it is new enough, else the pinned release.
+macro(oxbench_find_small_library name version)
+  find_package(${name} ${version} CONFIG QUIET)
+  if(NOT ${name}_FOUND)
+    oxbench_release_source(source ${name} TRUE)
+    if(NOT source)
+      oxbench_stop_for_source("${name} ${version} or later")
+    endif()
+    oxbench_cached_build(prefix ${name} "${source}" -DCMAKE_CXX_STANDARD=17 ${ARGN})
+    find_package(${name} CONFIG REQUIRED NO_DEFAULT_PATH PATHS "${prefix}")
+  endif()
+  message(STATUS "${name} ${${name}_VERSION}: ${${name}_DIR}")
+endmacro()
+
+oxbench_find_small_library(CLI11 2.1 -DCLI11_BUILD_TESTS=OFF -DCLI11_BUILD_EXAMPLES=OFF
+                           -DCLI11_BUILD_DOCS=OFF)
+oxbench_find_small_library(fmt 9.1 -DFMT_TEST=OFF -DFMT_DOC=OFF)
+oxbench_find_small_library(nlohmann_json 3.10 -DJSON_BuildTests=OFF)
+oxbench_find_small_library(tomlplusplus 3.3)
+if(BUILD_TESTING)
+  oxbench_find_small_library(GTest 1.11)
+  if(NOT TARGET GTest::gmock)
+    message(FATAL_ERROR "The GoogleTest in ${GTest_DIR} lacks GoogleMock (Debian: libgmock-dev).")
+  endif()
+endif()
+
+# Only headers are used of these two, so that a compute node need not have their shared libraries.
 add_library(oxbench_fmt INTERFACE)
 target_link_libraries(oxbench_fmt INTERFACE fmt::fmt-header-only)
 add_library(oxbench_toml INTERFACE)
+target_include_directories(oxbench_toml SYSTEM INTERFACE
+                           $<TARGET_PROPERTY:tomlplusplus::tomlplusplus,INTERFACE_INCLUDE_DIRECTORIES>)

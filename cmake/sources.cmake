@@ -8,6 +8,16 @@ set(oxbench_pin_kokkos kokkos-5.2.2 kokkos/kokkos/archive/refs/tags/5.2.2.tar.gz
 set(oxbench_pin_kokkos_kernels kokkos-kernels-5.2.2
     kokkos/kokkos-kernels/releases/download/5.2.2/kokkos-kernels-5.2.2.tar.gz
     4b95ac27319714a393b9a9ddf3a77fb7ffe751fe215a02084dd781856814d55f)
+set(oxbench_pin_CLI11 CLI11-2.5.0 CLIUtils/CLI11/archive/refs/tags/v2.5.0.tar.gz
+    17e02b4cddc2fa348e5dbdbb582c59a3486fa2b2433e70a0c3bacb871334fd55)
+set(oxbench_pin_fmt fmt-11.2.0 fmtlib/fmt/archive/refs/tags/11.2.0.tar.gz
+    bc23066d87ab3168f27cef3e97d545fa63314f5c79df5ea444d41d56f962c6af)
+set(oxbench_pin_tomlplusplus tomlplusplus-3.4.0 marzer/tomlplusplus/archive/refs/tags/v3.4.0.tar.gz
+    8517f65938a4faae9ccf8ebb36631a38c1cadfb5efa85d9a72e15b9e97d25155)
+set(oxbench_pin_nlohmann_json json-3.11.3 nlohmann/json/archive/refs/tags/v3.11.3.tar.gz
+    0d8ef5af7f9794e3263480193c491549b2ba6cc74bb018906202ada498a79406)
+set(oxbench_pin_GTest googletest-1.14.0 google/googletest/archive/refs/tags/v1.14.0.tar.gz
+    8ad598c73ad796e0d8280b082cebd82a630d73e73cd3c70057938a6501bba5d7)
 
 set(oxbench_kokkos_choice "$ENV{OXBENCH_KOKKOS_SOURCE}")
 if(OXBENCH_KOKKOS_SOURCE)
