@@ -1,0 +1,152 @@
+#pragma once
+
+#include <algorithm>
+#include <type_traits>
+
+#include "kernels/gemm/cpu/engine.hpp"
+
+// Inlined code is compiled for the instruction set of the function that it lands in.
+#define OXBENCH_INLINE __attribute__((always_inline)) inline
+
+namespace oxbench::kernels::blocked {
+
+inline constexpr int cache_line = 64;
+
+OXBENCH_INLINE void prefetch_to_l2(const void* address) { __builtin_prefetch(address, 0, 2); }
+
+// One call of a micro-kernel: a few rows by a few columns of C, over the depth of a block.
+template <class Packed, class Sum>
+struct MicroTile {
+  int rows, cols, depth;
+  Sum alpha, beta;
+  const Packed* a;
+  Columns<const Packed> b;
+  Columns<Sum> c;
+  Columns<const Packed> upcoming_b;  // two columns that a later call needs
+
+  // The plain way to finish, from sums whose columns are `stride` apart.
+  OXBENCH_INLINE void update(const Sum* sums, int stride) const {
+    for (int j = 0; j < cols; ++j, sums += stride) {
+      Sum* to = &c(0, j);
+      if (beta == Sum(0)) {
+        for (int i = 0; i < rows; ++i) to[i] = alpha * sums[i];
+      } else {
+        for (int i = 0; i < rows; ++i) to[i] = alpha * sums[i] + beta * to[i];
+      }
+    }
+  }
+};
+
+// The loops around a micro-kernel, which has
+//
+//   Packed          the type that it reads
+//   rows, cols      the size of its tile
+//   interleave      how many successive k of a row of A it wants side by side
+//   depth_step      what its depth must be a multiple of
+//   Target::run(f)  calls f, compiled for its instruction set
+//   Session         an object that must exist while it runs
+//   multiply(tile)
+template <class T, class Micro>
+class BlockLoops {
+  using Packed = typename Micro::Packed;
+  using Sum = Accumulator<T>;
+  using Target = typename Micro::Target;
+  static constexpr int mr = Micro::rows, nr = Micro::cols;
+
+ public:
+  // A block of A takes about `bytes`, and is `depth` deep.
+  static BlockKernel<T> kernel(int bytes, int depth) {
+    const int column_bytes = depth * static_cast<int>(sizeof(Packed));
+    const int rows = static_cast<int>(round_up(bytes / column_bytes, mr));
+    return {cache_line / sizeof(Sum), nr, rows, depth, (rows + nr) * column_bytes, pack, multiply};
+  }
+
+ private:
+  static int padded_depth(const Product<T>& block) {
+    return static_cast<int>(round_up(block.k, Micro::depth_step));
+  }
+
+  // A becomes panels of mr rows, each in the order that the micro-kernel reads it. Taking several
+  // columns at once keeps that many streams from memory going.
+  static void pack(const Product<T>& block, void* scratch) {
+    Target::run([block, scratch] {
+      constexpr int group = 8;
+      const int depth = padded_depth(block);
+      for (Index first = 0; first < depth; first += group) {
+        const Index last = std::min<Index>(first + group, depth);
+        for (Index i = 0; i < block.m; i += mr) {
+          Packed* panel = static_cast<Packed*>(scratch) + i * depth;
+          for (Index p = first; p < last; p += Micro::interleave) {
+            if (p + group < block.k) {
+              for (int r = 0; r < mr; r += cache_line / sizeof(T))
+                prefetch_to_l2(&block.a(i + r, p + group));
+            }
+            pack_step(block.a.from(i, p), block.m - i, block.k - p, panel + p * mr);
+          }
+        }
+      }
+    });
+  }
+
+  // One step along k of a panel, with zeros beyond the `rows` by `cols` that exist.
+  OXBENCH_INLINE static void pack_step(Columns<const T> a, Index rows, Index cols,
+                                       Packed* __restrict to) {
+    constexpr int side = Micro::interleave;
+    if (rows >= mr && cols >= side) {
+      for (int i = 0; i < mr; ++i) {
+        for (int p = 0; p < side; ++p) to[i * side + p] = static_cast<Packed>(a(i, p));
+      }
+      return;
+    }
+    std::fill_n(to, mr * side, Packed{});
+    for (int p = 0; p < std::min<Index>(cols, side); ++p) {
+      for (int i = 0; i < std::min<Index>(rows, mr); ++i)
+        to[i * side + p] = static_cast<Packed>(a(i, p));
+    }
+  }
+
+  // B's columns already run along k, as the micro-kernel reads them, so it is not packed. Only a
+  // panel that must be converted or padded is copied, just before its use.
+  static Columns<const Packed> panel_of_b(const Product<T>& block, Index first, int cols,
+                                          Packed* spare) {
+    const int depth = padded_depth(block);
+    if constexpr (std::is_same_v<T, Packed> && Micro::depth_step == 1) {
+      if (cols == nr) return block.b.from(0, first);
+    }
+    Target::run([=] {
+      for (int j = 0; j < nr; ++j) {
+        Packed* to = spare + Index{j} * depth;
+        const Index existing = j < cols ? block.k : 0;
+        for (Index p = 0; p < existing; ++p) to[p] = static_cast<Packed>(block.b(p, first + j));
+        std::fill(to + existing, to + depth, Packed{});
+      }
+    });
+    return {spare, depth};
+  }
+
+  static void multiply(const Product<T>& block, void* scratch) {
+    [[maybe_unused]] const typename Micro::Session session{};
+    const int depth = padded_depth(block);
+    auto* a = static_cast<Packed*>(scratch);
+    Packed* spare = a + round_up(block.m, mr) * depth;
+    MicroTile<Packed, Sum> tile{0, 0, depth, block.alpha, block.beta, a, {}, {}, {}};
+
+    for (Index j = 0; j < block.n; j += nr) {
+      tile.cols = static_cast<int>(std::min<Index>(nr, block.n - j));
+      tile.b = tile.upcoming_b = panel_of_b(block, j, tile.cols, spare);
+      Index upcoming = j + nr;
+      for (Index i = 0; i < block.m; i += mr, upcoming += 2) {
+        tile.rows = static_cast<int>(std::min<Index>(mr, block.m - i));
+        tile.a = a + i * depth;
+        tile.c = block.c.from(i, j);
+        if constexpr (std::is_same_v<T, Packed>) {
+          if (upcoming + 1 < std::min(j + 2 * nr, block.n))
+            tile.upcoming_b = block.b.from(0, upcoming);
+        }
+        Micro::multiply(tile);
+      }
+    }
+  }
+};
+
+}  // namespace oxbench::kernels::blocked

@@ -1,0 +1,175 @@
+#include "kernels/gemm/gemm.hpp"
+
+#include <Kokkos_Core.hpp>
+#include <limits>
+#include <stdexcept>
+#include <string>
+
+#include "kernels/gemm/tiling.hpp"
+#include "kernels/gemm/workspace.hpp"
+
+namespace oxbench::kernels {
+namespace blocked {
+namespace {
+
+// The textbook loop. With k = 0 it only scales C.
+template <class T>
+struct InnerProducts {
+  using Sum = Accumulator<T>;
+  Product<T> product;
+
+  KOKKOS_FUNCTION void operator()(Index element) const {
+    const Index i = element % product.m;
+    const Index j = element / product.m;
+    Sum sum = 0;
+    for (Index p = 0; p < product.k; ++p) {
+      sum += static_cast<Sum>(product.a(i, p)) * static_cast<Sum>(product.b(p, j));
+    }
+    product.update(i, j, sum);
+  }
+};
+
+// Adds in a fixed order, so that a result does not change from call to call as atomics' would.
+template <class T>
+struct SumOfSplits {
+  using Sum = Accumulator<T>;
+  Product<T> product;
+  Columns<const Sum> partials;  // a column for each split
+  int splits;
+
+  KOKKOS_FUNCTION void operator()(Index element) const {
+    Sum sum = 0;
+    for (int split = 0; split < splits; ++split) sum += partials(element, split);
+    // The workspace is small, and 32-bit division is several times faster.
+    const auto index = static_cast<unsigned>(element);
+    const auto rows = static_cast<unsigned>(product.m);
+    product.update(index % rows, index / rows, sum);
+  }
+};
+
+template <class Space, class T>
+void run_cheapest(const Space& space, GemmEngine engine, const Product<T>& product) {
+  const TileTable<Space, T>& table = tile_table<Space, T>();
+  const Tiling<Space, T>* chosen = nullptr;
+  Plan best{{}, std::numeric_limits<double>::infinity()};
+  for (const auto& tiling : table.tilings) {
+    if (tiling.engine != engine || !tiling.accepts(product)) continue;
+    const Plan candidate = plan(tiling.shape, {product.m, product.n, product.k},
+                                sizeof(Accumulator<T>), table.units(space));
+    if (candidate.cost < best.cost) {
+      best = candidate;
+      chosen = &tiling;
+    }
+  }
+  if (chosen == nullptr) {
+    throw std::invalid_argument(std::string("gemm: the ") + name(engine) +
+                                " engine does not run this type on this " + Space::name() +
+                                " device");
+  }
+  run(space, *chosen, product, best.share);
+}
+
+template <class View>
+std::string extents(const View& matrix) {
+  return std::to_string(matrix.extent(0)) + "x" + std::to_string(matrix.extent(1));
+}
+
+template <class View>
+Columns<typename View::value_type> columns(const View& matrix) {
+  return {matrix.data(), static_cast<Index>(matrix.stride(1))};
+}
+
+}  // namespace
+
+template <class Space, class T>
+void run(const Space& space, const Tiling<Space, T>& tiling, const Product<T>& product,
+         const Share& share) {
+  const auto splits = static_cast<int>(ceil_div(product.k, share.depth));
+  if (splits == 1) return tiling.launch(space, product, share);
+
+  auto* partials = static_cast<Accumulator<T>*>(workspace(space));
+  const Index elements = product.m * product.n;
+  tiling.launch(
+      space, {product.m, product.n, product.k, 1, 0, product.a, product.b, {partials, product.m}},
+      share);
+  Kokkos::parallel_for("oxbench::gemm::sum_of_splits", RangePolicy<Space>(space, 0, elements),
+                       SumOfSplits<T>{product, {partials, elements}, splits});
+}
+
+}  // namespace blocked
+
+const char* name(GemmEngine engine) {
+  switch (engine) {
+    case GemmEngine::naive:
+      return "naive";
+    case GemmEngine::portable:
+      return "portable";
+    case GemmEngine::avx2:
+      return "avx2";
+    case GemmEngine::avx512:
+      return "avx512";
+    case GemmEngine::amx:
+      return "amx";
+    case GemmEngine::simt:
+      return "simt";
+    case GemmEngine::dmma:
+      return "dmma";
+    case GemmEngine::mma:
+      return "mma";
+    case GemmEngine::wgmma:
+      return "wgmma";
+  }
+  return "unknown";
+}
+
+template <class Space, class T>
+std::vector<GemmEngine> gemm_engines() {
+  std::vector<GemmEngine> engines{GemmEngine::naive};
+  for (const auto& tiling : blocked::tile_table<Space, T>().tilings) {
+    if (tiling.engine != engines.back()) engines.push_back(tiling.engine);
+  }
+  return engines;
+}
+
+template <class Space, class T>
+void gemm(const Space& space, GemmEngine engine, Accumulator<T> alpha, Matrix<Space, const T> a,
+          Matrix<Space, const T> b, Accumulator<T> beta, Matrix<Space, Accumulator<T>> c) {
+  using blocked::columns;
+  using blocked::extents;
+  if (a.extent(0) != c.extent(0) || b.extent(1) != c.extent(1) || a.extent(1) != b.extent(0)) {
+    throw std::invalid_argument("gemm: cannot multiply " + extents(a) + " by " + extents(b) +
+                                " into " + extents(c));
+  }
+  const auto m = static_cast<Index>(c.extent(0));
+  const auto n = static_cast<Index>(c.extent(1));
+  const auto k = alpha == 0 ? 0 : static_cast<Index>(a.extent(1));  // as in BLAS, A and B go unread
+  if (m == 0 || n == 0) return;
+
+  const blocked::Product<T> product{m, n, k, alpha, beta, columns(a), columns(b), columns(c)};
+  if (engine == GemmEngine::naive || k == 0) {
+    Kokkos::parallel_for("oxbench::gemm::naive", RangePolicy<Space>(space, 0, m * n),
+                         blocked::InnerProducts<T>{product});
+  } else {
+    blocked::run_cheapest(space, engine, product);
+  }
+}
+
+#define OXBENCH_INSTANTIATE(Space, T)                                                            \
+  template std::vector<GemmEngine> gemm_engines<Space, T>();                                     \
+  template void gemm<Space, T>(const Space&, GemmEngine, Accumulator<T>, Matrix<Space, const T>, \
+                               Matrix<Space, const T>, Accumulator<T>,                           \
+                               Matrix<Space, Accumulator<T>>);                                   \
+  template void blocked::run(const Space&, const blocked::Tiling<Space, T>&,                     \
+                             const blocked::Product<T>&, const blocked::Share&);
+
+#ifdef KOKKOS_ENABLE_SERIAL
+OXBENCH_FOR_GEMM_TYPES(OXBENCH_INSTANTIATE, Kokkos::Serial)
+#endif
+#ifdef KOKKOS_ENABLE_OPENMP
+OXBENCH_FOR_GEMM_TYPES(OXBENCH_INSTANTIATE, Kokkos::OpenMP)
+#endif
+#ifdef KOKKOS_ENABLE_CUDA
+OXBENCH_FOR_GEMM_TYPES(OXBENCH_INSTANTIATE, Kokkos::Cuda)
+#endif
+
+}  // namespace oxbench::kernels

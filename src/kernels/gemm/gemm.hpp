@@ -1,0 +1,46 @@
+#pragma once
+
+#include <vector>
+
+#include "kernels/numbers.hpp"
+#include "kernels/views.hpp"
+
+namespace oxbench::kernels {
+
+// What multiplies the tiles. All but `naive` run under the one blocked driver; see docs/gemm.md.
+enum class GemmEngine {
+  naive,     // the textbook loop: one element of C to a thread
+  portable,  // plain Kokkos, for any hardware
+  avx2,
+  avx512,
+  amx,    // x86 matrix units: bf16
+  simt,   // the GPU's ordinary multiply-add units, fed by asynchronous copies: f32, i32
+  dmma,   // FP64 tensor cores
+  mma,    // 16-bit tensor cores, by warps
+  wgmma,  // 16-bit tensor cores, by groups of four warps: Hopper
+};
+
+const char* name(GemmEngine engine);
+
+// Every engine that this build and this hardware run, the best last.
+// T is double, float, std::int32_t, f16 or bf16.
+template <class Space, class T>
+std::vector<GemmEngine> gemm_engines();
+
+// C = alpha A B + beta C, asynchronously on `space`. C must not overlap A or B, and is not read if
+// beta is zero. Only the first call of a shape on an instance may allocate. Throws
+// std::invalid_argument if the extents do not match or the engine is not one of gemm_engines().
+template <class Space, class T>
+void gemm(const Space& space, GemmEngine engine, Accumulator<T> alpha, Matrix<Space, const T> a,
+          Matrix<Space, const T> b, Accumulator<T> beta, Matrix<Space, Accumulator<T>> c);
+
+// The same with the best engine, for any column-major Views.
+template <class Space, class A, class B, class C>
+void gemm(const Space& space, typename C::value_type alpha, const A& a, const B& b,
+          typename C::value_type beta, const C& c) {
+  using T = typename A::non_const_value_type;
+  static const GemmEngine best = gemm_engines<Space, T>().back();
+  gemm<Space, T>(space, best, alpha, a, b, beta, c);
+}
+
+}  // namespace oxbench::kernels

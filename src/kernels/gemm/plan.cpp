@@ -1,0 +1,69 @@
+#include "kernels/gemm/plan.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <numeric>
+
+namespace oxbench::kernels::blocked {
+namespace {
+
+// A split shorter than this is all start-up.
+constexpr Index min_split_depth = 128;
+
+// Beyond the fewest rows of tiles that fit, try this many more.
+constexpr Index row_counts_to_try = 16;
+
+double cost(const TileShape& shape, const Share& whole, const Share& share, int units) {
+  const Index splits = ceil_div(whole.depth, share.depth);
+  const Index teams = ceil_div(whole.rows, share.rows) * ceil_div(whole.cols, share.cols) * splits;
+  const auto turns =
+      static_cast<double>(std::max<Index>(ceil_div(teams, units), shape.teams_to_fill));
+  const auto rows = static_cast<double>(share.rows);
+  const auto cols = static_cast<double>(share.cols);
+  const double per_k = shape.per_product * rows * cols + shape.per_a * rows + shape.per_b * cols;
+  const double multiplying = turns * (per_k * static_cast<double>(share.depth) + shape.per_tile);
+  if (splits == 1) return multiplying;
+  const auto partials = static_cast<double>(whole.rows * whole.cols * splits);
+  return multiplying + shape.per_launch + shape.per_partial * partials / units;
+}
+
+// The extent of each of `count` nearly equal pieces.
+Index piece(Index extent, Index count, Index step) {
+  return round_up(ceil_div(extent, count), step);
+}
+
+// 1, 2, 3, 4, 6, 8, 12, 16 ...
+Index next_split_count(Index splits) {
+  return splits % 3 == 0 ? splits / 3 * 4 : splits + ceil_div(splits, 2);
+}
+
+}  // namespace
+
+Plan plan(const TileShape& shape, const Share& whole, std::size_t sum_bytes, int units) {
+  const Index fewest_rows = ceil_div(whole.rows, shape.max_rows);
+  const Index fewest_cols = ceil_div(whole.cols, shape.max_cols);
+  const Index most_rows = std::min(ceil_div(whole.rows, shape.step.rows),
+                                   fewest_rows + std::min<Index>(units - 1, row_counts_to_try));
+  const Index results_that_fit =
+      static_cast<Index>(workspace_bytes / sum_bytes) / (whole.rows * whole.cols);
+  const Index most_splits =
+      std::max<Index>(1, std::min({whole.depth / min_split_depth, results_that_fit,
+                                   Index{units} * shape.teams_to_fill}));
+
+  Plan best{{}, std::numeric_limits<double>::infinity()};
+  for (Index splits = 1; splits <= most_splits; splits = next_split_count(splits)) {
+    for (Index row_tiles = fewest_rows; row_tiles <= most_rows; ++row_tiles) {
+      // Enough columns of tiles to give every unit the same number of teams.
+      const Index col_tiles =
+          round_up(fewest_cols, units / std::gcd(Index{units}, row_tiles * splits));
+      const Share share{piece(whole.rows, row_tiles, shape.step.rows),
+                        piece(whole.cols, col_tiles, shape.step.cols),
+                        piece(whole.depth, splits, shape.step.depth)};
+      const double price = cost(shape, whole, share, units);
+      if (price < best.cost) best = {share, price};
+    }
+  }
+  return best;
+}
+
+}  // namespace oxbench::kernels::blocked

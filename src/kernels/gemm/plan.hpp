@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+
+#include "kernels/gemm/product.hpp"
+
+namespace oxbench::kernels::blocked {
+
+// What the planner knows about one way of tiling.
+struct TileShape {
+  Share step;                // a share's extents are multiples of these...
+  Index max_rows, max_cols;  // ...up to these. On a GPU they equal the step: its tiles are fixed.
+
+  // Costs, in multiply-adds at the full rate of one core or multiprocessor.
+  double per_product = 1;  // of each multiply-add
+  double per_a = 0;        // of fetching an element of A, beyond what the products hide
+  double per_b = 0;        // of B
+  double per_tile = 0;     // of starting a team and storing its tile
+  double per_launch = 0;   // of a second kernel, to add up the splits of k
+  double per_partial = 0;  // of each element that this kernel adds
+
+  // How many teams it takes to keep one core or multiprocessor busy.
+  int teams_to_fill = 1;
+};
+
+struct Plan {
+  Share share;
+  double cost;
+};
+
+// The partial results of a split k must fit in this much memory.
+inline constexpr std::size_t workspace_bytes = std::size_t{32} << 20;
+
+// The cheapest way to share out a product among `units` cores or multiprocessors.
+Plan plan(const TileShape& shape, const Share& whole, std::size_t sum_bytes, int units);
+
+}  // namespace oxbench::kernels::blocked

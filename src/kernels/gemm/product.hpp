@@ -1,0 +1,61 @@
+#pragma once
+
+#include "kernels/numbers.hpp"
+#include "kernels/views.hpp"
+
+// Unrolls the next loop completely, which lets the arrays that it indexes live in registers.
+#if defined(__CUDA_ARCH__) || (defined(__clang__) && !defined(__NVCC__))
+#define OXBENCH_UNROLL _Pragma("unroll")
+#else
+#ifdef __NVCC__
+#pragma nv_diag_suppress 1675  // nvcc does not know this pragma, but hands it to the host compiler
+#endif
+#define OXBENCH_UNROLL _Pragma("GCC unroll 128")
+#endif
+
+namespace oxbench::kernels::blocked {
+
+template <class I>
+KOKKOS_FORCEINLINE_FUNCTION constexpr I lesser(I x, I y) {
+  return x < y ? x : y;
+}
+KOKKOS_FORCEINLINE_FUNCTION constexpr Index round_up(Index x, Index y) {
+  return ceil_div(x, y) * y;
+}
+
+// The corner of a column-major matrix, and the distance between its columns.
+template <class T>
+struct Columns {
+  T* data;
+  Index stride;
+
+  KOKKOS_FORCEINLINE_FUNCTION T& operator()(Index row, Index col) const {
+    return data[row + col * stride];
+  }
+  KOKKOS_FORCEINLINE_FUNCTION Columns from(Index row, Index col) const {
+    return {data + row + col * stride, stride};
+  }
+};
+
+// C = alpha A B + beta C, where C is m by n and A is m by k. A team's share of a product, and a
+// block of that share, are products again.
+template <class T>
+struct Product {
+  using Sum = Accumulator<T>;
+
+  Index m, n, k;
+  Sum alpha, beta;
+  Columns<const T> a, b;
+  Columns<Sum> c;
+
+  KOKKOS_FORCEINLINE_FUNCTION void update(Index row, Index col, Sum sum) const {
+    c(row, col) = beta == Sum(0) ? alpha * sum : alpha * sum + beta * c(row, col);
+  }
+};
+
+// The extents of one team's share: a tile of C, and a range of k.
+struct Share {
+  Index rows, cols, depth;
+};
+
+}  // namespace oxbench::kernels::blocked

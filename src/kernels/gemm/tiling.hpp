@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include "kernels/gemm/gemm.hpp"
+#include "kernels/gemm/plan.hpp"
+#include "kernels/gemm/product.hpp"
+
+namespace oxbench::kernels::blocked {
+
+// One line of the tile table: the driver, compiled for one engine at one tile size.
+template <class Space, class T>
+struct Tiling {
+  GemmEngine engine;
+  TileShape shape;
+  int width;  // it reads A and B in aligned runs of this many elements
+  std::function<void(const Space&, const Product<T>&, const Share&)> launch;
+
+  bool accepts(const Product<T>& product) const {
+    const auto in_whole_runs = [&](const Columns<const T>& matrix, Index rows) {
+      return reinterpret_cast<std::uintptr_t>(matrix.data) % (width * sizeof(T)) == 0 &&
+             matrix.stride % width == 0 && rows % width == 0;
+    };
+    return width == 1 ||
+           (in_whole_runs(product.a, product.m) && in_whole_runs(product.b, product.k));
+  }
+};
+
+// The tilings that run here, the best engine last. Each engine has one that accepts any product.
+template <class Space, class T>
+struct TileTable {
+  std::vector<Tiling<Space, T>> tilings;
+  int (*units)(const Space&);  // how many cores or multiprocessors an instance has
+};
+
+template <class Space, class T>
+TileTable<Space, T> cpu_table();
+template <class Space, class T>
+TileTable<Space, T> gpu_table();
+
+template <class Space, class T>
+const TileTable<Space, T>& tile_table() {
+  static const auto table = [] {
+    if constexpr (runs_on_host<Space>) {
+      return cpu_table<Space, T>();
+    } else {
+      return gpu_table<Space, T>();
+    }
+  }();
+  return table;
+}
+
+// Computes a product that is not empty, in the given shares, and adds up the splits of k.
+template <class Space, class T>
+void run(const Space& space, const Tiling<Space, T>& tiling, const Product<T>& product,
+         const Share& share);
+
+}  // namespace oxbench::kernels::blocked
+
+// For explicit instantiation: DO(Space, T) for every element type.
+#define OXBENCH_FOR_GEMM_TYPES(DO, Space) \
+  DO(Space, double) DO(Space, float) DO(Space, std::int32_t) DO(Space, f16) DO(Space, bf16)

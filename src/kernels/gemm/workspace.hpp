@@ -1,0 +1,38 @@
+#pragma once
+
+#include <Kokkos_Core.hpp>
+#include <map>
+#include <mutex>
+#include <thread>
+
+#include "kernels/gemm/plan.hpp"
+
+namespace oxbench::kernels::blocked {
+
+// Kernels with the same queue run one after another, so they can share a workspace.
+template <class Space>
+std::thread::id queue_of(const Space& /*space*/) {
+  return std::this_thread::get_id();
+}
+#ifdef KOKKOS_ENABLE_CUDA
+inline cudaStream_t queue_of(const Kokkos::Cuda& space) { return space.cuda_stream(); }
+#endif
+
+// Memory for the partial results of a split k. It is allocated when a queue first needs it, and
+// stays where it is until Kokkos is finalized, because a recorded graph may point into it.
+template <class Space>
+void* workspace(const Space& space) {
+  using Memory = typename Space::memory_space;
+  static std::mutex mutex;
+  static std::map<decltype(queue_of(space)), void*> of_queue;
+
+  const std::lock_guard lock(mutex);
+  void*& memory = of_queue[queue_of(space)];
+  if (memory == nullptr) {
+    memory = Kokkos::kokkos_malloc<Memory>("oxbench::gemm::partial_sums", workspace_bytes);
+    Kokkos::push_finalize_hook([memory] { Kokkos::kokkos_free<Memory>(memory); });
+  }
+  return memory;
+}
+
+}  // namespace oxbench::kernels::blocked
