@@ -1,0 +1,6 @@
+"""Reads oxbench results files and draws conclusions from them."""
+
+from oxbench.errors import InputError
+from oxbench.frame import load
+
+__all__ = ["InputError", "load"]

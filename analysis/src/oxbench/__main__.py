@@ -1,0 +1,5 @@
+import sys
+
+from oxbench.cli import main
+
+sys.exit(main())

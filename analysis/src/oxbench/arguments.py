@@ -1,0 +1,108 @@
+"""The command line of oxbench-analyze."""
+
+from __future__ import annotations
+
+import argparse
+import math
+from importlib.metadata import version
+from pathlib import Path
+
+from oxbench.rows import TYPES
+
+
+def parser() -> argparse.ArgumentParser:
+    main = argparse.ArgumentParser(
+        prog="oxbench-analyze", description="Draws conclusions from oxbench results files."
+    )
+    main.add_argument("--version", action="version", version=f"%(prog)s {version('oxbench')}")
+    commands = main.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, purpose: str, takes_files: bool = True) -> argparse.ArgumentParser:
+        added = commands.add_parser(name, help=purpose, description=purpose)
+        if takes_files:
+            added.add_argument(
+                "files", nargs="+", type=Path, metavar="FILE", help="a results file, or a folder"
+            )
+        return added
+
+    summary = command("summary", "print the findings")
+
+    report = command("report", "write the findings and plots as one HTML page")
+    report.add_argument("-o", "--output", type=Path, default="report.html", help="(report.html)")
+    report.add_argument(
+        "--figures", type=Path, metavar="DIR", help="also write each plot there, as PDF and PNG"
+    )
+
+    compare = command("compare", "compare two builds or machines; exit 1 on a slowdown", False)
+    for side in ("base", "new"):
+        compare.add_argument(
+            side, type=Path, metavar=side.upper(), help="a file, or a folder of repeated runs"
+        )
+    compare.add_argument(
+        "--across", choices=("backend", "variant"), help="match cases whatever this field says"
+    )
+    compare.add_argument(
+        "--threshold", type=_share, default=0.05, help="extra time to tolerate: 5%% or 0.05 (5%%)"
+    )
+
+    advise = command("advise", "predict your kernel's time on the CPU and on the GPU")
+    for name, meaning in (
+        ("flops", "operations in one call, as in 2e9 or 2^31; a multiply-add is two"),
+        ("bytes", "bytes that one call reads from and writes to memory"),
+        ("upload", "bytes to send to the GPU before the first call"),
+        ("download", "bytes to fetch after the last call"),
+    ):
+        advise.add_argument(
+            f"--{name}", type=_amount, required=True, metavar=name[0].upper(), help=meaning
+        )
+    advise.add_argument(
+        "--reuse", type=_count, default=1, metavar="R", help="calls between the transfers (1)"
+    )
+    advise.add_argument("--type", type=str.lower, choices=TYPES, default="f64", help="(f64)")
+
+    export = command("export", "write every row as CSV or JSON")
+    export.add_argument("-o", "--output", type=Path, help="(standard output)")
+    export.add_argument(
+        "--format", choices=("csv", "json"), help="(json if the output ends in .json, else csv)"
+    )
+
+    for printing in (summary, compare, advise):
+        printing.add_argument("--json", action="store_true", help="print JSON, for scripts")
+    for printing in (summary, compare):
+        printing.add_argument("--all", action="store_true", help="do not shorten long tables")
+    return main
+
+
+def _amount(text: str) -> float:
+    base, caret, exponent = text.partition("^")
+    try:
+        value = math.pow(float(base), float(exponent)) if caret else float(text)
+    except (ValueError, OverflowError):
+        value = math.nan
+    if not 0 <= value <= 1e30:
+        raise argparse.ArgumentTypeError(f"'{text}' is not an amount such as 0, 4096, 2e9 or 2^31")
+    return value
+
+
+def _count(text: str) -> int:
+    value = _amount(text)
+    if value < 1 or not value.is_integer():
+        raise argparse.ArgumentTypeError(f"'{text}' is not a whole number from 1 up")
+    return int(value)
+
+
+def _share(text: str) -> float:
+    digits = text.strip().removesuffix("%")
+    try:
+        value = float(digits)
+    except ValueError:
+        value = math.nan
+    if not 0 <= value < math.inf:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a share such as 5% or 0.05")
+    if "%" in text:
+        return value / 100
+    if value >= 1:
+        raise argparse.ArgumentTypeError(
+            f"'{text}' is ambiguous: write {digits}% or {value / 100:g}"
+        )
+    return value

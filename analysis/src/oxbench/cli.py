@@ -1,0 +1,141 @@
+"""oxbench-analyze. It exits 1 on a slowdown or an unwritable output, and 2 on bad input."""
+
+from __future__ import annotations
+
+import io
+import os
+import signal
+import sys
+from argparse import Namespace
+from collections.abc import Sequence
+from pathlib import Path
+
+from oxbench import arguments, terminal, wording
+from oxbench.advise import Kernel, advise
+from oxbench.compare import compare
+from oxbench.errors import InputError
+from oxbench.export import to_csv, to_json
+from oxbench.findings import conclude
+from oxbench.frame import load
+from oxbench.reading import is_hdf5, read_all
+from oxbench.systems import System, split_into_systems
+from oxbench.wording.advice import advice
+from oxbench.wording.comparison import comparison
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    options = arguments.parser().parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+    try:
+        status = _COMMANDS[options.command](options)
+        sys.stdout.flush()
+        return status
+    except InputError as error:
+        return _fail(str(error), 2)
+    except BrokenPipeError:
+        # Otherwise Python reports the closed pipe again, as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + signal.SIGPIPE
+    except OSError as error:
+        target = error.filename or getattr(options, "output", None) or "the output"
+        return _fail(f"cannot write {target}: {error.strerror}", 1)
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+
+
+def _fail(message: str, status: int) -> int:
+    print(f"oxbench-analyze: {terminal.printable(message)}", file=sys.stderr)
+    return status
+
+
+def _systems(paths: list[Path]) -> list[System]:
+    return split_into_systems(read_all(paths))
+
+
+def _summary(options: Namespace) -> int:
+    found = [conclude(system) for system in _systems(options.files)]
+    if options.json:
+        sys.stdout.write(to_json({"systems": found}))
+    else:
+        pages = (terminal.render(wording.summary(findings), options.all) for findings in found)
+        sys.stdout.write(f"\n{'=' * terminal.WIDTH}\n".join(pages))
+    return 0
+
+
+def _report(options: Namespace) -> int:
+    _check_output(options.output)
+    found = [conclude(system) for system in _systems(options.files)]
+    from oxbench.report import build_page  # Matplotlib is slow to import.
+
+    _write(options.output, build_page(found, options.figures))
+    return 0
+
+
+def _compare(options: Namespace) -> int:
+    base, new = _one_system(options.base), _one_system(options.new)
+    found = compare(base, new, options.threshold, options.across)
+    text = to_json(found) if options.json else terminal.render(comparison(found), options.all)
+    sys.stdout.write(text)
+    return 1 if found.regressed else 0
+
+
+def _one_system(path: Path) -> System:
+    systems = _systems([path])
+    if len(systems) > 1:
+        names = "; ".join(system.name for system in systems)
+        raise InputError(f"{path}: a side must be one build, machine and label, but holds: {names}")
+    return systems[0]
+
+
+def _advise(options: Namespace) -> int:
+    if options.flops == options.bytes == 0:
+        raise InputError("--flops and --bytes are both 0: there is no kernel to predict")
+    kernel = Kernel(
+        options.flops, options.bytes, options.upload, options.download, options.reuse, options.type
+    )
+    found = [advise(system, kernel) for system in _systems(options.files)]
+    if not any(one.predictions for one in found):
+        decks = " and ".join(dict.fromkeys(gap.deck for one in found for gap in one.missing))
+        raise InputError(f"too little was measured: add the results of `oxbench run` for {decks}")
+    text = to_json({"systems": found}) if options.json else terminal.render([*map(advice, found)])
+    sys.stdout.write(text)
+    return 0
+
+
+def _export(options: Namespace) -> int:
+    output = None if options.output == Path("-") else options.output
+    if output:
+        _check_output(output)
+    frame = load(options.files)
+    by_name = "json" if output and output.suffix.lower() == ".json" else "csv"
+    is_json = (options.format or by_name) == "json"
+    text = to_json(frame.to_dict("records")) if is_json else to_csv(frame)
+    if output:
+        _write(output, text)
+    else:
+        sys.stdout.write(text)
+    return 0
+
+
+def _check_output(path: Path) -> None:
+    """`-o *.h5` is a slip that would destroy a result."""
+    if path.suffix.lower() == ".h5" or is_hdf5(path):
+        raise InputError(f"{path}: will not write over an HDF5 file; give -o another name")
+    if path.is_dir():
+        raise InputError(f"{path}: is a folder; give -o the name of a file")
+
+
+def _write(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(text.encode("utf-8", "replace"))
+    print(f"Wrote {terminal.printable(str(path))}", file=sys.stderr)
+
+
+_COMMANDS = {
+    "summary": _summary,
+    "report": _report,
+    "compare": _compare,
+    "advise": _advise,
+    "export": _export,
+}

@@ -1,0 +1,38 @@
+"""Sentences and tables, before they are laid out for a terminal or a page."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Union
+
+NO_BREAK_SPACE = "\u00a0"
+
+
+@dataclass(frozen=True)
+class Table:
+    header: list[str]
+    align: str
+    """An 'l' or an 'r' for each column."""
+    rows: list[list[str]]
+    caption: str = ""
+
+
+Block = Union[str, Table]
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    blocks: list[Block]
+    warning: bool = False
+
+
+def table(header: list[str], align: str, rows: list[list[str]], caption: str = "") -> Table:
+    """A table without the columns that are empty throughout."""
+    used = [index for index in range(len(header)) if any(row[index] for row in rows)]
+    return Table(
+        [header[index] for index in used],
+        "".join(align[index] for index in used),
+        [[row[index] for index in used] for row in rows],
+        caption,
+    )

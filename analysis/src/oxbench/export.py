@@ -1,0 +1,48 @@
+"""Rows as CSV, and anything as JSON."""
+
+from __future__ import annotations
+
+import csv
+import dataclasses
+import io
+import json
+import math
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def to_csv(frame: pd.DataFrame) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(map(_cell, frame.columns))
+    writer.writerows(map(_cell, line) for line in frame.itertuples(index=False, name=None))
+    return text.getvalue()
+
+
+def _cell(value: Any) -> Any:
+    # A spreadsheet would run such text as a formula.
+    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
+        return "'" + value
+    return _plain(value)
+
+
+def to_json(value: Any) -> str:
+    """NaN and infinity become null. Dataclass fields with repr=False are left out."""
+    return json.dumps(_plain(value), indent=1, allow_nan=False) + "\n"
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if hasattr(value, "_asdict"):
+        return _plain(value._asdict())
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, (list, tuple)):
+        return [_plain(item) for item in value]
+    if dataclasses.is_dataclass(value):
+        names = [field.name for field in dataclasses.fields(value) if field.repr]
+        return {name: _plain(getattr(value, name)) for name in names}
+    return value

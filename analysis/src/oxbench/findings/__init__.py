@@ -1,0 +1,62 @@
+"""What the rows of one system show. The terminal, the JSON and the page all start from here."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from oxbench.findings.break_even import BreakEven, find_break_even
+from oxbench.findings.devices import Device, find_devices
+from oxbench.findings.duels import find_duels
+from oxbench.findings.launch import LaunchCost, find_launch_costs
+from oxbench.findings.outliers import NodeCheck, check_nodes
+from oxbench.findings.peers import PeerRatios, Steps, find_peer_ratios, find_steps
+from oxbench.findings.probes import Probes, read_probes
+from oxbench.findings.problems import Problem, count_cautions, find_problems
+from oxbench.findings.rates import BestRate, find_best_rates
+from oxbench.findings.reuse import Reuse, find_reuse
+from oxbench.findings.scaling import ScalingCurve, find_scaling
+from oxbench.reading import Provenance
+from oxbench.systems import System
+
+
+@dataclass(frozen=True)
+class Findings:
+    system: System = field(repr=False)
+    name: str
+    files: list[str]
+    provenance: Provenance
+    best_rates: list[BestRate]
+    break_even: list[BreakEven]
+    reuse: list[Reuse]
+    launch: list[LaunchCost]
+    peers: list[PeerRatios]
+    steps: list[Steps]
+    scaling: list[ScalingCurve]
+    node_check: NodeCheck
+    devices: list[Device]
+    probes: Probes
+    problems: list[Problem]
+    cautions: dict[str, int]
+
+
+def conclude(system: System) -> Findings:
+    duels = find_duels(system)
+    devices = find_devices(system)
+    return Findings(
+        system=system,
+        name=system.name,
+        files=[str(file.path) for file in system.files],
+        provenance=system.provenance,
+        best_rates=find_best_rates(system),
+        break_even=find_break_even(duels),
+        reuse=find_reuse(duels),
+        launch=find_launch_costs(devices),
+        peers=find_peer_ratios(system.rows),
+        steps=find_steps(system.rows),
+        scaling=find_scaling(system.rows),
+        node_check=check_nodes(system.all_rows),
+        devices=devices,
+        probes=read_probes(devices),
+        problems=find_problems(system.all_rows),
+        cautions=count_cautions(system.all_rows),
+    )

@@ -1,0 +1,73 @@
+"""The size from which the GPU wins at every larger measured size."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+
+from oxbench.estimate import Estimate
+from oxbench.findings.duels import Duel, Matchup
+from oxbench.rows import Row
+
+
+@dataclass(frozen=True)
+class BreakEven(Matchup):
+    verdict: str
+    """'from', 'always' or 'never'."""
+    size: int | None
+    """The first measured size from which the GPU wins; None for 'never'."""
+    crossing: float | None
+    """Where the curves meet, interpolated; only for 'from'."""
+    low: int | None
+    """The last size at which the GPU loses beyond the noise; None if there is none."""
+    high: int | None
+    """The first size from which it wins beyond the noise; None if there is none."""
+    also_wins_at: list[int]
+    """Sizes at which it wins beyond the noise, only to lose again at a larger one."""
+    smallest: int
+    largest: int
+    speedup_at_largest: Estimate
+    rounds: list[tuple[Row, Row]] = field(repr=False)
+
+    @property
+    def speedups(self) -> list[Estimate]:
+        return _speedups(self.rounds)
+
+
+def find_break_even(duels: list[Duel]) -> list[BreakEven]:
+    return [_break_even(duel) for duel in duels]
+
+
+def start_of_last_streak(wins: list[bool]) -> int:
+    """The index from which all are true; the length if the last one is false."""
+    return max((index + 1 for index, won in enumerate(wins) if not won), default=0)
+
+
+def _speedups(rounds: list[tuple[Row, Row]]) -> list[Estimate]:
+    return [cpu.time.over(gpu.time) for gpu, cpu in rounds]
+
+
+def _break_even(duel: Duel) -> BreakEven:
+    sizes = [gpu.n for gpu, _ in duel.rounds]
+    speedups = _speedups(duel.rounds)
+    first = start_of_last_streak([speedup.value > 1 for speedup in speedups])
+    first_sure = start_of_last_streak([speedup.low > 1 for speedup in speedups])
+    first_possible = start_of_last_streak([speedup.high > 1 for speedup in speedups])
+    verdict = "always" if first == 0 else "never" if first == len(sizes) else "from"
+    crossing = None
+    if verdict == "from":
+        below, above = (math.log(speedups[index].value) for index in (first - 1, first))
+        crossing = sizes[first - 1] * (sizes[first] / sizes[first - 1]) ** (below / (below - above))
+    return BreakEven(
+        **vars(duel.matchup),
+        verdict=verdict,
+        size=sizes[first] if first < len(sizes) else None,
+        crossing=crossing,
+        low=sizes[first_possible - 1] if first_possible > 0 else None,
+        high=sizes[first_sure] if first_sure < len(sizes) else None,
+        also_wins_at=[n for n, speedup in zip(sizes[:first], speedups) if speedup.low > 1],
+        smallest=sizes[0],
+        largest=sizes[-1],
+        speedup_at_largest=speedups[-1],
+        rounds=duel.rounds,
+    )

@@ -1,0 +1,96 @@
+"""The tuned kernels against the vendor's, and the steps from the textbook loop up to them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from statistics import geometric_mean
+
+from oxbench.estimate import Estimate
+from oxbench.grouping import distinct, group_by
+from oxbench.rows import Row
+
+
+@dataclass(frozen=True)
+class PeerCase:
+    shape: tuple[int, int, int]
+    tuned_rate: float
+    vendor_rate: float
+    ratio: Estimate
+
+
+@dataclass(frozen=True)
+class Setting:
+    kernel: str
+    type: str
+    backend: str
+    data: str
+    launch: str
+    scaling: str
+    threads: int
+    ranks: int
+    unit: str
+
+
+@dataclass(frozen=True)
+class PeerRatios(Setting):
+    vendor: str
+    geometric_mean: float
+    cases: list[PeerCase]
+
+
+@dataclass(frozen=True)
+class Steps(Setting):
+    shape: tuple[int, int, int]
+    rates: dict[str, float]
+    """By variant."""
+
+
+def find_peer_ratios(rows: list[Row]) -> list[PeerRatios]:
+    pairs = [
+        (case["tuned"], case["vendor"])
+        for case in _variants_by_case(rows)
+        if "tuned" in case and "vendor" in case
+    ]
+    found = []
+    for setting, same in group_by(pairs, lambda pair: _setting(pair[0])).items():
+        same.sort(key=lambda pair: (pair[0].flops, pair[0].bytes))
+        cases = [
+            PeerCase(tuned.shape, tuned.rate.value, vendor.rate.value, vendor.time.over(tuned.time))
+            for tuned, vendor in same
+        ]
+        libraries = ", ".join(distinct(vendor.implementation for _, vendor in same))
+        mean = geometric_mean(case.ratio.value for case in cases)
+        found.append(
+            PeerRatios(**vars(setting), vendor=libraries, geometric_mean=mean, cases=cases)
+        )
+    return found
+
+
+def find_steps(rows: list[Row]) -> list[Steps]:
+    """For each kernel and backend, the largest of the cases that ran in the most variants."""
+    resident = [row for row in rows if row.data == "resident"]
+    ladders = [
+        list(case.values())
+        for case in _variants_by_case(resident)
+        if len(case) > 1 and ("naive" in case or "portable" in case)
+    ]
+    found = []
+    for same in group_by(ladders, lambda r: (r[0].kernel, r[0].type, r[0].backend)).values():
+        ladder = max(same, key=lambda rungs: (len(rungs), rungs[0].bytes, rungs[0].workers))
+        rates = {row.variant: row.rate.value for row in ladder}
+        found.append(Steps(**vars(_setting(ladder[0])), shape=ladder[0].shape, rates=rates))
+    return found
+
+
+def _variants_by_case(rows: list[Row]) -> list[dict[str, Row]]:
+    fair = (r for r in rows if not r.is_probe and (r.variant != "vendor" or r.is_true_vendor))
+    cases = group_by(fair, lambda row: row.case.without("variant"))
+    return [{row.variant: row for row in case} for case in cases.values()]
+
+
+def _setting(row: Row) -> Setting:
+    scaling = row.scaling if row.ranks > 1 else "strong"
+    return Setting(
+        row.kernel, row.type, row.backend, row.data, row.launch, scaling, row.threads, row.ranks,
+        row.unit,
+    )  # fmt: skip

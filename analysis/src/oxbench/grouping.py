@@ -1,0 +1,19 @@
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable
+from typing import Callable, TypeVar
+
+Item = TypeVar("Item")
+Key = TypeVar("Key", bound=Hashable)
+
+
+def group_by(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
+    """The items by key. Keys and items keep their order."""
+    groups: dict[Key, list[Item]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups
+
+
+def distinct(items: Iterable[Key]) -> list[Key]:
+    return list(dict.fromkeys(items))

@@ -1,0 +1,90 @@
+"""Logarithmic axes whose ticks read as the tables do. Call these after drawing."""
+
+from __future__ import annotations
+
+import math
+from typing import Callable
+
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.ticker import FixedLocator, FuncFormatter, NullLocator
+
+from oxbench import units
+
+_SUPERSCRIPTS = str.maketrans("0123456789-", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻")
+
+
+def plain(value: float) -> str:
+    if 1e-3 <= value < 1e6 or not math.log10(value).is_integer():
+        return f"{value:g}"
+    return "10" + f"{math.log10(value):.0f}".translate(_SUPERSCRIPTS)
+
+
+def power_of_two(value: float) -> str:
+    if value <= 16384 or not math.log2(value).is_integer():
+        return f"{value:g}" if value < 1e5 else f"{value:.2g}"
+    return "2" + f"{math.log2(value):.0f}".translate(_SUPERSCRIPTS)
+
+
+def seconds(value: float) -> str:
+    return units.seconds(value, digits=False)
+
+
+def log_y(axes: Axes, label: str, name: Callable[[float], str] = plain) -> None:
+    axes.set_yscale("log")
+    low, high = axes.get_ylim()
+    if high < 4 * low:
+        low, high = low / 2, high * 2
+        axes.set_ylim(low, high)
+    decades = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
+    steps = (1, 2, 5) if high < 100 * low else (1,)
+    ticks = [step * 10.0**decade for decade in decades for step in steps]
+    _set_ticks(axes.yaxis, [tick for tick in ticks if low <= tick <= high], name, most=9)
+    axes.set_ylabel(label)
+
+
+def log_x(axes: Axes, label: str, name: Callable[[float], str] = power_of_two) -> None:
+    axes.set_xscale("log", base=2)
+    low, high = axes.get_xlim()
+    powers = range(math.ceil(math.log2(low)), math.floor(math.log2(high)) + 1)
+    if len(powers) > 1:
+        stride = math.ceil(len(powers) / 7)
+        ticks = [2.0**power for power in powers if power % stride == 0]
+        _set_ticks(axes.xaxis, ticks, name, most=8)
+    else:
+        _set_ticks(axes.xaxis, list(axes.dataLim.intervalx), lambda end: f"{end:.6g}", most=2)
+    axes.set_xlabel(label)
+
+
+def size_x(axes: Axes, is_matrix: bool) -> None:
+    log_x(axes, "matrix order n" if is_matrix else "elements")
+
+
+def mark_x(axes: Axes, marks: dict[str, float]) -> None:
+    """Dotted lines, named above the axes, for those of the marks that lie in view."""
+    low, high = axes.get_xlim()
+    named_up_to = 0.0
+    for name, x in sorted(marks.items(), key=lambda mark: mark[1]):
+        if not low < x < high:
+            continue
+        axes.axvline(x, color="#999999", linestyle=":", linewidth=1, zorder=0)
+        place, half_width = math.log(x / low) / math.log(high / low), 0.009 * len(name)
+        crowded = place - half_width < named_up_to
+        axes.annotate(
+            name,
+            (x, 1),
+            xycoords=("data", "axes fraction"),
+            xytext=(0, 12 if crowded else 2),
+            textcoords="offset points",
+            ha="center",
+            fontsize=8,
+            color="#555555",
+        )
+        if not crowded:
+            named_up_to = place + half_width
+
+
+def _set_ticks(axis: Axis, ticks: list[float], name: Callable[[float], str], most: int) -> None:
+    axis.set_major_locator(FixedLocator(ticks[:: math.ceil(len(ticks) / most) or 1]))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: name(value)))
+    axis.set_minor_locator(NullLocator())

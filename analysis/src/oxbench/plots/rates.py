@@ -1,0 +1,125 @@
+"""Rates: the best of each backend side by side, and against size."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from matplotlib.axes import Axes
+
+from oxbench import units
+from oxbench.findings import Findings
+from oxbench.findings.rates import BestRate
+from oxbench.grouping import distinct, group_by
+from oxbench.plots import axes as ax
+from oxbench.plots.canvas import Plot, backend_look, band, hatches, look
+from oxbench.rows import Row, fastest_by_size
+from oxbench.systems import System
+from oxbench.wording import names
+
+_DASHES = {"tuned": "-", "vendor": "--", "portable": "-.", "naive": ":"}
+
+
+def side_by_side(found: list[Findings]) -> list[Plot]:
+    def series(findings: Findings, best: BestRate) -> str:
+        return best.backend if len(found) == 1 else f"{best.backend}, {findings.name}"
+
+    bars = [(series(findings, best), best) for findings in found for best in findings.best_rates]
+    plots = []
+    for same in group_by(bars, lambda bar: bar[1].type if bar[1].row.is_vector else "").values():
+        first = same[0][1]
+        what = f"{first.type} vector kernels" if first.row.is_vector else "matrix kernels"
+        in_cache = any("in-cache" in best.notes for _, best in same)
+        if len(same) > 1:
+            plots.append(
+                Plot(
+                    f"backends {what}",
+                    f"Best rates of the {what}",
+                    partial(_draw_bars, same, len(found) == 1),
+                    caption="* In the cache: not the memory's rate." if in_cache else "",
+                    height=1.3 + 0.2 * len(same),
+                )
+            )
+    return plots
+
+
+def _draw_bars(bars: list[tuple[str, BestRate]], by_backend: bool, axes: Axes) -> None:
+    series = distinct(name for name, _ in bars)
+    patterns = hatches(len(series))
+    ticks, y = {}, 0.0
+    for (kernel, type_name), group in group_by(bars, lambda b: (b[1].kernel, b[1].type)).items():
+        ticks[f"{kernel} {type_name}"] = y + (len(group) - 1) / 2
+        for name, best in group:
+            index, rate = series.index(name), best.rate
+            axes.barh(
+                y,
+                rate.value,
+                height=0.92,
+                xerr=[[rate.value - rate.low], [rate.high - rate.value]],
+                color=(backend_look(best.backend) if by_backend else look(index))["color"],
+                hatch=patterns[index],
+                edgecolor="white",
+                linewidth=0,
+                error_kw={"linewidth": 0.8},
+                label=name,
+            )
+            text = f" {units.number(rate.value)}{'*' if 'in-cache' in best.notes else ''}"
+            text += names.team(best.backend, best.threads, best.ranks).replace(best.backend, " ")
+            axes.text(rate.high, y, text, va="center_baseline", fontsize=8)
+            y += 1
+        y += 0.6
+    axes.set_yticks(list(ticks.values()), list(ticks))
+    axes.set_ylim(y - 0.8, -0.8)
+    axes.set_xlim(0, 1.28 * max(best.rate.high for _, best in bars))
+    axes.locator_params(axis="x", nbins=5)
+    axes.grid(False, axis="y")
+    axes.set_xlabel(" or ".join(distinct(best.unit for _, best in bars)))
+
+
+def against_size(findings: Findings) -> list[Plot]:
+    rows = [
+        row
+        for device in findings.devices
+        for row in device.rows
+        if row.in_size_sweep and row.data == "resident" and row.launch == "fenced"
+    ]
+    plots = []
+    for (kernel, type_name), same in group_by(rows, lambda row: (row.kernel, row.type)).items():
+        sweeps = group_by(same, lambda row: (row.backend, row.variant)).values()
+        curves = [list(fastest_by_size(sweep).values()) for sweep in sweeps]
+        if any(len(curve) > 2 for curve in curves):
+            draw = partial(_draw_sizes, findings.system, curves)
+            caption = "Dotted lines mark where the arrays outgrow one cache of each level."
+            plots.append(Plot(f"rate {kernel} {type_name}", f"{kernel} {type_name}", draw, caption))
+    return plots
+
+
+def cache_sizes(system: System, backends: set[str]) -> dict[str, float]:
+    caches = {f"L{level}": f"cpu_l{level}_bytes" for level in (1, 2, 3) if backends - {"cuda"}}
+    if "cuda" in backends:
+        caches["GPU L2"] = "gpu_l2_bytes"
+    return {name: system.number(fact) for name, fact in caches.items() if system.number(fact) > 0}
+
+
+def _draw_sizes(system: System, curves: list[list[Row]], axes: Axes) -> None:
+    for curve in curves:
+        first = curve[0]
+        stand_in = first.variant == "vendor" and not first.is_true_vendor
+        variant = "stand-in for vendor" if stand_in else first.variant
+        band(
+            axes,
+            [row.n for row in curve],
+            [row.rate for row in curve],
+            label=f"{names.team(first.backend, first.threads, first.ranks)} {variant}",
+            linestyle=_DASHES.get(first.variant, "-"),
+            markerfacecolor=None if first.variant == "tuned" else "white",
+            **backend_look(first.backend),
+        )
+    row = curves[0][-1]
+    ax.size_x(axes, row.is_matrix)
+    ax.log_y(axes, row.unit)
+    # DAXPY moves three arrays' worth of bytes but holds two.
+    held = row.bytes * (2 / 3 if row.kernel == "daxpy" else 1)
+    caches = cache_sizes(system, {curve[0].backend for curve in curves})
+    power = 0.5 if row.is_matrix else 1
+    if held > 0:
+        ax.mark_x(axes, {name: row.n * (size / held) ** power for name, size in caches.items()})

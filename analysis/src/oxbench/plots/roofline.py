@@ -1,0 +1,75 @@
+"""One roofline per backend, with the best rate of each kernel on it."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from matplotlib.axes import Axes
+
+from oxbench import units
+from oxbench.findings import Findings
+from oxbench.findings.devices import Device
+from oxbench.findings.rates import best_row
+from oxbench.grouping import distinct, group_by
+from oxbench.plots import axes as ax
+from oxbench.plots.canvas import BLACK, MARKERS, Plot, look
+from oxbench.rows import TYPES, Row, position
+
+
+def rooflines(findings: Findings) -> list[Plot]:
+    return [
+        Plot(
+            f"roofline {device.backend}",
+            f"Roofline of {device.backend} on {device.hardware}",
+            partial(_draw, device, device.gbytes_per_s.rate),
+            f"The slope is {units.number(device.gbytes_per_s.rate)} GB/s. A marker is a kernel's "
+            "best rate, in its type's colour; a hollow one ran in the cache. Copy has no flops.",
+            height=3.6,
+        )
+        for device in findings.devices
+        if device.gbytes_per_s and device.peak_gflops
+    ]
+
+
+def _colour(type_name: str) -> str:
+    return str(look(position(type_name, TYPES)[0])["color"])
+
+
+def _kernels(device: Device) -> list[Row]:
+    counted = (r for r in device.rows if r.data == "resident" and r.flops > 0 and r.bytes > 0)
+    kernels = group_by((row for row in counted if not row.is_probe), lambda r: (r.kernel, r.type))
+    return [best_row(rows) for rows in kernels.values()]
+
+
+def _draw(device: Device, bandwidth: float, axes: Axes) -> None:
+    kernels = _kernels(device)
+    roofs = [(name, roof.rate, "peak") for name, roof in device.peak_gflops.items()]
+    matrix_unit = "tensor" if device.on_gpu else "AMX"
+    roofs += [(name, roof.rate, matrix_unit) for name, roof in device.matrix_unit_gflops.items()]
+    highest = max(rate for _, rate, _ in roofs)
+    intensities = [row.flops / row.bytes for row in kernels]
+    left, right = min([1 / 16, *intensities]) / 2, max([4 * highest / bandwidth, *intensities]) * 2
+    axes.plot([left, highest / bandwidth], [left * bandwidth, highest], color=BLACK)
+    for name, rate, kind in roofs:
+        axes.plot(
+            [rate / bandwidth, right],
+            [rate, rate],
+            "-" if kind == "peak" else "--",
+            color=_colour(name),
+            label=f"{name} {kind} {units.number(rate)}",
+        )
+    names = distinct(row.kernel for row in kernels)
+    markers = {name: MARKERS[index % len(MARKERS)] for index, name in enumerate(names)}
+    for name, marker in markers.items():
+        axes.plot([], [], marker, color=BLACK, markersize=5, label=name)
+    for row, intensity in zip(kernels, intensities):
+        axes.plot(
+            intensity,
+            row.gflops.value,
+            markers[row.kernel],
+            markersize=6,
+            color=_colour(row.type),
+            fillstyle="none" if row.has("in-cache") else "full",
+        )
+    ax.log_x(axes, "flops per byte", lambda x: f"{x:g}" if x >= 1 else f"1/{1 / x:g}")
+    ax.log_y(axes, "GFLOP/s")

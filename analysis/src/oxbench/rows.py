@@ -1,0 +1,235 @@
+"""One measured case, and what follows from it alone."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from statistics import median
+from typing import NamedTuple
+
+from oxbench.estimate import Estimate
+from oxbench.grouping import distinct, group_by
+
+MATRIX_KERNELS = ("gemm", "invert")
+PROBES = ("peak", "intensity", "ilp", "concurrency", "branch", "latency")
+BACKENDS = ("serial", "openmp", "cuda")
+VARIANTS = ("naive", "portable", "tuned", "vendor")
+TYPES = ("f64", "f32", "i32", "f16", "bf16")
+DATA_MODES = ("resident", "pageable", "pinned", "pipelined")
+LAUNCH_MODES = ("fenced", "queued", "graph")
+_KERNELS = ("copy", "scale", "add", "triad", "dot", "daxpy", *MATRIX_KERNELS, *PROBES)
+
+# A row with too few samples has no interval. Taking it as exact would invent certainty.
+ASSUMED_NOISE = 0.10
+
+
+class RankTime(NamedTuple):
+    rank: int
+    host: str
+    cpu: str
+    gpu: str
+    gpu_uuid: str
+    status: str
+    time_median_s: float
+    gpu_link_width: float = math.nan
+    gpu_clock_mhz: float = math.nan
+    gpu_temperature_c: float = math.nan
+
+
+class Row(NamedTuple):
+    """The fields of docs/file-format.md that findings use. A file may lack those with defaults."""
+
+    kernel: str
+    backend: str
+    variant: str
+    type: str
+    data: str
+    launch: str
+    scaling: str
+    size: str
+    m: int
+    n: int
+    k: int
+    threads: int
+    ranks: int
+    nodes: int
+    status: str
+    flops: float
+    bytes: float
+    time_median_s: float
+    time_low_s: float = math.nan
+    time_high_s: float = math.nan
+    placement: str = "packed"
+    parameter: float = math.nan
+    implementation: str = ""
+    mpi_buffers: str = ""
+    message: str = ""
+    notes: str = ""
+    samples: int = 0
+    upload_bytes: float = math.nan
+    download_bytes: float = math.nan
+    memory_bytes: float = math.nan
+    ns_per_step: float = math.nan
+    upload_s: float = math.nan
+    compute_s: float = math.nan
+    download_s: float = math.nan
+    communication_s: float = math.nan
+    gpu_clock_mhz: float = math.nan
+    rank_times: tuple[RankTime, ...] = ()
+
+    @property
+    def measured(self) -> bool:
+        return self.status == "ok" and 0 < self.time_median_s < math.inf
+
+    @property
+    def on_gpu(self) -> bool:
+        return self.backend == "cuda"
+
+    @property
+    def is_probe(self) -> bool:
+        return self.kernel in PROBES
+
+    @property
+    def is_matrix(self) -> bool:
+        return self.kernel in MATRIX_KERNELS
+
+    @property
+    def is_vector(self) -> bool:
+        """True for a kernel that a user has added, too."""
+        return not self.is_matrix and not self.is_probe
+
+    @property
+    def is_true_vendor(self) -> bool:
+        stand_in = self.has("reference-blas") or self.has("no-vendor-library")
+        return self.variant == "vendor" and not stand_in
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        return (self.m, self.n, self.k)
+
+    @property
+    def in_size_sweep(self) -> bool:
+        """Whether n alone gives the size of the problem: a vector or a square matrix."""
+        copies = self.scaling == "replicated" and self.ranks > 1
+        return not copies and (self.is_vector or (self.is_matrix and self.m == self.n == self.k))
+
+    @property
+    def workers(self) -> int:
+        return self.threads * self.ranks
+
+    @property
+    def cautions(self) -> list[str]:
+        return [note for note in self.notes.split(";") if note]
+
+    def has(self, note: str) -> bool:
+        return note in self.notes.split(";")
+
+    @property
+    def has_interval(self) -> bool:
+        return 0 < self.time_low_s <= self.time_median_s <= self.time_high_s
+
+    @property
+    def time(self) -> Estimate:
+        if self.has_interval:
+            return Estimate(self.time_median_s, self.time_low_s, self.time_high_s)
+        return Estimate(1, 1 / (1 + ASSUMED_NOISE), 1 + ASSUMED_NOISE).scaled(self.time_median_s)
+
+    @property
+    def gflops(self) -> Estimate:
+        return self.time.inverse().scaled(self.flops / 1e9)
+
+    @property
+    def gbytes_per_s(self) -> Estimate:
+        return self.time.inverse().scaled(self.bytes / 1e9)
+
+    @property
+    def rate(self) -> Estimate:
+        """In the unit that `unit` names."""
+        return self.gbytes_per_s if self.is_vector else self.gflops
+
+    @property
+    def unit(self) -> str:
+        return "GB/s" if self.is_vector else flop_unit(self.type)
+
+    @property
+    def case(self) -> Case:
+        return Case(
+            self.kernel, self.type, self.backend, self.variant, self.data, self.launch,
+            self.scaling, self.placement, self.shape,
+            None if math.isnan(self.parameter) else self.parameter,
+            self.threads, self.ranks, self.nodes, self.mpi_buffers,
+        )  # fmt: skip
+
+
+class Case(NamedTuple):
+    """What makes two rows repeats of one measurement."""
+
+    kernel: str
+    type: str
+    backend: str
+    variant: str
+    data: str
+    launch: str
+    scaling: str
+    placement: str
+    shape: tuple[int, int, int]
+    parameter: float | None
+    threads: int
+    ranks: int
+    nodes: int
+    mpi_buffers: str
+
+    def without(self, *fields: str) -> tuple[object, ...]:
+        return tuple(value for name, value in zip(self._fields, self) if name not in fields)
+
+
+def flop_unit(type_name: str) -> str:
+    return "GOP/s" if type_name == "i32" else "GFLOP/s"
+
+
+def position(name: str, usual: tuple[str, ...]) -> tuple[int, str]:
+    """A sort key that puts the usual names in their order, and any others after them."""
+    return (usual.index(name) if name in usual else len(usual), name)
+
+
+def in_reading_order(rows: Iterable[Row]) -> list[Row]:
+    def key(row: Row) -> tuple[object, ...]:
+        return (
+            position(row.kernel, _KERNELS), position(row.type, TYPES),
+            position(row.backend, BACKENDS), position(row.data, DATA_MODES),
+            position(row.launch, LAUNCH_MODES), position(row.variant, VARIANTS),
+            row.ranks, row.threads, row.case.parameter or 0, row.m * row.n * row.k,
+        )  # fmt: skip
+
+    return sorted(rows, key=key)
+
+
+def fastest(rows: Iterable[Row]) -> Row:
+    return max(rows, key=lambda row: row.rate.value)
+
+
+def fastest_by_size(rows: Iterable[Row]) -> dict[int, Row]:
+    return {n: fastest(same) for n, same in sorted(group_by(rows, lambda row: row.n).items())}
+
+
+def merge_repeats(rows: Iterable[Row]) -> list[Row]:
+    """One row per case: the median of its runs, with an interval that spans all of theirs."""
+    return [_merge(runs) for runs in group_by(rows, lambda row: row.case).values()]
+
+
+def _merge(runs: list[Row]) -> Row:
+    if len(runs) == 1:
+        return runs[0]
+    return runs[0]._replace(
+        time_median_s=median(run.time_median_s for run in runs),
+        time_low_s=min(run.time.low for run in runs),
+        time_high_s=max(run.time.high for run in runs),
+        ns_per_step=median(run.ns_per_step for run in runs),
+        upload_s=median(run.upload_s for run in runs),
+        compute_s=median(run.compute_s for run in runs),
+        download_s=median(run.download_s for run in runs),
+        communication_s=median(run.communication_s for run in runs),
+        gpu_clock_mhz=median(run.gpu_clock_mhz for run in runs),
+        samples=sum(run.samples for run in runs),
+        notes=";".join(distinct(note for run in runs for note in run.cautions)),
+    )

@@ -1,0 +1,28 @@
+"""Puts findings into sentences and tables. Nothing is computed here."""
+
+from __future__ import annotations
+
+from oxbench.document import Section
+from oxbench.findings import Findings
+from oxbench.wording import health, machine, offload, rates, scaling
+
+
+def summary(findings: Findings) -> list[Section]:
+    """What went wrong comes first, then the answers; a section without data is left out."""
+    sections = [
+        health.overview(findings),
+        health.problems(findings.problems, "failed"),
+        health.node_check(findings.node_check),
+        rates.best_rates(findings.best_rates),
+        offload.break_even(findings.break_even),
+        offload.reuse(findings.reuse),
+        offload.launch(findings.launch),
+        scaling.scaling(findings.scaling),
+        machine.devices(findings),
+        machine.probes(findings.probes),
+        rates.steps(findings.steps),
+        rates.peers(findings.peers),
+        health.problems(findings.problems, "skipped"),
+        health.cautions(findings.cautions),
+    ]
+    return [section for section in sections if section.blocks]

@@ -1,0 +1,58 @@
+"""The advice on a port."""
+
+from __future__ import annotations
+
+import math
+
+from oxbench import units
+from oxbench.advise import Advice, Prediction
+from oxbench.document import Block, Section, table
+
+
+def advice(found: Advice) -> Section:
+    kernel = found.kernel
+    blocks: list[Block] = []
+    if found.predictions:
+        total = f"{units.plural(kernel.reuse, 'call')} in all"
+        header = ["on", "data", "one call", "transfers", total, "bound by"]
+        caption = (
+            f"A well-tuned {kernel.type} kernel of {kernel.flops:.3g} flops and {kernel.bytes:.3g} "
+            "bytes, at the rates measured here. Other code is slower, on either side."
+        )
+        blocks.append(table(header, "llrrrl", list(map(_line, found.predictions)), caption))
+    blocks += _verdict(found)
+    blocks += [
+        f"Not measured: {missing.what}. Add the results of `oxbench run {missing.deck}`."
+        for missing in found.missing
+    ]
+    return Section(f"Advice for {found.system}", blocks)
+
+
+def _line(prediction: Prediction) -> list[str]:
+    return [
+        f"{prediction.side}: {prediction.hardware}",
+        prediction.data if prediction.side == "GPU" else "",
+        units.seconds(prediction.call_s),
+        units.seconds(prediction.transfer_s) if prediction.transfer_s else "",
+        units.seconds(prediction.total_s),
+        prediction.bound,
+    ]
+
+
+def _verdict(found: Advice) -> list[Block]:
+    if not found.winner:
+        return []
+    cpu, resident, *offloads = found.predictions
+    gpu = min(offloads or [resident], key=lambda prediction: prediction.total_s)
+    margin = units.ratio(max(cpu.total_s, gpu.total_s) / min(cpu.total_s, gpu.total_s))
+    how = f" and {gpu.data} transfers" if offloads else ""
+    calls = units.plural(found.kernel.reuse, "call")
+    lines: list[Block] = [f"With {calls}{how}, the {found.winner} is {margin} times as fast."]
+    if math.isinf(resident.turning_reuse or 0):
+        lines.append("No reuse turns the verdict: the CPU is faster even on resident data.")
+    elif offloads:
+        turns = (f"{one.turning_reuse:.0f} with {one.data} memory" for one in offloads)
+        lines.append(f"The GPU wins from a reuse of {', and of '.join(turns)}.")
+    if cpu.part_of_cpu:
+        lines.append(f"Warning: {cpu.hardware} is only part of the CPU, which flatters the GPU.")
+    return lines

@@ -1,0 +1,136 @@
+"""The CPU beside the GPU, and one sentence per probe."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from typing import Callable, TypeVar
+
+from oxbench import units
+from oxbench.document import Section, table
+from oxbench.findings import Findings
+from oxbench.findings.devices import Device, Roof, cpu_and_gpu
+from oxbench.findings.probes import Latency, Probes, side
+from oxbench.rows import TYPES, flop_unit
+
+Result = TypeVar("Result")
+
+
+def devices(findings: Findings) -> Section:
+    compared = cpu_and_gpu(findings.devices)
+    columns = [_column(findings, device) for device in compared]
+    rows = [
+        [name, *(column[name] for column in columns)]
+        for name in (columns[0] if columns else ())
+        if any(column[name] for column in columns)
+    ]
+    title = "CPU beside GPU" if len(compared) == 2 else "Limits"
+    probed = any(row.is_probe for device in compared for row in device.rows)
+    if not probed and len(compared) < 2:
+        return Section(title, [])
+    return Section(title, [table(["", *map(side, compared)], "lll", rows)])
+
+
+def _column(findings: Findings, device: Device) -> dict[str, str]:
+    def roof(found: Roof | None, unit: str) -> str:
+        if not found:
+            return ""
+        share = units.percent(found.share_of_nominal)
+        return f"{units.number(found.rate)} {unit}" + (f" ({share} of nominal)" if share else "")
+
+    def link(data: str) -> str:
+        rates = ((device.upload_gbytes_per_s, "up"), (device.download_gbytes_per_s, "down"))
+        return ", ".join(f"{units.number(r[data])} GB/s {way}" for r, way in rates if data in r)
+
+    system = findings.system
+    multiprocessors = system.number("gpu_multiprocessors")
+    gpu_cores = f"{multiprocessors:.0f} multiprocessors" if multiprocessors > 0 else ""
+    ridges = device.ridge_flops_per_byte
+    column = {
+        "hardware": device.hardware if device.on_gpu else system.cpu,
+        "cores": gpu_cores if device.on_gpu else device.hardware,
+    }
+    for name in TYPES:
+        column[f"peak {name}"] = roof(device.peak_gflops.get(name), flop_unit(name))
+    for name in TYPES:
+        found = device.matrix_unit_gflops.get(name)
+        column[f"tensor or AMX GEMM {name}"] = roof(found, "GFLOP/s")
+    return column | {
+        "memory bandwidth": roof(device.gbytes_per_s, "GB/s"),
+        "ridge, flops per byte": ", ".join(f"{units.number(ridges[n])} in {n}" for n in ridges),
+        "memory latency": units.seconds(device.latency_ns / 1e9),
+        "launch cost": units.seconds(device.launch_s),
+        "link, pinned": link("pinned"),
+        "link, pageable": link("pageable"),
+    }
+
+
+def probes(found: Probes) -> Section:
+    rows = [[probe, sentence] for probe, sentence in probe_sentences(found).items()]
+    return Section("Probes", [table(["probe", "finding"], "ll", rows)] if rows else [])
+
+
+def probe_sentences(found: Probes) -> dict[str, str]:
+    sentences = {
+        "peak": _peak(found),
+        "intensity": _each(
+            "Memory sets the limit below",
+            found.intensity,
+            lambda one: f"{units.number(one.ridge_flops_per_byte)} flops per byte in {one.type}",
+        ),
+        "ilp": _each(
+            "Independent chains speed one thread up",
+            found.ilp,
+            lambda one: (
+                f"{units.ratio(one.best_gflops / one.first_gflops)} times, to "
+                f"{units.number(one.best_gflops)} GFLOP/s,"
+            ),
+        ),
+        "concurrency": _concurrency(found),
+        "branch": _each(
+            "Against sorted paths, shuffled ones take",
+            found.branch,
+            lambda one: (
+                f"{units.ratio(one.shuffled_over_sorted)} times as long ({one.paths:.0f} paths)"
+            ),
+        ),
+        "latency": _each("A load takes", found.latency, _latency),
+    }
+    return {probe: f"{sentence}." for probe, sentence in sentences.items() if sentence}
+
+
+def _each(opening: str, results: Mapping[str, Result], figure: Callable[[Result], str]) -> str:
+    """As in 'A load takes 1 ns on the CPU and 20 ns on the GPU'; empty without a figure."""
+    parts = [f"{figure(one)} on the {name}" for name, one in results.items() if figure(one)]
+    return f"{opening} {' and '.join(parts)}" if parts else ""
+
+
+def _peak(found: Probes) -> str:
+    def times(value: float) -> str:
+        return f"{units.ratio(value)} times" if value > 0 else ""
+
+    # A GPU's scalar and full-width peaks differ by little: its lanes are threads.
+    on_cpu = {name: peak for name, peak in found.peak.items() if name == "CPU"}
+    clauses = (
+        _each("SIMD raises the rate", on_cpu, lambda one: times(one.simd_gain)),
+        _each("f32 beats f64", found.peak, lambda one: times(one.f32_over_f64)),
+    )
+    return "; ".join(filter(None, clauses))
+
+
+def _latency(one: Latency) -> str:
+    ends = ((one.smallest_ns, one.smallest_bytes), (one.largest_ns, one.largest_bytes))
+    return " to ".join(f"{units.seconds(ns / 1e9)} ({units.byte_size(size)})" for ns, size in ends)
+
+
+def _concurrency(found: Probes) -> str:
+    sentence = _each(
+        "Throughput levels off at",
+        found.concurrency,
+        lambda one: f"{units.count(int(one.reached_at))} work items",
+    )
+    if found.gpu_overtakes_at is None:
+        return sentence
+    if math.isinf(found.gpu_overtakes_at):
+        return f"{sentence}, which never overtakes the CPU"
+    return f"{sentence}, which is the faster from {units.count(int(found.gpu_overtakes_at))}"

@@ -1,0 +1,122 @@
+"""When the GPU pays."""
+
+from __future__ import annotations
+
+import math
+
+from oxbench import units
+from oxbench.document import Block, Section, table
+from oxbench.estimate import Estimate
+from oxbench.findings.break_even import BreakEven
+from oxbench.findings.duels import BEST_CPU, ONE_THREAD, TEXTBOOK, Matchup
+from oxbench.findings.launch import LaunchCost
+from oxbench.findings.reuse import Reuse
+from oxbench.grouping import distinct, group_by
+from oxbench.rows import DATA_MODES, LAUNCH_MODES, position
+from oxbench.wording import names
+
+_OPPONENTS = (BEST_CPU, ONE_THREAD, TEXTBOOK)
+
+
+def sides(matchup: Matchup) -> str:
+    gpu = matchup.gpu[:1].upper() + matchup.gpu[1:]
+    if matchup.against == TEXTBOOK:
+        return f"{gpu} against one CPU thread, both with the naive kernel"
+    if matchup.against == ONE_THREAD:
+        return f"{gpu} against one CPU thread"
+    return f"{gpu} against {matchup.cpu}"
+
+
+def warning(matchup: Matchup) -> str:
+    flattering = matchup.against == BEST_CPU and matchup.part_of_cpu
+    return " Warning: that is only part of the CPU, which flatters the GPU." if flattering else ""
+
+
+def mode(matchup: Matchup) -> str:
+    return matchup.data if matchup.launch == "fenced" else matchup.launch
+
+
+def verdict(found: BreakEven) -> str:
+    low, high = ("?" if n is None else units.count(n) for n in (found.low, found.high))
+    if found.verdict == "always":
+        return "always" if found.high == found.smallest else f"always? (?..{high})"
+    if found.verdict == "never" and found.also_wins_at:
+        ends = distinct(units.count(found.also_wins_at[end]) for end in (0, -1))
+        return f"only at {'..'.join(ends)}"
+    if found.verdict == "never":
+        sure = found.low == found.largest
+        return f"never, up to {low}" if sure else f"never? ({low}..?)"
+    return f"{units.count(found.size or 0)} ({low}..{high})"
+
+
+def break_even(found: list[BreakEven]) -> Section:
+    blocks: list[Block] = []
+    ordered = sorted(found, key=lambda one: (one.launch != "fenced", _OPPONENTS.index(one.against)))
+    for same in group_by(ordered, lambda one: (one.launch == "fenced", sides(one))).values():
+        modes = sorted(
+            distinct(map(mode, same)), key=lambda m: position(m, DATA_MODES + LAUNCH_MODES)
+        )
+        rows = []
+        for (kernel, type_name), line in group_by(same, lambda o: (o.kernel, o.type)).items():
+            cells = {mode(one): verdict(one) for one in line}
+            rows.append([f"{kernel} {type_name}", *(cells.get(name, "") for name in modes)])
+        batched = "" if same[0].launch == "fenced" else ", with batched launches on resident data"
+        caption = f"{sides(same[0])}{batched}.{warning(same[0])}"
+        blocks.append(table(["kernel", *modes], "l" * (len(modes) + 1), rows, caption))
+    if blocks:
+        blocks.insert(
+            0,
+            "The size (elements, or a matrix's order) from which the GPU wins at every larger "
+            "measured size. In brackets, where the crossing may lie; ? marks what the noise leaves "
+            "open.",
+        )
+    return Section("Break-even", blocks)
+
+
+def calls(estimate: Estimate) -> str:
+    value, low, high = ("never" if math.isinf(n) else f"{n:.0f}" for n in estimate)
+    return value if low == high else f"{value} ({low}..{high})"
+
+
+def reuse(found: list[Reuse]) -> Section:
+    blocks: list[Block] = []
+    for same in group_by(found, sides).values():
+        rows = []
+        for (kernel, type_name), line in group_by(same, lambda o: (o.kernel, o.type)).items():
+            # The largest of the sizes that ran in the most data modes.
+            at = group_by(((one.data, p) for one in line for p in one.points), lambda x: x[1].n)
+            points = dict(max(at.values(), key=lambda modes: (len(modes), modes[0][1].n)))
+            first = next(iter(points.values()))
+            rows.append(
+                [
+                    f"{kernel} {type_name}",
+                    units.count(first.n),
+                    units.seconds(first.cpu_s),
+                    units.seconds(first.resident_s),
+                    *(calls(points[m].calls) if m in points else "" for m in DATA_MODES[1:]),
+                ]
+            )
+        header = ["kernel", "size", "CPU call", "GPU call", *DATA_MODES[1:]]
+        caption = f"{sides(same[0])}.{warning(same[0])}"
+        blocks.append(table(header, "lrrrlll", rows, caption))
+    if blocks:
+        blocks.insert(0, "How many calls on resident data repay one upload and download.")
+    return Section("Reuse", blocks)
+
+
+def launch(found: list[LaunchCost]) -> Section:
+    rows = [
+        [
+            " ".join([cost.kernel, cost.type, *names.unusual(cost.variant)]),
+            cost.backend,
+            units.count(cost.n),
+            *(
+                units.seconds(cost.time_s[m].value) if m in cost.time_s else ""
+                for m in LAUNCH_MODES
+            ),
+        ]
+        for cost in found
+    ]
+    header = ["kernel", "on", "size", *LAUNCH_MODES]
+    caption = "Time per call, when there is almost nothing to do."
+    return Section("Launch cost", [table(header, "llrrrr", rows, caption)] if rows else [])

@@ -1,0 +1,79 @@
+"""Rates, and how they stand beside the vendor's."""
+
+from __future__ import annotations
+
+from oxbench import units
+from oxbench.document import NO_BREAK_SPACE, Section, table
+from oxbench.findings.peers import PeerRatios, Setting, Steps
+from oxbench.findings.rates import BestRate
+from oxbench.rows import VARIANTS
+from oxbench.wording import names
+
+
+def best_rates(found: list[BestRate]) -> Section:
+    rows = []
+    for best, previous in zip(found, [None, *found]):
+        repeated = previous and (previous.kernel, previous.type) == (best.kernel, best.type)
+        modes = names.unusual(best.variant, best.data, best.launch)
+        if best.ranks > 1:
+            modes += names.unusual(best.row.scaling)
+        rows.append(
+            [
+                "" if repeated else f"{best.kernel} {best.type}",
+                names.team(best.backend, best.threads, best.ranks),
+                names.size(best.kernel, best.shape),
+                units.number(best.rate.value),
+                best.unit,
+                units.percent(best.share_of_vendor),
+                units.percent(best.share_of_nominal),
+                ", ".join(modes + best.notes),
+            ]
+        )
+    header = ["kernel", "on", "size", "rate", "", "of vendor", "of nominal", "notes"]
+    caption = (
+        "The fastest of oxbench's own code, beyond the caches if measured (t threads, r ranks)."
+    )
+    return Section("Best rates", [table(header, "llrrlrrl", rows, caption)] if rows else [])
+
+
+def steps(found: list[Steps]) -> Section:
+    rows = [
+        [
+            *_setting(ladder),
+            names.size(ladder.kernel, ladder.shape),
+            *(units.number(ladder.rates[v]) if v in ladder.rates else "" for v in VARIANTS),
+            ladder.unit,
+        ]
+        for ladder in found
+    ]
+    header = ["kernel", "on", "size", *VARIANTS, ""]
+    return Section("From naive to vendor", [table(header, "llrrrrrl", rows)] if rows else [])
+
+
+def peers(found: list[PeerRatios]) -> Section:
+    rows = [
+        [
+            *_setting(ratios),
+            units.ratio(ratios.geometric_mean) if len(ratios.cases) > 1 else "",
+            ", ".join(
+                f"{names.size(ratios.kernel, case.shape)}:{NO_BREAK_SPACE}"
+                + units.ratio(case.ratio.value)
+                for case in ratios.cases
+            ),
+        ]
+        for ratios in found
+    ]
+    if not rows:
+        return Section("Tuned over vendor", [])
+    libraries = "; ".join(dict.fromkeys(ratios.vendor for ratios in found if ratios.vendor))
+    caption = "Above 1, tuned is faster. The mean is geometric."
+    if libraries:
+        caption += f" Vendor: {libraries}."
+    header = ["kernel", "on", "mean", "size: ratio"]
+    return Section("Tuned over vendor", [table(header, "llrl", rows, caption)])
+
+
+def _setting(setting: Setting) -> list[str]:
+    modes = names.unusual(setting.data, setting.launch, setting.scaling)
+    team = names.team(setting.backend, setting.threads, setting.ranks)
+    return [f"{setting.kernel} {setting.type}", " ".join([team, *modes])]

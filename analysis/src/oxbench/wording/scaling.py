@@ -1,0 +1,82 @@
+"""Scaling curves: one line each, in one table per study."""
+
+from __future__ import annotations
+
+import math
+
+from oxbench import units
+from oxbench.document import Block, Section, Table, table
+from oxbench.findings.scaling import ScalingCurve
+from oxbench.grouping import distinct, group_by
+from oxbench.wording import names
+
+_MOST_COUNTS = 7
+
+
+def study(curve: ScalingCurve) -> str:
+    """Curves with the same words here share a table and a plot."""
+    details = [curve.backend]
+    if curve.baseline_ranks > 1 or curve.over == "ranks":
+        details += names.unusual(curve.placement)
+    kind = f"{curve.scaling.capitalize()} scaling over ranks"
+    return f"{kind if curve.over == 'ranks' else 'Scaling over threads'} ({', '.join(details)})"
+
+
+def baseline(curve: ScalingCurve) -> str:
+    ranks = units.plural(curve.baseline_ranks, "rank")
+    threads = units.plural(curve.baseline_threads, "thread")
+    if curve.backend != "openmp":
+        return ranks
+    return (
+        threads
+        if curve.over == "threads" and curve.baseline_ranks == 1
+        else f"{ranks} of {threads}"
+    )
+
+
+def label(curve: ScalingCurve) -> str:
+    words = [curve.kernel, curve.type, names.size(curve.kernel, curve.shape)]
+    words += names.unusual(curve.variant, curve.data, curve.launch)
+    if curve.mpi_buffers not in ("", "host"):
+        words.append(f"via {curve.mpi_buffers}")
+    return " ".join(words)
+
+
+def by_study(curves: list[ScalingCurve]) -> list[list[ScalingCurve]]:
+    return list(group_by(curves, lambda curve: (study(curve), baseline(curve))).values())
+
+
+def scaling(curves: list[ScalingCurve]) -> Section:
+    blocks: list[Block] = [_table(same) for same in by_study(curves)]
+    if blocks:
+        blocks.insert(
+            0,
+            "Efficiency is the rate per rank or thread over the baseline's. The speed-up, the "
+            "Karp-Flatt serial fraction and the share of communication are at the last count.",
+        )
+    return Section("Scaling", blocks)
+
+
+def _table(curves: list[ScalingCurve]) -> Table:
+    counts = sorted({point.count for curve in curves for point in curve.points[1:]})
+    counts = counts[:: -math.ceil(len(counts) / _MOST_COUNTS)][::-1]
+    rows = []
+    for curve in curves:
+        efficiency = {point.count: units.percent(point.efficiency.value) for point in curve.points}
+        last = curve.points[-1]
+        notes = distinct(note for point in curve.points for note in point.notes)
+        rows.append(
+            [
+                label(curve),
+                *(efficiency.get(count, "") for count in counts),
+                units.ratio_with_interval(last.speedup),
+                "" if math.isnan(last.serial_fraction) else f"{100 * last.serial_fraction:.1f}%",
+                units.percent(last.communication_share),
+                ", ".join(notes),
+            ]
+        )
+    first = curves[0]
+    per_rank = "size per rank" if first.scaling != "strong" else "size"
+    header = [f"kernel, {per_rank}", *map(str, counts), "speed-up", "serial", "comm.", "notes"]
+    caption = f"{study(first)}: efficiency against {baseline(first)}."
+    return table(header, "l" + "r" * (len(counts) + 3) + "l", rows, caption)

@@ -1,0 +1,173 @@
+"""Writes results files, as docs/file-format.md describes them, from timings with known answers."""
+
+import math
+
+import h5py
+import numpy as np
+
+TEXT = (
+    "kernel backend variant type data launch scaling placement size implementation mpi_buffers "
+    "status message notes"
+)
+INTEGERS = "m n k threads ranks nodes samples"
+DOUBLES = (
+    "parameter flops bytes upload_bytes download_bytes memory_bytes time_min_s time_median_s "
+    "time_low_s time_high_s gflops gbytes_per_s ns_per_step upload_s compute_s download_s "
+    "communication_s gpu_clock_mhz error checksum"
+)
+RANK_TIME = {
+    "row": 0, "rank": 0, "host": "node1", "cpu": "Ox 9000", "gpu": "", "gpu_uuid": "",
+    "status": "ok", "time_median_s": math.nan, "gpu_link_width": math.nan,
+    "gpu_clock_mhz": math.nan, "gpu_temperature_c": math.nan,
+}  # fmt: skip
+BUILD = {"version": "1.0", "commit": "abc", "compiler": "g++ 12", "backends": "serial,openmp,cuda"}
+MACHINE = {
+    "host": "node1", "cpu": "Ox 9000", "cpu_cores": 8, "cpu_sockets": 1, "gpu": "NVIDIA Hen 100",
+    "cpu_l1_bytes": 2**15, "cpu_l2_bytes": 2**20, "cpu_l3_bytes": 2**25, "gpu_l2_bytes": 50 * 2**20,
+    "gpu_multiprocessors": 100, "gpu_f64_lanes": 64, "gpu_f32_lanes": 128,
+    "gpu_max_clock_mhz": 2000, "gpu_nominal_gbytes_per_s": 2500,
+}  # fmt: skip
+# Per element: flops, and arrays moved, uploaded and downloaded.
+VECTORS = {"copy": (0, 2, 1, 1), "triad": (2, 3, 2, 1), "daxpy": (2, 3, 2, 1), "dot": (2, 2, 2, 0)}
+
+
+def row(kernel="daxpy", backend="openmp", n=1024, time=1e-3, noise=0.01, **fields):
+    """A row whose interval is `noise` either side of `time`; with noise=None it has none."""
+    element = 8 if fields.get("type", "f64") == "f64" else 4
+    if kernel == "gemm":
+        m, k = fields.get("m", n), fields.get("k", n)
+        flops, moved, up, down = 2 * m * n * k, m * k + k * n + m * n, m * k + k * n, m * n
+    else:
+        m = k = 1
+        flops, moved, up, down = (n * each for each in VECTORS.get(kernel, (2, 0, 0, 0)))
+    made = dict.fromkeys(TEXT.split(), "") | dict.fromkeys(DOUBLES.split(), math.nan)
+    made.update(
+        kernel=kernel, backend=backend, variant="tuned", type="f64", data="resident",
+        launch="fenced", scaling="strong", placement="packed", size=str(n), status="ok",
+        m=m, n=n, k=k, threads=8 if backend == "openmp" else 1, ranks=1, nodes=1, samples=20,
+        flops=flops, bytes=moved * element, time_median_s=time,
+    )  # fmt: skip
+    if noise is not None:
+        made.update(time_low_s=time * (1 - noise), time_high_s=time * (1 + noise))
+    if fields.get("data", "resident") != "resident":
+        made.update(upload_bytes=up * element, download_bytes=max(down, 1) * element)
+    made.update(fields)
+    if made["status"] != "ok":
+        made.update(time_median_s=math.nan, time_low_s=math.nan, time_high_s=math.nan)
+    return made
+
+
+def sampled(rng, time, sigma, **fields):
+    """A row from 15 noisy samples, with the order-statistic interval of their median."""
+    samples = np.sort(time * np.exp(sigma * rng.standard_normal(15)))
+    return row(time=samples[7], time_low_s=samples[3], time_high_s=samples[11], **fields)
+
+
+def write(path, rows, label="", build=(), machine=(), version=1):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    ranks = [
+        RANK_TIME | {"row": index, "rank": rank} | own
+        for index, made in enumerate(rows)
+        for rank, own in enumerate(made.get("rank_times", ()))
+    ]
+    with h5py.File(path, "w") as file:
+        file.attrs.update(format="oxbench-results", format_version=version)
+        for names, dtype in ((TEXT, h5py.string_dtype()), (INTEGERS, "i8"), (DOUBLES, "f8")):
+            for name in names.split():
+                file[f"results/{name}"] = np.array([made[name] for made in rows], dtype)
+        for name, example in RANK_TIME.items():
+            dtype = h5py.string_dtype() if isinstance(example, str) else type(example)
+            file[f"rank_times/{name}"] = np.array([rank[name] for rank in ranks], dtype)
+        file["deck"] = 'kernel = "daxpy"\n'
+        file.create_group("provenance/build").attrs.update(BUILD | dict(build))
+        file.create_group("provenance/machine").attrs.update(MACHINE | dict(machine))
+        file.create_group("provenance/run").attrs.update(label=label, seed=1)
+        file.create_group("provenance/environment")
+    return path
+
+
+# Launch cost in seconds, bytes per second, and f64 flops per second; f32 has twice the flops.
+MODEL = {"serial": (2e-8, 1e10, 5e10), "openmp": (2e-6, 1e11, 4e11), "cuda": (1e-5, 2e12, 2e13)}
+LINK = {"pageable": 1e10, "pinned": 5e10}
+
+
+def modelled(kernel, backend, n, slowdown=1, **fields):
+    """A row from a machine that follows MODEL and LINK exactly."""
+    made = row(kernel, backend, n, **fields)
+    launch, bandwidth, peak = MODEL[backend]
+    peak *= 1 if made["type"] == "f64" else 2
+    time = launch + slowdown * max(made["bytes"] / bandwidth, made["flops"] / peak)
+    if made["data"] != "resident":
+        link = LINK.get(made["data"], LINK["pinned"])
+        up, down = (5e-6 + made[way] / link for way in ("upload_bytes", "download_bytes"))
+        if made["data"] != "pipelined":
+            fields |= {"upload_s": up, "compute_s": time, "download_s": down}
+        time = up + time + down if made["data"] != "pipelined" else 2e-5 + max(up, time, down)
+    if kernel in VECTORS and made["bytes"] < 2**26:
+        fields["notes"] = "in-cache"
+    return row(kernel, backend, n, time, **fields)
+
+
+def offload_study(kernels=("daxpy", "dot", "gemm"), types=("f64",)):
+    return [
+        modelled(kernel, backend, 2**power, type=type_name, data=data)
+        for kernel in kernels
+        for type_name in types
+        for power in (range(2, 14) if kernel == "gemm" else range(4, 29, 2))
+        for backend in MODEL
+        for data in ("resident", *LINK, "pipelined")
+        if backend == "cuda" or data == "resident"
+    ]
+
+
+def probe_study():
+    rows = []
+    for backend, lanes, load_ns in (("openmp", 8, 1.0), ("cuda", 2**14, 20.0)):
+        _, bandwidth, peak = MODEL[backend]
+
+        def probe(kernel, flops_per_s=1e9, backend=backend, **fields):
+            rows.append(row(kernel, backend, 10**9, 2e9 / flops_per_s, **fields))
+
+        for type_name, rate in (("f64", peak), ("f32", 2 * peak)):
+            probe("peak", rate, type=type_name, gpu_clock_mhz=1750)
+            probe(
+                "peak", rate / (4 if backend == "openmp" else 1), type=type_name, variant="scalar"
+            )
+        for step in (2**power for power in range(10)):
+            moved = 2e9 * 8 / step
+            probe("intensity", min(peak, bandwidth * step / 8), parameter=step, bytes=moved)
+        for step in (1, 2, 4, 8, 16, 32):
+            probe("ilp", 1e9 * min(step, 8), parameter=step)
+            probe("branch", parameter=step, variant="sorted", ns_per_step=1.0)
+            probe("branch", parameter=step, variant="shuffled", ns_per_step=min(step, lanes))
+        for step in (2**power for power in range(18)):
+            probe("concurrency", peak * min(step / lanes, 1), parameter=step)
+            probe("latency", parameter=step * 4096, ns_per_step=load_ns * (30 if step > 256 else 1))
+    return rows
+
+
+def scaling_study():
+    """Amdahl's law with a serial tenth, on nodes of four ranks; and a node check with a laggard."""
+    rows = [
+        row("gemm", n=4096, time=0.1 + 0.9 / ranks, ranks=ranks, nodes=math.ceil(ranks / 4),
+            threads=2, communication_s=0.05 if ranks > 1 else math.nan,
+            mpi_buffers="host" if ranks > 1 else "")
+        for ranks in (1, 2, 4, 8, 16)
+    ]  # fmt: skip
+    times = [
+        {"host": f"node{rank}", "time_median_s": 1.5 if rank == 2 else 1.0} for rank in range(4)
+    ]
+    return [*rows, row("triad", time=1.5, scaling="replicated", ranks=4, nodes=4, rank_times=times)]
+
+
+def whole_study():
+    return [
+        *offload_study(("daxpy", "gemm")),
+        *(modelled("gemm", "cuda", n, 0.8, variant="vendor") for n in (256, 1024, 4096)),
+        *(modelled("gemm", b, n, 20, variant="naive") for b in MODEL for n in (4, 64, 1024)),
+        *(row(backend="cuda", n=n, time=2e-6, launch="graph") for n in (16, 64, 256)),
+        *probe_study(),
+        *scaling_study(),
+        row("dot", status="failed", message="wrong sum"),
+        row("dot", "cuda", status="skipped", message="needs 90 GiB"),
+    ]
