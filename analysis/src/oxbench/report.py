@@ -14,6 +14,7 @@ from oxbench.document import Block, Section, Table, table
 from oxbench.findings import Findings
 from oxbench.grouping import distinct, group_by
 from oxbench.plots.canvas import Plot, render
+from oxbench.rows import Row
 from oxbench.systems import System
 from oxbench.wording import names
 
@@ -104,6 +105,12 @@ def _fact(name: str, value: object) -> str:
     return units.number(value) if isinstance(value, float) else str(value)
 
 
+def _result(row: Row) -> str:
+    if row.kernel in ("latency", "branch"):
+        return f"{units.number(row.ns_per_step)} ns per step"
+    return f"{units.number(row.rate.value)} {row.unit}"
+
+
 def _rows(system: System) -> Table:
     rows = []
     for row in system.all_rows:
@@ -114,10 +121,10 @@ def _rows(system: System) -> Table:
                 row.status,
                 units.seconds(row.time_median_s) if row.measured else "",
                 f"{units.seconds(row.time_low_s)}..{units.seconds(row.time_high_s)}" * interval,
-                f"{units.number(row.rate.value)} {row.unit}" if row.measured else "",
+                _result(row) if row.measured else "",
                 row.implementation,
                 ", ".join(filter(None, [*row.cautions, row.message])),
             ]
         )
-    header = ["case", "status", "median", "95% interval", "rate", "implementation", "notes"]
+    header = ["case", "status", "median", "95% interval", "result", "implementation", "notes"]
     return table(header, "llrrrll", rows)

@@ -212,6 +212,13 @@ def fastest_by_size(rows: Iterable[Row]) -> dict[int, Row]:
     return {n: fastest(same) for n, same in sorted(group_by(rows, lambda row: row.n).items())}
 
 
+def longest_sweep(rows: Iterable[Row]) -> list[Row]:
+    """By size, of the team that ran the most sizes; in a tie, the fewest ranks and most threads."""
+    teams = group_by(rows, lambda row: (-row.ranks, row.threads))
+    sweeps = {team: list(fastest_by_size(same).values()) for team, same in teams.items()}
+    return sweeps[max(sweeps, key=lambda team: (len(sweeps[team]), team))]
+
+
 def merge_repeats(rows: Iterable[Row]) -> list[Row]:
     """One row per case: the median of its runs, with an interval that spans all of theirs."""
     return [_merge(runs) for runs in group_by(rows, lambda row: row.case).values()]

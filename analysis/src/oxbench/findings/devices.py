@@ -5,7 +5,11 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, field
 
-from oxbench.findings.limits import may_use_matrix_units, share_of_nominal
+from oxbench.findings.limits import (
+    may_use_matrix_units,
+    share_of_nominal,
+    share_of_nominal_bandwidth,
+)
 from oxbench.grouping import group_by
 from oxbench.rows import BACKENDS, Row, fastest, position
 from oxbench.systems import System
@@ -26,7 +30,7 @@ class Roof:
 
 @dataclass(frozen=True)
 class Device:
-    """A backend at its fewest ranks and its most threads. NaN or absent where not measured."""
+    """A backend at one count of ranks and threads. What was not measured is NaN or absent."""
 
     backend: str
     hardware: str
@@ -54,18 +58,20 @@ def find_devices(system: System) -> list[Device]:
     return [_device(system, _one_team(backends[backend])) for backend in order]
 
 
-def cpu_and_gpu(devices: list[Device]) -> list[Device]:
-    """The widest host backend and the GPU, as far as there are any."""
+def cpu_and_gpu(devices: list[Device], kernel: str | None = None) -> list[Device]:
+    """The widest host backend and the GPU, as far as there are any that ran the kernel."""
+    devices = [d for d in devices if not kernel or any(row.kernel == kernel for row in d.rows)]
     hosts = [device for device in devices if not device.on_gpu]
     return hosts[-1:] + [device for device in devices if device.on_gpu]
 
 
 def _one_team(rows: list[Row]) -> list[Row]:
-    """Widest first."""
+    """The team that ran the probes, if any did, and then the one-thread probes."""
     alone = [row for row in rows if row.kernel in _ONE_THREAD_PROBES and row.ranks == 1]
     others = [row for row in rows if row.kernel not in _ONE_THREAD_PROBES]
     teams = group_by(others, lambda row: (row.ranks, -row.threads))
-    return (teams[min(teams)] if teams else []) + alone or rows
+    probed = [key for key, team in teams.items() if any(row.is_probe for row in team)]
+    return (teams[min(probed or teams)] if teams else []) + alone or rows
 
 
 def _device(system: System, rows: list[Row]) -> Device:
@@ -83,7 +89,8 @@ def _device(system: System, rows: list[Row]) -> Device:
         row for row in resident if row.is_vector and row.n > TINY and not row.has("in-cache")
     ]
     memory = roof(streams) if streams else _intensity_roof(system, resident)
-    chases = [row for row in resident if row.kernel == "latency"]
+    cache = system.number("gpu_l2_bytes" if rows[0].on_gpu else "cpu_l3_bytes")
+    chases = [row for row in resident if row.kernel == "latency" and not row.parameter < 2 * cache]
     tiny = [row for row in resident if row.is_vector and row.n <= TINY and row.launch == "fenced"]
     return Device(
         backend=rows[0].backend,
@@ -111,8 +118,7 @@ def _intensity_roof(system: System, rows: list[Row]) -> Roof | None:
     if not sweep:
         return None
     best = max(sweep, key=lambda row: row.gbytes_per_s.value)
-    as_stream = best._replace(kernel="triad")
-    return Roof(best.gbytes_per_s.value, share_of_nominal(system, as_stream), best.kernel)
+    return Roof(best.gbytes_per_s.value, share_of_nominal_bandwidth(system, best), best.kernel)
 
 
 def _link_rates(transfers: list[tuple[str, float, float]]) -> dict[str, float]:

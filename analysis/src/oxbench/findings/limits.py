@@ -17,16 +17,20 @@ def may_use_matrix_units(row: Row) -> bool:
 
 def share_of_nominal(system: System, row: Row) -> float:
     """Of the memory's rate for a vector kernel, else of the multiply-add rate at its clock."""
-    if not row.on_gpu or row.data != "resident" or row.has("shared-gpu"):
-        return math.nan
     if row.is_vector:
-        limit = math.nan if row.has("in-cache") else system.number("gpu_nominal_gbytes_per_s")
-    elif may_use_matrix_units(row):
-        limit = math.nan
-    else:
-        clock_mhz = (
-            row.gpu_clock_mhz if row.gpu_clock_mhz > 0 else system.number("gpu_max_clock_mhz")
-        )
-        lanes = system.number(f"gpu_{row.type}_lanes") * system.number("gpu_multiprocessors")
-        limit = 2 * lanes * clock_mhz / 1e3
-    return row.rate.value / (limit * row.ranks)
+        return share_of_nominal_bandwidth(system, row)
+    if not _has_gpus_to_itself(row) or may_use_matrix_units(row):
+        return math.nan
+    clock_mhz = row.gpu_clock_mhz if row.gpu_clock_mhz > 0 else system.number("gpu_max_clock_mhz")
+    lanes = system.number(f"gpu_{row.type}_lanes") * system.number("gpu_multiprocessors")
+    return row.gflops.value / (2 * lanes * clock_mhz / 1e3 * row.ranks)
+
+
+def share_of_nominal_bandwidth(system: System, row: Row) -> float:
+    if not _has_gpus_to_itself(row) or row.has("in-cache"):
+        return math.nan
+    return row.gbytes_per_s.value / (system.number("gpu_nominal_gbytes_per_s") * row.ranks)
+
+
+def _has_gpus_to_itself(row: Row) -> bool:
+    return row.on_gpu and row.data == "resident" and not row.has("shared-gpu")

@@ -81,19 +81,19 @@ def sweeps(device: Device, probe: str) -> dict[tuple[str, str], list[Row]]:
 
 
 def read_probes(devices: list[Device]) -> Probes:
-    compared = cpu_and_gpu(devices)
-
     def first_sweeps(probe: str) -> dict[str, list[Row]]:
-        found = {side(d): next(iter(sweeps(d, probe).values()), []) for d in compared}
+        found = {
+            side(d): next(iter(sweeps(d, probe).values())) for d in cpu_and_gpu(devices, probe)
+        }
         return {name: rows for name, rows in found.items() if len(rows) > 1}
 
     concurrency = first_sweeps("concurrency")
     return Probes(
-        peak={side(d): _peak(d) for d in compared if d.peak_gflops},
+        peak={side(d): _peak(d) for d in cpu_and_gpu(devices, "peak")},
         intensity={name: _intensity(rows) for name, rows in first_sweeps("intensity").items()},
         ilp={name: _plateau(rows) for name, rows in first_sweeps("ilp").items()},
         concurrency={name: _plateau(rows) for name, rows in concurrency.items()},
-        branch={side(d): found for d in compared if (found := _branch(d))},
+        branch={side(d): found for d in cpu_and_gpu(devices, "branch") if (found := _branch(d))},
         latency={name: _latency(rows) for name, rows in first_sweeps("latency").items()},
         gpu_overtakes_at=_overtaking(concurrency) if len(concurrency) == 2 else None,
     )

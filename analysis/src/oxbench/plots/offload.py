@@ -17,7 +17,15 @@ from oxbench.findings.reuse import Reuse
 from oxbench.grouping import group_by
 from oxbench.plots import axes as ax
 from oxbench.plots.canvas import BLACK, BLUE, GREEN, GREY, HATCHES, ORANGE, Plot, band, look
-from oxbench.rows import DATA_MODES, LAUNCH_MODES, MATRIX_KERNELS, Row, fastest_by_size, position
+from oxbench.rows import (
+    DATA_MODES,
+    LAUNCH_MODES,
+    MATRIX_KERNELS,
+    Row,
+    fastest_by_size,
+    longest_sweep,
+    position,
+)
 from oxbench.wording import names, offload
 
 
@@ -121,15 +129,12 @@ def _draw_reuse(curves: list[Reuse], axes: Axes) -> None:
 def phases(findings: Findings) -> list[Plot]:
     timed = [
         row
-        for device in findings.devices
-        for row in device.rows
+        for row in findings.system.rows
         if row.in_size_sweep and row.upload_s + row.compute_s + row.download_s > 0
     ]
     plots = []
     for (kernel, type_name), same in group_by(timed, lambda row: (row.kernel, row.type)).items():
-        modes = [
-            list(fastest_by_size(r).values()) for r in group_by(same, lambda r: r.data).values()
-        ]
+        modes = [longest_sweep(r) for r in group_by(same, lambda r: r.data).values()]
         title = f"{kernel} {type_name}: where an offloaded call spends its time"
         draw = partial(_draw_phases, modes)
         name = f"phases {kernel} {type_name}"

@@ -40,7 +40,7 @@ _SWEEPS = {
 
 
 def probes(findings: Findings) -> list[Plot]:
-    devices = cpu_and_gpu(findings.devices)
+    devices = cpu_and_gpu(findings.devices, "peak")
     sentences = probe_sentences(findings.probes)
     plots = []
     if bars := sum(len(sweeps(device, "peak")) for device in devices):
@@ -51,6 +51,7 @@ def probes(findings: Findings) -> list[Plot]:
         )
     for probe, sweep in _SWEEPS.items():
         if probe in sentences:
+            devices = cpu_and_gpu(findings.devices, probe)
             draw = partial(_draw_sweep, findings.system, devices, probe)
             plots.append(Plot(f"probe {probe}", sweep.title, draw, sentences[probe]))
     return plots

@@ -12,7 +12,7 @@ from oxbench.findings.rates import BestRate
 from oxbench.grouping import distinct, group_by
 from oxbench.plots import axes as ax
 from oxbench.plots.canvas import Plot, backend_look, band, hatches, look
-from oxbench.rows import Row, fastest_by_size
+from oxbench.rows import Row, longest_sweep
 from oxbench.systems import System
 from oxbench.wording import names
 
@@ -78,14 +78,13 @@ def _draw_bars(bars: list[tuple[str, BestRate]], by_backend: bool, axes: Axes) -
 def against_size(findings: Findings) -> list[Plot]:
     rows = [
         row
-        for device in findings.devices
-        for row in device.rows
+        for row in findings.system.rows
         if row.in_size_sweep and row.data == "resident" and row.launch == "fenced"
     ]
     plots = []
     for (kernel, type_name), same in group_by(rows, lambda row: (row.kernel, row.type)).items():
         sweeps = group_by(same, lambda row: (row.backend, row.variant)).values()
-        curves = [list(fastest_by_size(sweep).values()) for sweep in sweeps]
+        curves = [longest_sweep(sweep) for sweep in sweeps]
         if any(len(curve) > 2 for curve in curves):
             draw = partial(_draw_sizes, findings.system, curves)
             caption = "Dotted lines mark where the arrays outgrow one cache of each level."

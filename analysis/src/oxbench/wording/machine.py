@@ -109,10 +109,8 @@ def _peak(found: Probes) -> str:
     def times(value: float) -> str:
         return f"{units.ratio(value)} times" if value > 0 else ""
 
-    # A GPU's scalar and full-width peaks differ by little: its lanes are threads.
-    on_cpu = {name: peak for name, peak in found.peak.items() if name == "CPU"}
     clauses = (
-        _each("SIMD raises the rate", on_cpu, lambda one: times(one.simd_gain)),
+        _each("Full width beats scalar code", found.peak, lambda one: times(one.simd_gain)),
         _each("f32 beats f64", found.peak, lambda one: times(one.f32_over_f64)),
     )
     return "; ".join(filter(None, clauses))
