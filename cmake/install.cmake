@@ -3,20 +3,21 @@
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
-install(TARGETS oxbench COMPONENT program)
-install(DIRECTORY inputs slurm DESTINATION ${CMAKE_INSTALL_DATADIR}/oxbench USE_SOURCE_PERMISSIONS
-        COMPONENT program)
-install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT program)
-install(FILES README.md LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT program)
+if(TARGET oxbench)
+  install(TARGETS oxbench)
+  install(DIRECTORY inputs slurm DESTINATION ${CMAKE_INSTALL_DATADIR}/oxbench USE_SOURCE_PERMISSIONS)
+endif()
+install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES README.md LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/oxbench)
 set_target_properties(oxbench_kernels PROPERTIES EXPORT_NAME kernels)
 target_compile_features(oxbench_kernels PUBLIC cxx_std_17)
-install(TARGETS oxbench_kernels EXPORT oxbench_targets COMPONENT library
+install(TARGETS oxbench_kernels EXPORT oxbench_targets
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/oxbench)
-install(DIRECTORY src/kernels DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/oxbench COMPONENT library
+install(DIRECTORY src/kernels DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/oxbench
         FILES_MATCHING PATTERN *.hpp)
-install(EXPORT oxbench_targets NAMESPACE oxbench:: DESTINATION ${package_folder} COMPONENT library)
+install(EXPORT oxbench_targets NAMESPACE oxbench:: DESTINATION ${package_folder})
 
 # The library works only with the Kokkos that it was built on. A cached copy goes along with it,
 # since a cache may be deleted.
@@ -24,14 +25,13 @@ set(kokkos_package "${Kokkos_DIR}")
 if(NOT site_kokkos)
   set(kokkos_folder ${CMAKE_INSTALL_LIBDIR}/oxbench/kokkos)
   set(kokkos_package ${kokkos_folder}/lib/cmake/Kokkos)
-  install(DIRECTORY "${kokkos_prefix}/" DESTINATION ${kokkos_folder} USE_SOURCE_PERMISSIONS
-          COMPONENT library)
-  install(FILES "${kokkos_source}/LICENSE" DESTINATION ${kokkos_folder} COMPONENT library)
+  install(DIRECTORY "${kokkos_prefix}/" DESTINATION ${kokkos_folder} USE_SOURCE_PERMISSIONS)
+  install(FILES "${kokkos_source}/LICENSE" DESTINATION ${kokkos_folder})
 endif()
 configure_package_config_file(cmake/oxbenchConfig.cmake.in package/oxbenchConfig.cmake
                               INSTALL_DESTINATION ${package_folder} PATH_VARS kokkos_package)
 write_basic_package_version_file(package/oxbenchConfigVersion.cmake COMPATIBILITY SameMinorVersion)
-install(DIRECTORY "${PROJECT_BINARY_DIR}/package/" DESTINATION ${package_folder} COMPONENT library)
+install(DIRECTORY "${PROJECT_BINARY_DIR}/package/" DESTINATION ${package_folder})
 
 set(CPACK_GENERATOR TGZ)
 set(CPACK_PACKAGE_FILE_NAME oxbench-${PROJECT_VERSION}-${CMAKE_SYSTEM_PROCESSOR})

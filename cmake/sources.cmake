@@ -88,7 +88,7 @@ function(oxbench_debian_source result may_download)
     message(STATUS "Downloading the source package trilinos 13.2.0 with apt")
     oxbench_make_work_folder(work)
     set(archive "${work}/trilinos_13.2.0.orig.tar.gz")
-    execute_process(COMMAND "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/apt-source.sh" trilinos
+    execute_process(COMMAND "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/apt-download.sh" source trilinos
                     WORKING_DIRECTORY "${work}" OUTPUT_QUIET)
     if(EXISTS "${archive}")
       oxbench_has_hash(intact "${archive}"

@@ -1,0 +1,119 @@
+"""Each way in which oxbench reaches a user gives something that works outside the checkout."""
+
+import shutil
+import sys
+
+import h5py
+import pytest
+
+TINY = ["--kernel", "triad,gemm", "--size", "64", "--min-time", "0.01", "--max-time", "0.05"]
+
+OUTSIDE_PRINTS = "42 3003\n"
+
+
+def statuses(path):
+    with h5py.File(path) as file:
+        return set(file["results/status"].asstr()[:])
+
+
+def build_outside(run, root, prefix, folder, *options):
+    source = root / "tests/install/outside"
+    run("cmake", "-S", source, "-B", folder, f"-DCMAKE_PREFIX_PATH={prefix}", *options)
+    run("cmake", "--build", folder)
+    return folder / "outside"
+
+
+@pytest.fixture(scope="module", params=["install", "archive"])
+def prefix(request, run, build, tmp_path_factory):
+    folder = tmp_path_factory.mktemp(request.param)
+    if request.param == "install":
+        run("cmake", "--install", build, "--prefix", folder)
+        return folder
+    run("cpack", "--config", build / "CPackConfig.cmake", "-B", folder, cwd=folder)
+    (archive,) = folder.glob("oxbench-*.tar.gz")
+    run("tar", "xf", archive, cwd=folder)
+    return folder / archive.name.removesuffix(".tar.gz")
+
+
+@pytest.fixture(scope="module")
+def results(run, build, tmp_path_factory):
+    path = tmp_path_factory.mktemp("results") / "tiny.h5"
+    run(build / "bin/oxbench", "run", *TINY, "-o", path)
+    return path
+
+
+def test_every_installed_deck_is_planned(run, root, prefix, tmp_path):
+    decks = sorted((prefix / "share/oxbench/inputs").glob("*.toml"))
+    assert [deck.name for deck in decks] == sorted(d.name for d in root.glob("inputs/*.toml"))
+    for deck in decks:
+        plan = run(prefix / "bin/oxbench", "run", deck, "--dry-run", "--format=csv", cwd=tmp_path)
+        assert "planned" in plan.stdout
+
+
+def test_an_installed_job_script_measures(run, prefix, tmp_path):
+    deck = tmp_path / "tiny.toml"
+    deck.write_text('kernel = "triad"\nsize = 4096\nmin-time = 0.01\nmax-time = 0.05\n')
+    script = prefix / "share/oxbench/slurm/cpu_run.sh"
+    run("bash", script, deck, cwd=tmp_path, OXBENCH_BUILD_DIR=None, OXBENCH_BIN_DIR=None)
+    (written,) = tmp_path.glob("results/*.h5")
+    assert statuses(written) == {"ok"}
+
+
+def test_an_outside_project_uses_the_kernels(run, root, prefix, tmp_path):
+    assert run(build_outside(run, root, prefix, tmp_path)).stdout == OUTSIDE_PRINTS
+
+
+@pytest.mark.skipif(
+    not (shutil.which("aarch64-linux-gnu-g++") and shutil.which("qemu-aarch64")),
+    reason="needs g++-aarch64-linux-gnu and qemu-user",
+)
+def test_the_kernels_work_on_aarch64(run, root, tmp_path):
+    cross = [
+        "-DCMAKE_SYSTEM_NAME=Linux",
+        "-DCMAKE_SYSTEM_PROCESSOR=aarch64",
+        "-DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc",
+        "-DCMAKE_CXX_COMPILER=aarch64-linux-gnu-g++",
+    ]
+    options = ["-DOXBENCH_KERNELS_ONLY=ON", "-DOXBENCH_SERIAL=OFF", "-DOXBENCH_CPU_ARCH=armv8-a"]
+    run("cmake", "-S", root, "-B", tmp_path / "build", *cross, *options)
+    run("cmake", "--build", tmp_path / "build")
+    run("cmake", "--install", tmp_path / "build", "--prefix", tmp_path / "prefix")
+    program = build_outside(run, root, tmp_path / "prefix", tmp_path / "outside", *cross)
+    assert run("qemu-aarch64", "-L", "/usr/aarch64-linux-gnu", program).stdout == OUTSIDE_PRINTS
+
+
+@pytest.mark.parametrize("route", ["wheel", "git"])
+def test_the_python_package_installs(route, run, root, results, tmp_path):
+    pip = [sys.executable, "-m", "pip", "--quiet"]
+    package = f"git+{root.as_uri()}#subdirectory=analysis"
+    if route == "wheel":
+        run("git", "clone", "--quiet", root, tmp_path / "clone")
+        run(*pip, "wheel", "--no-deps", tmp_path / "clone/analysis", cwd=tmp_path)
+        (package,) = tmp_path.glob("oxbench-*.whl")
+    # Its dependencies are this environment's, which the same pyproject.toml chose.
+    target = tmp_path / "site"
+    run(*pip, "install", "--no-deps", "--target", target, package)
+
+    found = run(sys.executable, "-c", "import oxbench; print(oxbench.__file__)", PYTHONPATH=target)
+    assert found.stdout.startswith(str(target))
+    report = tmp_path / "report.html"
+    run(target / "bin/oxbench-analyze", "report", results, "-o", report, PYTHONPATH=target)
+    assert "triad" in report.read_text()
+
+
+def test_a_clone_runs_its_main_job(run, root, tmp_path):
+    clone = tmp_path / "a clone"
+    run("git", "clone", "--quiet", root.as_uri(), clone)
+    done = run(
+        "scripts/run",
+        cwd=clone,
+        OXBENCH_PRESET="openmp",
+        OXBENCH_BUILD_DIR=None,
+        CCACHE_BASEDIR=clone,
+    )
+    (written,) = clone.glob("results/*.h5")
+    assert "ok" in statuses(written)
+    assert "failed" not in statuses(written)
+    assert "triad" in done.stdout
+    assert "triad" in written.with_suffix(".html").read_text()
+    assert run("git", "status", "--porcelain", cwd=clone).stdout == ""
