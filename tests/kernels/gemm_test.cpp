@@ -97,7 +97,7 @@ class Operand {
     std::vector<T> host;
     for (const double value : numbers.values) host.push_back(stored<T>(value));
     Kokkos::deep_copy(Vector<Space, T>(memory_),
-                      Vector<Kokkos::Serial, T>(host.data(), host.size()));
+                      Vector<Kokkos::DefaultHostExecutionSpace, T>(host.data(), host.size()));
   }
 
   Matrix<Space, T> view() const {
@@ -116,7 +116,7 @@ class Operand {
   // Compares the margin too.
   testing::AssertionResult equals(const Numbers& expected) const {
     std::vector<T> host(memory_.size());
-    Kokkos::deep_copy(Vector<Kokkos::Serial, T>(host.data(), host.size()),
+    Kokkos::deep_copy(Vector<Kokkos::DefaultHostExecutionSpace, T>(host.data(), host.size()),
                       Vector<Space, T>(memory_));
     for (std::size_t e = 0; e < host.size(); ++e) {
       const T wanted = stored<T>(expected.values[e]);

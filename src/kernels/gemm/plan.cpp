@@ -9,6 +9,8 @@ namespace {
 
 // A split shorter than this is all start-up.
 constexpr Index min_split_depth = 128;
+// Engines count k in an int. The result of a product this deep is small enough for the workspace.
+constexpr Index max_split_depth = Index{1} << 30;
 
 // Beyond the fewest rows of tiles that fit, try this many more.
 constexpr Index row_counts_to_try = 16;
@@ -16,8 +18,7 @@ constexpr Index row_counts_to_try = 16;
 double cost(const TileShape& shape, const Share& whole, const Share& share, int units) {
   const Index splits = ceil_div(whole.depth, share.depth);
   const Index teams = ceil_div(whole.rows, share.rows) * ceil_div(whole.cols, share.cols) * splits;
-  const auto turns =
-      static_cast<double>(std::max<Index>(ceil_div(teams, units), shape.teams_to_fill));
+  const auto turns = static_cast<double>(ceil_div(teams, units));
   const auto rows = static_cast<double>(share.rows);
   const auto cols = static_cast<double>(share.cols);
   const double per_k = shape.per_product * rows * cols + shape.per_a * rows + shape.per_b * cols;
@@ -46,12 +47,12 @@ Plan plan(const TileShape& shape, const Share& whole, std::size_t sum_bytes, int
                                    fewest_rows + std::min<Index>(units - 1, row_counts_to_try));
   const Index results_that_fit =
       static_cast<Index>(workspace_bytes / sum_bytes) / (whole.rows * whole.cols);
-  const Index most_splits =
-      std::max<Index>(1, std::min({whole.depth / min_split_depth, results_that_fit,
-                                   Index{units} * shape.teams_to_fill}));
+  const Index fewest_splits = ceil_div(whole.depth, max_split_depth);
+  const Index most_splits = std::max(
+      fewest_splits, std::min({whole.depth / min_split_depth, results_that_fit, Index{units}}));
 
   Plan best{{}, std::numeric_limits<double>::infinity()};
-  for (Index splits = 1; splits <= most_splits; splits = next_split_count(splits)) {
+  for (Index splits = fewest_splits; splits <= most_splits; splits = next_split_count(splits)) {
     for (Index row_tiles = fewest_rows; row_tiles <= most_rows; ++row_tiles) {
       // Enough columns of tiles to give every unit the same number of teams.
       const Index col_tiles =

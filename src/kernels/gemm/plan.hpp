@@ -11,16 +11,13 @@ struct TileShape {
   Share step;                // a share's extents are multiples of these...
   Index max_rows, max_cols;  // ...up to these. On a GPU they equal the step: its tiles are fixed.
 
-  // Costs, in multiply-adds at the full rate of one core or multiprocessor.
+  // Costs, in cycles of one core or multiprocessor. Only their proportions matter.
   double per_product = 1;  // of each multiply-add
   double per_a = 0;        // of fetching an element of A, beyond what the products hide
   double per_b = 0;        // of B
   double per_tile = 0;     // of starting a team and storing its tile
   double per_launch = 0;   // of a second kernel, to add up the splits of k
   double per_partial = 0;  // of each element that this kernel adds
-
-  // How many teams it takes to keep one core or multiprocessor busy.
-  int teams_to_fill = 1;
 };
 
 struct Plan {

@@ -43,6 +43,7 @@ struct MicroTile {
 //   rows, cols      the size of its tile
 //   interleave      how many successive k of a row of A it wants side by side
 //   depth_step      what its depth must be a multiple of
+//   products_per_cycle
 //   Target::run(f)  calls f, compiled for its instruction set
 //   Session         an object that must exist while it runs
 //   multiply(tile)
@@ -58,7 +59,8 @@ class BlockLoops {
   static BlockKernel<T> kernel(int bytes, int depth) {
     const int column_bytes = depth * static_cast<int>(sizeof(Packed));
     const int rows = static_cast<int>(round_up(bytes / column_bytes, mr));
-    return {cache_line / sizeof(Sum), nr, rows, depth, (rows + nr) * column_bytes, pack, multiply};
+    return {cache_line / sizeof(Sum),  nr,   rows,    depth, (rows + nr) * column_bytes,
+            Micro::products_per_cycle, pack, multiply};
   }
 
  private:
@@ -111,7 +113,7 @@ class BlockLoops {
                                           Packed* spare) {
     const int depth = padded_depth(block);
     if constexpr (std::is_same_v<T, Packed> && Micro::depth_step == 1) {
-      if (cols == nr) return block.b.from(0, first);
+      if (cols == nr && !Micro::copy_b) return block.b.from(0, first);
     }
     Target::run([=] {
       for (int j = 0; j < nr; ++j) {

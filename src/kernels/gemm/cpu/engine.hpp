@@ -16,6 +16,7 @@ struct BlockKernel {
   int max_rows;
   int max_depth;
   int scratch_bytes;
+  int products_per_cycle;  // roughly, for the planner
   void (*pack)(const Product<T>& block, void* scratch);
   void (*multiply)(const Product<T>& block, void* scratch);
 };

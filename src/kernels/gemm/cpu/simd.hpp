@@ -15,7 +15,8 @@ struct Register {
 
 // The micro-kernel for every SIMD instruction set: `Vectors` registers down by `Cols` across hold
 // the sums, and each step along k adds a column of A times a row of B.
-template <class Sum, class InstructionSet, int Vectors, int Cols, int Ahead = 0, int Unroll = 1>
+template <class Sum, class InstructionSet, int Vectors, int Cols, int Ahead = 0, int Unroll = 4,
+          bool CopyB = false>
 class Simd {
   using Vector = typename Register<Sum, InstructionSet::vector_bytes>::type;
   using Tile = MicroTile<Sum, Sum>;
@@ -26,7 +27,9 @@ class Simd {
   using Packed = Sum;
   using Target = InstructionSet;
   struct Session {};
+  static constexpr bool copy_b = CopyB;
   static constexpr int rows = Vectors * lanes, cols = Cols, interleave = 1, depth_step = 1;
+  static constexpr int products_per_cycle = 2 * lanes;
 
   // The last panel of A may need fewer registers.
   template <int Used = Vectors>
@@ -49,21 +52,7 @@ class Simd {
 
     // Prefetches are spread out: a burst of misses would hold up the loads of A.
     Index p = 0;
-    if constexpr (Unroll == 1) {
-      for (int j = 0; p < depth; ++j) {
-        if (j < Cols) {
-          OXBENCH_UNROLL
-          for (int i = 0; i < Used * lanes; i += per_line) prefetch_to_l2(&tile.c(i, j));
-          prefetch_to_l2(&tile.c(Used * lanes - 1, j));
-        }
-        prefetch_to_l2(&upcoming(p, 0));
-        prefetch_to_l2(&upcoming(p, 1));
-        for (const Index end = std::min(p + per_line, depth); p < end; ++p, a += rows)
-          add_outer_product(sums, a, b.from(p, 0));
-      }
-      store(sums, tile);
-      return;
-    }
+
     for (int j = 0; p + unroll <= depth; ++j) {
       if (j < 2 * Cols && j % 2 == 0) {
         OXBENCH_UNROLL

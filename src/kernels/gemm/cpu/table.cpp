@@ -9,10 +9,11 @@ template <class T>
 TileShape shape_of(const BlockKernel<T>& kernel) {
   TileShape shape{
       {kernel.row_step, kernel.cols, PackedEngine<T>::depth_step}, kernel.max_rows, 4096};
-  shape.per_a = 24;
-  shape.per_b = 6;
-  shape.per_launch = 2e5;
-  shape.per_partial = 64;
+  shape.per_product = 1.0 / kernel.products_per_cycle;
+  shape.per_a = 0.2 * sizeof(T);
+  shape.per_b = 0.1 * sizeof(T);
+  shape.per_launch = 10000;
+  shape.per_partial = 4;
   return shape;
 }
 

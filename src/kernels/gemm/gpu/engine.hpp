@@ -11,13 +11,13 @@ namespace oxbench::kernels::blocked {
 //
 //   Shape, A, B            its Tile, and the layouts that it reads
 //   slices                 how many steps a block takes
+//   loading_slices         over how many of them the copies should be spread
 //   fetch(a, b, slice)     a slice's Operands, from scratch
 //   multiply(operands)     adds their product to its sums
 //   store(tile)
 //   asynchronous           whether it reads scratch in the background, after multiply() returns
 template <class T, class Multiplier, class Copy, int Teams>
 class StagedEngine {
-  using Shape = typename Multiplier::Shape;
   using A = typename Multiplier::A;
   using B = typename Multiplier::B;
   using Value = typename A::Value;
@@ -25,6 +25,7 @@ class StagedEngine {
 
  public:
   struct Setup {};
+  using Shape = typename Multiplier::Shape;
   using Element = T;
   using LaunchBounds = Kokkos::LaunchBounds<Shape::threads, Teams>;
   static constexpr int threads = Shape::threads;
@@ -40,7 +41,7 @@ class StagedEngine {
   KOKKOS_FORCEINLINE_FUNCTION StagedEngine(Setup /*setup*/, int thread, void* scratch,
                                            const Product<T>& tile)
       : tile_(tile),
-        unloaded_(tile.k),
+        unloaded_(static_cast<int>(tile.k)),
         scratch_(static_cast<Value*>(scratch)),
         a_(thread, tile.a),
         b_(thread, tile.b),
@@ -51,16 +52,13 @@ class StagedEngine {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void load(int slice) {
-    // Loads into registers all start at once, to have the whole block's time to arrive.
-    constexpr int parts = Copy::asynchronous ? slices : 1;
-    const auto depth = static_cast<int>(lesser<Index>(unloaded_, Shape::depth));
-    a_.load(slice, parts, static_cast<int>(tile_.m), depth, scratch_ + filling_);
-    b_.load(slice, parts, depth, static_cast<int>(tile_.n), scratch_ + filling_ + A::size);
+    const int part = slice - first_loading_slice;
+    a_.load(part, parts, static_cast<int>(tile_.m), unloaded_, scratch_ + filling_);
+    b_.load(part, parts, unloaded_, static_cast<int>(tile_.n), scratch_ + filling_ + A::size);
     if (slice < slices - 1) return;
 
     if constexpr (Copy::asynchronous) Copy::end_block();
-    a_.advance(0, Shape::depth);
-    b_.advance(Shape::depth, 0);
+    b_.turn_down();
     unloaded_ -= Shape::depth;
     filling_ = next(filling_);
   }
@@ -74,7 +72,7 @@ class StagedEngine {
       b_.land(scratch_ + reading_ + A::size);
     }
     if constexpr (Multiplier::asynchronous) Multiplier::publish_scratch();
-    team.team_barrier();
+    Copy::barrier(team);
   }
 
   // Products lag one slice behind fetches, so there is work at hand while scratch is read, even
@@ -91,18 +89,21 @@ class StagedEngine {
   KOKKOS_FORCEINLINE_FUNCTION void store(const Team& team) {
     if constexpr (!Multiplier::asynchronous) multiplier_.multiply(pending_);
     multiplier_.store(tile_);
-    // Kokkos may hand this scratch to another team.
     if constexpr (Copy::asynchronous) Copy::template wait<0>();
-    team.team_barrier();
+    Copy::barrier(team);  // Kokkos may hand this scratch to another team
   }
 
  private:
+  // A block that is needed next starts loading at once. Others can wait for the last slices.
+  static constexpr int parts = lookahead == 1 ? 1 : Multiplier::loading_slices;
+  static constexpr int first_loading_slice = lookahead == 1 ? 0 : slices - parts;
+
   KOKKOS_FORCEINLINE_FUNCTION static int next(int stage) {
     return stage == (Copy::stages - 1) * stage_size ? 0 : stage + stage_size;
   }
 
   Product<T> tile_;
-  Index unloaded_;  // of k
+  int unloaded_;  // of k
   Value* scratch_;
   int filling_ = 0;  // where the stage being loaded begins
   int reading_ = 0;

@@ -5,9 +5,15 @@
 namespace oxbench::kernels::blocked {
 
 // The plain way into scratch: load into registers, multiply the previous block, then store.
+template <int Stages>
 struct ThroughRegisters {
   static constexpr bool asynchronous = false;
-  static constexpr int width = 1, stages = 2;
+  static constexpr int width = 1, stages = Stages;
+
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION static void barrier(const Team& team) {
+    team.team_barrier();
+  }
 };
 
 // One thread's part in moving the blocks of one operand from memory into scratch. The team covers
@@ -24,8 +30,9 @@ class Feed {
  public:
   KOKKOS_FORCEINLINE_FUNCTION Feed(unsigned thread, const Columns<const T>& matrix)
       : row_(static_cast<int>(thread % threads_down) * width),
-        col_(static_cast<int>(thread / threads_down)),
-        source_(matrix.from(row_, col_)) {}
+        col_(static_cast<int>(thread % Threads / threads_down)),
+        source_(&matrix(row_, col_)),
+        pass_step_(cols_per_pass * matrix.stride) {}
 
   // Starts one of `parts` parts of the current block, of which only `rows` by `cols` exists.
   KOKKOS_FORCEINLINE_FUNCTION void load(int part, int parts, int rows, int cols, Value* stage) {
@@ -34,12 +41,13 @@ class Feed {
     for (int pass = 0; pass < passes; ++pass) {
       if (pass * parts / passes != part) continue;
       const bool exists = pass * cols_per_pass < cols_left;
-      const T* from = source_.from(0, pass * cols_per_pass).data;
+
       if constexpr (Copy::asynchronous) {
-        Copy::template start<width>(place(stage, pass), from, exists);
+        Copy::template start<width>(place(stage, pass), source_, exists);
       } else {
-        held_[pass] = exists ? *from : T{};
+        held_[pass] = exists ? *source_ : T{};
       }
+      source_ += pass_step_;
     }
   }
 
@@ -49,18 +57,18 @@ class Feed {
     for (int pass = 0; pass < passes; ++pass) *place(stage, pass) = static_cast<Value>(held_[pass]);
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void advance(int rows, int cols) {
-    source_ = source_.from(rows, cols);
-  }
+  // The passes leave off at the next block to the right; this goes to the one below instead.
+  KOKKOS_FORCEINLINE_FUNCTION void turn_down() { source_ += Layout::rows - passes * pass_step_; }
 
  private:
   KOKKOS_FORCEINLINE_FUNCTION Value* place(Value* stage, int pass) const {
-    return stage + Layout::offset(row_, col_) + Layout::offset(0, pass * cols_per_pass);
+    return stage + Layout::offset(row_, col_ + pass * cols_per_pass);
   }
 
   int row_, col_;
-  Columns<const T> source_;
-  T held_[Copy::asynchronous ? 1 : passes];
+  const T* source_;
+  Index pass_step_;
+  T held_[Copy::asynchronous ? 1 : passes] = {};
 };
 
 }  // namespace oxbench::kernels::blocked

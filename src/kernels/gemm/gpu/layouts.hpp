@@ -1,5 +1,7 @@
 #pragma once
 
+#include <type_traits>
+
 #include "kernels/gemm/product.hpp"
 
 // How a block of A or B lies in team scratch. Each layout keeps the threads of a warp on different
@@ -21,11 +23,11 @@ struct alignas(Length * sizeof(T)) Run {
 template <class T>
 inline constexpr int widest = 16 / sizeof(T);
 
-// Column-major, with each column one run further round the banks than the last.
-template <class T, int Rows, int Cols>
-struct Padded {
+// Column-major, with `Gap` unused elements after each column.
+template <class T, int Rows, int Cols, int Gap = 0>
+struct ColumnMajor {
   using Value = T;
-  static constexpr int rows = Rows, cols = Cols, stride = Rows + widest<T>, size = stride * Cols;
+  static constexpr int rows = Rows, cols = Cols, stride = Rows + Gap, size = stride * Cols;
   static constexpr int max_width = widest<T>, alignment = 128;
   KOKKOS_FORCEINLINE_FUNCTION static constexpr int offset(int row, int col) {
     return row + col * stride;
@@ -34,7 +36,7 @@ struct Padded {
 
 // Row-major, and so filled one element at a time.
 template <class T, int Rows, int Cols>
-struct Transposed {
+struct RowMajor {
   using Value = T;
   static constexpr int rows = Rows, cols = Cols, stride = Cols + widest<T>, size = stride * Rows;
   static constexpr int max_width = 1, alignment = 128;
@@ -51,8 +53,17 @@ struct Swizzled {
   static constexpr int rows = Rows, cols = Cols, height = 8 * widest<T>, size = Rows * Cols;
   static constexpr int max_width = widest<T>, alignment = 1024;
   KOKKOS_FORCEINLINE_FUNCTION static constexpr int offset(int row, int col) {
-    return (row / height * Cols + col) * height + ((row % height) ^ (col % 8 * widest<T>));
+    const auto i = static_cast<unsigned>(row);
+    const auto j = static_cast<unsigned>(col);
+    return static_cast<int>((i / height * Cols + j) * height +
+                            ((i % height) ^ (j % 8 * widest<T>)));
   }
 };
+
+// For tensor cores, which read a run from each of eight columns at once. Columns too short to
+// swizzle get a gap instead.
+template <class T, int Rows, int Cols>
+using Staggered = std::conditional_t<Rows % (8 * widest<T>) == 0, Swizzled<T, Rows, Cols>,
+                                     ColumnMajor<T, Rows, Cols, widest<T>>>;
 
 }  // namespace oxbench::kernels::blocked

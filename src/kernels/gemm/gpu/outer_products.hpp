@@ -1,33 +1,31 @@
 #pragma once
 
-#include <type_traits>
-
 #include "kernels/gemm/gpu/sums.hpp"
 
 namespace oxbench::kernels::blocked {
 
 // The multiplier in plain C++: each thread adds outer products to a small matrix in registers.
 // A warp's threads form a grid 8 down and 4 across.
-template <class Sum, class TileShape, int Step = 1, int Order = 0>
+template <class Sum, class TileShape>
 class OuterProducts {
  public:
   using Shape = TileShape;
-  using A = Padded<Sum, Shape::rows, Shape::depth>;
-  using B = std::conditional_t<Step == 1, Transposed<Sum, Shape::depth, Shape::cols>,
-                               Padded<Sum, Shape::depth, Shape::cols>>;
-  static constexpr int slices = Shape::depth / Step;
+  using A = ColumnMajor<Sum, Shape::rows, Shape::depth>;
+  using B = RowMajor<Sum, Shape::depth, Shape::cols>;
+  static constexpr int slices = Shape::depth;
+  static constexpr int loading_slices =
+      1;  // between the reads of scratch, copies upset the compiler's schedule
   static constexpr bool asynchronous = false;
 
  private:
   static constexpr int length = widest<Sum>;
   static constexpr int runs = Shape::warp_rows / (8 * length);
   static constexpr int cols = Shape::warp_cols / 4;
-  static constexpr int b_length = Step == 1 ? length : Step;
 
  public:
   struct Operands {
-    Run<Sum, length> a[Step][runs];
-    Run<Sum, b_length> b[cols * Step / b_length];
+    Run<Sum, length> a[runs];
+    Run<Sum, length> b[cols / length];
   };
 
   // Lanes take their places in squares of 2 by 2: scratch serves wide reads twice as fast when
@@ -35,48 +33,34 @@ class OuterProducts {
   KOKKOS_FORCEINLINE_FUNCTION explicit OuterProducts(unsigned thread)
       : row_(Shape::first_row(thread) + static_cast<int>(thread % 2 + thread / 4 % 4 * 2) * length),
         col_(Shape::first_col(thread) +
-             static_cast<int>(thread / 2 % 2 + thread / 16 % 2 * 2) * (Step == 1 ? length : 1)) {}
+             static_cast<int>(thread / 2 % 2 + thread / 16 % 2 * 2) * length) {}
 
   KOKKOS_FORCEINLINE_FUNCTION static constexpr int row(int i) { return i * 8 * length; }
   KOKKOS_FORCEINLINE_FUNCTION static constexpr int col(int j) {
-    return Step == 1 ? j / length * 4 * length + j % length : 4 * j;
+    return j / length * 4 * length + j % length;
   }
 
   KOKKOS_FORCEINLINE_FUNCTION Operands fetch(const Sum* a, const Sum* b, int slice) const {
     Operands operands;
     OXBENCH_UNROLL
-    for (int p = 0; p < Step; ++p) {
-      OXBENCH_UNROLL
-      for (int i = 0; i < runs; ++i)
-        operands.a[p][i] = Run<Sum, length>::load(a + A::offset(row_ + row(i), slice * Step + p));
-    }
+    for (int i = 0; i < runs; ++i)
+      operands.a[i] = Run<Sum, length>::load(a + A::offset(row_ + row(i), slice));
     OXBENCH_UNROLL
-    for (int j = 0; j < cols * Step / b_length; ++j) {
-      operands.b[j] =
-          Run<Sum, b_length>::load(b + B::offset(slice * Step, col_ + col(j * b_length / Step)));
-    }
+    for (int j = 0; j < cols; j += length)
+      operands.b[j / length] = Run<Sum, length>::load(b + B::offset(slice, col_ + col(j)));
     return operands;
   }
 
+  // Goes down one column and up the next, so that each product shares an operand with the last.
   KOKKOS_FORCEINLINE_FUNCTION void multiply(const Operands& operands) {
+    constexpr int rows = runs * length;
     OXBENCH_UNROLL
-    for (int p = 0; p < Step; ++p) {
+    for (int j = 0; j < cols; ++j) {
       OXBENCH_UNROLL
-      for (int x = 0; x < cols * runs * length; ++x) {
-        constexpr int rows = runs * length;
-        int i, j;
-        if (Order < 2) {
-          j = x / rows;
-          i = x % rows;
-          if (Order == 0 && j % 2) i = rows - 1 - i;
-        } else {
-          i = x / cols;
-          j = x % cols;
-          if (Order == 2 && i % 2) j = cols - 1 - j;
-        }
-        const int e = j * Step + p;
+      for (int step = 0; step < rows; ++step) {
+        const int i = j % 2 == 0 ? step : rows - 1 - step;
         sums_.at[j][i / length][i % length] +=
-            operands.a[p][i / length].at[i % length] * operands.b[e / b_length].at[e % b_length];
+            operands.a[i / length].at[i % length] * operands.b[j / length].at[j % length];
       }
     }
   }

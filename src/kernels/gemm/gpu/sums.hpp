@@ -30,37 +30,34 @@ struct Sums {
   }
 
  private:
-  // All reads come before all writes: interleaved, each read would wait for the write before it.
+  // C is read a batch at a time: one by one each read would wait for the write before it, and
+  // all at once they would not fit in registers.
   template <class Places, int Width, class Exists>
   KOKKOS_FORCEINLINE_FUNCTION void update(const Columns<Sum>& c, Sum alpha, Sum beta,
-                                          Exists exists) {
-    using Piece = Run<Sum, Width>;
-    for_pieces<Places, 1>([&](int, int, Sum* sum) { *sum *= alpha; });
-    if (beta != Sum(0)) {
-      for_pieces<Places, Width>([&](int i, int j, Sum* sums) {
-        const Piece old = exists(i, j) ? Piece::load(&c(i, j)) : Piece{};
-        OXBENCH_UNROLL
-        for (int e = 0; e < Width; ++e) sums[e] += beta * old.at[e];
-      });
-    }
-    for_pieces<Places, Width>([&](int i, int j, Sum* sums) {
-      Piece piece;
-      OXBENCH_UNROLL
-      for (int e = 0; e < Width; ++e) piece.at[e] = sums[e];
-      if (exists(i, j)) piece.store(&c(i, j));
-    });
-  }
-
-  template <class Places, int Width, class Visit>
-  KOKKOS_FORCEINLINE_FUNCTION void for_pieces(Visit visit) {
+                                          Exists exists) const {
+    constexpr int height = Runs * Length;
+    constexpr int batch = lesser<int>(Cols * height, 128 / sizeof(Sum));
+    static_assert(Cols * height % batch == 0);
     OXBENCH_UNROLL
-    for (int j = 0; j < Cols; ++j) {
-      OXBENCH_UNROLL
-      for (int i = 0; i < Runs; ++i) {
+    for (int first = 0; first < Cols * height; first += batch) {
+      Run<Sum, Width> pieces[batch / Width] = {};
+      const auto for_pieces = [&](auto visit) {
         OXBENCH_UNROLL
-        for (int e = 0; e < Length; e += Width)
-          visit(Places::row(i) + e, Places::col(j), &at[j][i][e]);
-      }
+        for (int e = first; e < first + batch; e += Width) {
+          const int run = e % height / Length;
+          const int i = Places::row(run) + e % Length;
+          const int j = Places::col(e / height);
+          if (exists(i, j))
+            visit(pieces[(e - first) / Width], &at[e / height][run][e % Length], &c(0, j) + i);
+        }
+      };
+      if (beta != Sum(0))
+        for_pieces([](auto& piece, const Sum*, Sum* place) { piece = piece.load(place); });
+      for_pieces([=](auto& piece, const Sum* sums, Sum* place) {
+        OXBENCH_UNROLL
+        for (int e = 0; e < Width; ++e) piece.at[e] = alpha * sums[e] + beta * piece.at[e];
+        piece.store(place);
+      });
     }
   }
 };
