@@ -1,0 +1,70 @@
+// What the arithmetic probes share: each output element is a function of one input element.
+#pragma once
+
+#include <cmath>
+#include <limits>
+
+#include "kernels/fill.hpp"
+#include "workloads/inputs.hpp"
+#include "workloads/spaces.hpp"
+
+namespace oxbench {
+
+// `expected` gives an output from its index and its input, which is made anew.
+template <class Space, class T, class Expected>
+Verdict judge_elements(kernels::Vector<Space, const T> output, Input<T> input, Expected expected,
+                       double tolerance) {
+  using Sum = std::conditional_t<std::is_integral_v<T>, std::uint64_t, double>;
+  constexpr double infinity = std::numeric_limits<double>::infinity();
+  double residual = 0;
+  Sum sum = 0;
+  Kokkos::parallel_reduce(
+      "oxbench::probes::judge", kernels::RangePolicy<Space>(instance<Space>(), 0, output.size()),
+      KOKKOS_LAMBDA(Index i, double& worst, Sum& weighted) {
+        const double off = fabs(double(output(i)) - double(expected(i, input(i))));
+        if (!(off <= worst)) worst = off < infinity ? off : infinity;
+        weighted += Sum(output(i)) * checksum_weight(i);
+      },
+      Kokkos::Max<double>(residual), sum);
+  if constexpr (std::is_integral_v<T>) sum %= integer_checksum_modulus;
+  return {residual / tolerance, double(sum)};
+}
+
+template <class Space, class T>
+class Mapping : public Workload {
+ public:
+  // The arrays are padded to whole tiles. The padding is computed, but neither counted nor judged.
+  Mapping(const Case& c, Index count, Index tile)
+      : source_(c.seed, 0),
+        count_(count),
+        input_(
+            allocate<Memory, T>("oxbench::probes::input", kernels::ceil_div(count, tile) * tile)),
+        output_(allocate<Memory, T>("oxbench::probes::output", input_.size())) {}
+
+  void reset() override {
+    kernels::fill(instance<Space>(), kernels::Loop::textbook, input_, source_);
+    kernels::fill(instance<Space>(), kernels::Loop::textbook, output_, Unwritten<T>{});
+  }
+
+  std::vector<Operand> operands() override {
+    const std::size_t bytes = count_ * sizeof(T);
+    return {{input_.data(), bytes, Access::read}, {output_.data(), bytes, Access::write}};
+  }
+
+ protected:
+  using Memory = typename Space::memory_space;
+
+  template <class Expected>
+  Verdict judge(const Expected& expected, double tolerance) const {
+    using Judge =
+        std::conditional_t<kernels::runs_on_host<Space>, Kokkos::DefaultHostExecutionSpace, Space>;
+    return judge_elements<Judge>(kernels::Vector<Judge, const T>(output_.data(), count_), source_,
+                                 expected, tolerance);
+  }
+
+  Input<T> source_;
+  Index count_;
+  Array<Memory, T> input_, output_;
+};
+
+}  // namespace oxbench
