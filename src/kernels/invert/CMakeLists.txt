@@ -1,0 +1,1 @@
+target_sources(oxbench_kernels PRIVATE invert.cpp)

@@ -1,0 +1,48 @@
+#include "matrix_io/cells.hpp"
+
+#include <algorithm>
+
+#include "matrix_io/lines.hpp"
+
+namespace oxbench {
+namespace {
+
+std::string_view unquoted(std::string_view cell) {
+  cell = trimmed(cell);
+  const bool quoted = cell.size() >= 2 && cell.front() == '"' && cell.back() == '"';
+  return quoted ? trimmed(cell.substr(1, cell.size() - 2)) : cell;
+}
+
+// A spreadsheet's #N/A is a cell, and no comment.
+bool is_comment(std::string_view text) {
+  for (const std::string_view error : {"#N/A", "#DIV/0!", "#NUM!", "#VALUE!", "#REF!", "#NAME?"}) {
+    if (text.substr(0, error.size()) == error) return false;
+  }
+  return !text.empty() && (text[0] == '#' || text[0] == '%');
+}
+
+}  // namespace
+
+Cells split_cells(std::string_view line, char delimiter) {
+  Cells cells;
+  if (is_comment(trimmed(line))) return cells;
+  const std::size_t remark = line.find(" #");
+  if (remark != std::string_view::npos && is_comment(line.substr(remark + 1))) {
+    line = line.substr(0, remark);
+  }
+  const bool by_blanks = delimiter == ' ';
+  bool in_quotes = false;
+  std::size_t begin = 0;
+  for (std::size_t i = 0; i <= line.size(); ++i) {
+    if (i < line.size()) {
+      if (line[i] == '"') in_quotes = !in_quotes;
+      if (in_quotes || (line[i] != delimiter && !(by_blanks && line[i] == '\t'))) continue;
+    }
+    if (i > begin || !by_blanks) cells.push_back(unquoted(line.substr(begin, i - begin)));
+    begin = i + 1;
+  }
+  while (!cells.empty() && cells.back().empty()) cells.pop_back();
+  return cells;
+}
+
+}  // namespace oxbench

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+namespace oxbench {
+
+using Cells = std::vector<std::string_view>;
+
+// The cells of a line, without their quotes and padding, and without the empty ones at its end. A
+// space as the delimiter stands for any run of spaces and tabs. A comment has no cells.
+Cells split_cells(std::string_view line, char delimiter);
+
+}  // namespace oxbench

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "matrix_io/lines.hpp"
+#include "matrix_io/matrix.hpp"
+
+namespace oxbench {
+
+// One row to a line, in any of the forms that docs/invert.md lists. Throws InputError.
+SquareMatrix read_delimited(Lines& lines, const ReadOptions& options);
+
+}  // namespace oxbench
