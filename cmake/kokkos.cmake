@@ -64,6 +64,10 @@ else()
     oxbench_kokkos_gpu_option(gpu_option)
     list(APPEND options ${lambda_option} ${gpu_option})
   endif()
+  if(CMAKE_CROSSCOMPILING)
+    # Kokkos would look for libdl among this machine's libraries. Only its profiling tools use it.
+    list(APPEND options -DKokkos_ENABLE_LIBDL=OFF)
+  endif()
   oxbench_cached_build(kokkos_prefix kokkos "${kokkos_source}"
                        -DCMAKE_CXX_STANDARD=${kokkos_standard} ${options})
   set(Kokkos_DIR "${kokkos_prefix}/lib/cmake/Kokkos")

@@ -60,7 +60,8 @@ def test_an_installed_job_script_measures(run, prefix, tmp_path):
 
 
 def test_an_outside_project_uses_the_kernels(run, root, prefix, tmp_path):
-    assert run(build_outside(run, root, prefix, tmp_path)).stdout == OUTSIDE_PRINTS
+    program = build_outside(run, root, prefix, tmp_path)
+    assert run(program, OMP_PROC_BIND="false").stdout == OUTSIDE_PRINTS
 
 
 @pytest.mark.skipif(
@@ -79,7 +80,8 @@ def test_the_kernels_work_on_aarch64(run, root, tmp_path):
     run("cmake", "--build", tmp_path / "build")
     run("cmake", "--install", tmp_path / "build", "--prefix", tmp_path / "prefix")
     program = build_outside(run, root, tmp_path / "prefix", tmp_path / "outside", *cross)
-    assert run("qemu-aarch64", "-L", "/usr/aarch64-linux-gnu", program).stdout == OUTSIDE_PRINTS
+    emulator = ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu"]
+    assert run(*emulator, program, OMP_PROC_BIND="false").stdout == OUTSIDE_PRINTS
 
 
 @pytest.mark.parametrize("route", ["wheel", "git"])
