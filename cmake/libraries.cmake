@@ -48,9 +48,10 @@ if(BUILD_TESTING)
   endif()
 endif()
 
-# Only headers are used of these two, so that a compute node need not have their shared libraries.
+# Not fmt's header-only mode, which would add seconds to compiling every file.
 add_library(oxbench_fmt INTERFACE)
-target_link_libraries(oxbench_fmt INTERFACE fmt::fmt-header-only)
+target_link_libraries(oxbench_fmt INTERFACE fmt::fmt)
+# Only the headers, so that a compute node need not have the shared library.
 add_library(oxbench_toml INTERFACE)
 target_include_directories(oxbench_toml SYSTEM INTERFACE
                            $<TARGET_PROPERTY:tomlplusplus::tomlplusplus,INTERFACE_INCLUDE_DIRECTORIES>)

@@ -1,0 +1,112 @@
+#include "app/command_line.hpp"
+
+#include <CLI/CLI.hpp>
+
+#include "app/info.hpp"
+#include "app/invert.hpp"
+#include "app/list.hpp"
+#include "app/run.hpp"
+#include "machine/build_facts.hpp"
+#include "model/errors.hpp"
+#include "study/values.hpp"
+
+namespace oxbench {
+namespace {
+
+// The values stay text here: decks and options go through the same checks later.
+void add_run_option(CLI::App& run, const Option& option, Settings& settings) {
+  const std::string long_name = "--" + option.name;
+  const auto set = [&settings, name = option.name,
+                    long_name](const std::vector<std::string>& values) {
+    settings[name] = {values, long_name};
+  };
+  if (option.kind == Option::Kind::flag) {
+    run.add_flag_callback(
+        long_name, [set] { set({"true"}); }, option.help);
+    return;
+  }
+  const bool is_list = option.kind == Option::Kind::list;
+  run.add_option_function<std::vector<std::string>>(
+         option.name == "output" ? "-o,--output" : long_name, set, option.help)
+      ->allow_extra_args(false)
+      ->multi_option_policy(is_list ? CLI::MultiOptionPolicy::TakeAll
+                                    : CLI::MultiOptionPolicy::TakeLast)
+      ->expected(1)
+      ->option_text((is_list ? "LIST" : "VALUE") +
+                    (option.fallback.empty() ? "" : " [" + option.fallback + "]"));
+}
+
+void add_invert_options(CLI::App& invert, InvertArguments& arguments) {
+  invert.add_option("input", arguments.input, "Matrix Market, HDF5 or delimited text")->required();
+  invert.add_option("-o,--output", arguments.output, "ending in .mtx, .h5, .csv, .tsv or .txt")
+      ->required();
+  invert.add_option("--backend", arguments.backend, "cuda, openmp or serial; the first one built");
+  invert.add_option("--type", arguments.type, "f64 (the default) or f32");
+  invert.add_option("--variant", arguments.variant, "tuned (the default) or vendor");
+  invert.add_option("--threads", arguments.threads, "OpenMP threads; by default the cores");
+  invert.add_option("--decimal", arguments.decimal, "point or comma, if the numbers leave it open");
+  invert.add_option("--dataset", arguments.dataset, "which matrix of an HDF5 file");
+  invert.add_flag("--force", arguments.force, "replace an existing output file");
+}
+
+std::string valid_choices(const CLI::App& app) {
+  const std::vector<CLI::App*> given = app.get_subcommands();
+  std::vector<std::string> names;
+  if (given.empty()) {
+    for (const CLI::App* command : app.get_subcommands({})) names.push_back(command->get_name());
+    return "The commands are " + join(names) + ". See oxbench --help.";
+  }
+  for (const CLI::Option* option : given[0]->get_options()) {
+    if (option->nonpositional()) names.push_back(option->get_name());
+  }
+  return "The options of " + given[0]->get_name() + " are " + join(names) + ".";
+}
+
+}  // namespace
+
+Command parse_command_line(int argc, char** argv, const WorkloadFactory& factory) {
+  CLI::App app("Measures DAXPY, GEMM and STREAM on CPUs and GPUs, on one node or many.", "oxbench");
+  app.set_version_flag("--version",
+                       "oxbench " + build_facts().version + " (" + build_facts().commit + ")");
+  app.require_subcommand(1);
+  Command command;
+
+  RunArguments run_arguments{{}, {}, join({argv, argv + argc}, " ")};
+  CLI::App& run = *app.add_subcommand("run", "Measure; options override the deck");
+  run.add_option("deck", run_arguments.deck, "a TOML file whose keys are these options");
+  for (const Option& option : run_options()) add_run_option(run, option, run_arguments.settings);
+  run.footer("A LIST is separated by commas, and a study is the product of its lists.");
+  run.callback([&] {
+    command = [run_arguments, factory](const Communicator& world) {
+      return run_command(run_arguments, world, factory);
+    };
+  });
+
+  InvertArguments invert_arguments;
+  CLI::App& invert = *app.add_subcommand("invert", "Read a matrix, invert it and write it");
+  add_invert_options(invert, invert_arguments);
+  invert.callback([&] {
+    command = [invert_arguments, factory](const Communicator& world) {
+      return invert_command(invert_arguments, world, factory);
+    };
+  });
+
+  app.add_subcommand("info", "Show the hardware, binding, build and libraries")->callback([&] {
+    command = info_command;
+  });
+  app.add_subcommand("list", "Show the kernels, with their variants and types")->callback([&] {
+    command = list_command;
+  });
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& answered) {
+    app.exit(answered);
+  } catch (const CLI::ParseError& error) {
+    const std::string message = error.what() + ("\n" + valid_choices(app));
+    return [message](const Communicator&) -> int { throw InputError(message); };
+  }
+  return command;
+}
+
+}  // namespace oxbench

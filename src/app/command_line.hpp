@@ -1,0 +1,16 @@
+#pragma once
+
+#include <functional>
+
+#include "workloads/workload.hpp"
+
+namespace oxbench {
+
+// Runs on every rank, and returns the exit code.
+using Command = std::function<int(const Communicator& world)>;
+
+// Empty after `--help` and `--version`, which are answered here. A wrong command line gives a
+// command that throws, so that only one rank reports it.
+Command parse_command_line(int argc, char** argv, const WorkloadFactory& factory);
+
+}  // namespace oxbench

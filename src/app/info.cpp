@@ -1,0 +1,51 @@
+#include "app/info.hpp"
+
+#include <fmt/core.h>
+
+#include "app/job.hpp"
+#include "model/text.hpp"
+#include "results/console.hpp"
+#include "results/provenance.hpp"
+
+namespace oxbench {
+namespace {
+
+void print_facts(const char* title, const Facts& facts) {
+  if (facts.empty()) return;
+  print(fmt::format("{}\n", title));
+  for (const Fact& fact : facts) {
+    const auto* number = std::get_if<double>(&fact.value);
+    const bool is_size = number != nullptr && fact.name.find("_bytes") != std::string::npos;
+    print(fmt::format("  {:<26}{}\n", fact.name, is_size ? bytes_text(*number) : fact.text()));
+  }
+}
+
+std::string gpu_text(const Seat& seat) {
+  const std::string gpu = seat.gpu.empty() ? "none" : seat.gpu + " " + seat.gpu_uuid;
+  return seat.visible_devices.empty()
+             ? gpu
+             : gpu + " (CUDA_VISIBLE_DEVICES=" + seat.visible_devices + ")";
+}
+
+}  // namespace
+
+int info_command(const Communicator& world) {
+  const Machine machine(world, 0);
+  if (world.rank() != 0) return 0;
+  const Provenance provenance = gather_provenance(machine, {});
+  print_facts("build", provenance.build);
+  print_facts("machine", provenance.machine);
+  if (!machine.gpu()) print(fmt::format("  {:<26}none: {}\n", "gpu", machine.visible().why_none));
+  print_facts("environment", provenance.environment);
+
+  constexpr const char* line = "  {:>4}  {:<16} {:<16} {:>7}  {}\n";
+  print("placement\n" + fmt::format(line, "rank", "host", "cores", "threads", "gpu"));
+  for (const RankPlace& place : rank_places(machine)) {
+    print(fmt::format(line, place.rank, place.host, place.cores, place.threads,
+                      gpu_text(machine.seats()[place.rank])));
+  }
+  warn_of_narrow_binding(machine);
+  return 0;
+}
+
+}  // namespace oxbench

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "parallel/communicator.hpp"
+
+namespace oxbench {
+
+int info_command(const Communicator& world);
+
+}  // namespace oxbench

@@ -1,0 +1,3 @@
+#include "app/program.hpp"
+
+int main(int argc, char** argv) { return oxbench::run_program(argc, argv, oxbench::make_workload); }

@@ -1,0 +1,53 @@
+#include "app/program.hpp"
+
+#include <fmt/core.h>
+
+#include "app/command_line.hpp"
+#include "app/signals.hpp"
+#include "machine/environment.hpp"
+#include "model/errors.hpp"
+#include "results/console.hpp"
+
+namespace oxbench {
+namespace {
+
+// Without a process manager that MPI knows, each task would run the whole study as rank 0.
+void require_one_job(const Communicator& world) {
+  const std::string tasks = variable("SLURM_STEP_NUM_TASKS");
+  if (world.size() > 1 || tasks.empty() || tasks == "1" || is_set("OMPI_COMM_WORLD_SIZE")) return;
+  throw RunError(fmt::format(
+      "srun started {} tasks, but MPI sees this one alone: try srun --mpi=pmix, or mpirun", tasks));
+}
+
+int fail(const Communicator& world, const std::exception& error, int code) {
+  if (world.rank() == 0) tell(std::string("oxbench: ") + error.what());
+  return code;
+}
+
+}  // namespace
+
+int run_program(int argc, char** argv, const WorkloadFactory& factory) {
+  ignore_write_signals();
+  const Command command = parse_command_line(argc, argv, factory);
+  if (!command) return 0;
+
+  const MpiSession mpi;
+  const Communicator world = Communicator::world();
+  try {
+    require_one_job(world);
+    const int code = command(world);
+    if (!output_error().empty()) throw RunError("cannot write to stdout: " + output_error());
+    return code;
+  } catch (const InputError& error) {
+    return fail(world, error, 2);
+  } catch (const RunError& error) {
+    return fail(world, error, 1);
+  } catch (const std::exception& error) {
+    if (world.size() == 1) return fail(world, error, 1);
+    // The other ranks know nothing of this, and may be waiting for this one.
+    tell(fmt::format("oxbench: rank {} on {}: {}", world.rank(), host_name(), error.what()));
+    abort_all_ranks(1);
+  }
+}
+
+}  // namespace oxbench

@@ -1,0 +1,150 @@
+#include "app/run.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <optional>
+
+#include "app/job.hpp"
+#include "app/progress.hpp"
+#include "app/signals.hpp"
+#include "measure/measure.hpp"
+#include "model/errors.hpp"
+#include "results/atomic_file.hpp"
+#include "results/console.hpp"
+#include "results/printer.hpp"
+#include "results/provenance.hpp"
+#include "study/plan.hpp"
+
+namespace oxbench {
+namespace {
+
+constexpr double save_interval_s = 2;
+
+// Runs `action` on rank 0, and makes its failure everyone's.
+void on_rank_zero(const Communicator& world, const std::function<void()>& action) {
+  world.agree([&] {
+    if (world.rank() == 0) action();
+  });
+}
+
+Request read_request(const RunArguments& arguments, const Communicator& world) {
+  std::string text;
+  on_rank_zero(world, [&] {
+    if (!arguments.deck.empty()) text = read_file(arguments.deck, largest_deck_bytes);
+  });
+  return make_request(parse_deck(world.broadcast(text), arguments.deck), arguments.settings);
+}
+
+std::vector<Row> plan_rows(const std::vector<Case>& cases, const Resources& resources) {
+  std::vector<Row> rows;
+  rows.reserve(cases.size());
+  for (const Case& c : cases) rows.push_back(plan_row(c, resources));
+  return rows;
+}
+
+void print_plan(const std::vector<Row>& rows, Format format) {
+  const Printer printer = make_printer(format, rows, true);
+  print(printer.header);
+  for (const Row& row : rows) print(printer.line(row));
+}
+
+// Rank 0's side of a run: the file, the printed rows, and the verdict.
+class Recorder {
+ public:
+  Recorder(const Request& request, const RunArguments& arguments, const Machine& machine,
+           const std::vector<Row>& plan)
+      : store_({request.output, request.resume, request.force},
+               {gather_provenance(machine, {request.label, arguments.command_line, request.seed}),
+                rank_places(machine),
+                request.effective_deck,
+                {}}),
+        printer_(make_printer(request.format, plan, false)) {
+    for (const Row& row : plan) wanted_ += store_.has_measured(row) ? 'n' : 'y';
+    kept_ = std::count(wanted_.begin(), wanted_.end(), 'n');
+    progress_ = Progress(plan.size() - kept_);
+    if (kept_ > 0)
+      tell(fmt::format("oxbench: {} of {} cases are measured already", kept_, plan.size()));
+    print(printer_.header);
+  }
+
+  Store& store() { return store_; }
+  // For each case of the plan, 'y' if it is still to be measured.
+  const std::string& wanted() const { return wanted_; }
+
+  void starting(const Row& planned) { progress_.starting(planned); }
+
+  void record(const Row& row) {
+    // Stored first, so that a row which the user has seen is never lost to a signal.
+    store_.add(row);
+    print(printer_.line(row));
+    progress_.finished(row);
+    ++counts_[row.status];
+    store_.save_if_older(save_interval_s);
+  }
+
+  // Returns the exit code.
+  int finish() {
+    store_.save();
+    tell(fmt::format("oxbench: {} ok, {} failed, {} skipped; saved in {}", counts_["ok"],
+                     counts_["failed"], counts_["skipped"], store_.path().string()));
+    return counts_["failed"] == 0 && counts_["ok"] + kept_ > 0 ? 0 : 1;
+  }
+
+ private:
+  Store store_;
+  Printer printer_;
+  Progress progress_{0};
+  std::string wanted_;
+  std::size_t kept_ = 0;
+  std::map<std::string, std::size_t> counts_;
+};
+
+}  // namespace
+
+int run_command(const RunArguments& arguments, const Communicator& world,
+                const WorkloadFactory& factory) {
+  const Request request = read_request(arguments, world);
+  const Machine machine(world, request.threads);
+  const std::vector<Case> cases = make_plan(request, machine.resources());
+  const std::vector<Row> plan = plan_rows(cases, machine.resources());
+  if (request.dry_run) {
+    on_rank_zero(world, [&] { print_plan(plan, request.format); });
+    return 0;
+  }
+
+  Watcher::catch_signals();
+  const auto kokkos = start_kokkos(machine, world);
+  std::optional<Recorder> recorder;
+  on_rank_zero(world, [&] {
+    const auto uses_threads = [](const Case& c) { return c.backend == Backend::openmp; };
+    if (std::any_of(cases.begin(), cases.end(), uses_threads)) warn_of_narrow_binding(machine);
+    recorder.emplace(request, arguments, machine, plan);
+  });
+  const Watcher watcher(recorder ? &recorder->store() : nullptr);
+
+  const std::string wanted = world.broadcast(recorder ? recorder->wanted() : "");
+  for (std::size_t i = 0; i < cases.size(); ++i) {
+    if (wanted[i] != 'y') continue;
+    Row row;
+    try {
+      row = measure(cases[i], machine, world, factory, [&] {
+        if (recorder) recorder->starting(plan[i]);
+      });
+    } catch (const std::exception&) {
+      if (recorder) recorder->store().save();
+      throw;
+    }
+    world.agree([&] {
+      if (recorder) recorder->record(row);
+    });
+  }
+  int code = 0;
+  world.agree([&] {
+    if (recorder) code = recorder->finish();
+  });
+  return int(world.max(code));
+}
+
+}  // namespace oxbench

@@ -1,0 +1,95 @@
+#include "app/signals.hpp"
+
+#include <fmt/core.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <chrono>
+#include <csignal>
+#include <cstdlib>
+#include <cstring>
+#include <stdexcept>
+#include <string_view>
+
+#include "results/console.hpp"
+
+namespace oxbench {
+namespace {
+
+// A handler may do little more than write to a pipe. Zero tells the watcher to end.
+std::array<int, 2> signal_pipe = {-1, -1};
+
+void send_to_watcher(int signal) {
+  const int interrupted_errno = errno;
+  const auto byte = static_cast<char>(signal);
+  [[maybe_unused]] const auto written = write(signal_pipe[1], &byte, 1);
+  errno = interrupted_errno;
+}
+
+[[noreturn]] void save_and_exit(Store* store, int signal) {
+  if (store != nullptr) {
+    store->save();
+    tell(fmt::format("oxbench: {}. The finished cases are in {}; --resume measures the rest.",
+                     strsignal(signal), store->path().string()));
+  } else {
+    // A launcher kills all ranks once one has ended: let rank 0 save first.
+    std::this_thread::sleep_for(std::chrono::seconds(2));
+  }
+  std::_Exit(128 + signal);
+}
+
+void watch(Store* store) {
+  // Later than the saving between cases, which disturbs no timing.
+  constexpr double longest_wait_s = 4;
+  try {
+    for (pollfd signals{signal_pipe[0], POLLIN, 0};;) {
+      char signal = 0;
+      if (poll(&signals, 1, store != nullptr ? 1000 : -1) > 0 &&
+          read(signals.fd, &signal, 1) == 1) {
+        if (signal == 0) return;
+        save_and_exit(store, signal);
+      }
+      if (store != nullptr) store->save_if_older(longest_wait_s);
+    }
+  } catch (const std::exception& error) {
+    tell(std::string("oxbench: ") + error.what());
+    std::_Exit(1);
+  }
+}
+
+void explain_illegal_instruction(int /*signal*/) {
+  constexpr std::string_view text =
+      "oxbench: this processor lacks an instruction that the program was built for.\n"
+      "Build on the node that will run it, or name its processor with -DOXBENCH_CPU_ARCH.\n";
+  [[maybe_unused]] const auto written = write(STDERR_FILENO, text.data(), text.size());
+  _exit(1);
+}
+
+// Before other static initialisers, which may already use such instructions.
+__attribute__((constructor(101))) void catch_illegal_instructions() {
+  std::signal(SIGILL, explain_illegal_instruction);
+}
+
+}  // namespace
+
+void ignore_write_signals() {
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+}
+
+void Watcher::catch_signals() {
+  if (pipe(signal_pipe.data()) != 0) throw std::runtime_error(std::strerror(errno));
+  for (const int signal : {SIGINT, SIGTERM, SIGUSR1}) std::signal(signal, send_to_watcher);
+  if (std::signal(SIGHUP, send_to_watcher) == SIG_IGN) std::signal(SIGHUP, SIG_IGN);  // nohup
+}
+
+Watcher::Watcher(Store* store) : thread_(watch, store) {}
+
+Watcher::~Watcher() {
+  send_to_watcher(0);
+  thread_.join();
+}
+
+}  // namespace oxbench

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <thread>
+
+#include "results/store.hpp"
+
+namespace oxbench {
+
+// A closed pipe or a file-size limit then shows as an error of the write, not as sudden death.
+void ignore_write_signals();
+
+// Watches over a run from a thread of its own, since a call may take hours. On SIGINT, SIGTERM,
+// SIGUSR1 or SIGHUP it saves and ends the process; and it saves the rows that a long case would
+// leave waiting.
+class Watcher {
+ public:
+  // `store` is null on the ranks that do not write.
+  explicit Watcher(Store* store);
+  ~Watcher();
+  Watcher(const Watcher&) = delete;
+  Watcher& operator=(const Watcher&) = delete;
+
+  // From here on a signal waits for a Watcher, instead of killing the process.
+  static void catch_signals();
+
+ private:
+  std::thread thread_;
+};
+
+}  // namespace oxbench

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <Kokkos_Macros.hpp>
+#include <cstdint>
+#include <cstring>
+#include <type_traits>
+
+namespace oxbench::kernels {
+
+template <class To, class From>
+KOKKOS_FORCEINLINE_FUNCTION To bit_cast(const From& from) {
+  static_assert(sizeof(To) == sizeof(From));
+  To to;
+  memcpy(&to, &from, sizeof(To));
+  return to;
+}
+
+// The 16-bit types are storage alone, the same for every compiler and Kokkos version; arithmetic
+// is done in float. Conversion from float rounds toward zero.
+
+struct bf16 {
+  std::uint16_t bits;
+
+  bf16() = default;
+  KOKKOS_FORCEINLINE_FUNCTION explicit bf16(float value)
+      : bits(static_cast<std::uint16_t>(bit_cast<std::uint32_t>(value) >> 16U)) {}
+  KOKKOS_FORCEINLINE_FUNCTION explicit operator float() const {
+    return bit_cast<float>(std::uint32_t{bits} << 16U);
+  }
+};
+
+struct f16 {
+  std::uint16_t bits;
+
+  f16() = default;
+  KOKKOS_FORCEINLINE_FUNCTION explicit f16(float value) : bits(narrow(value)) {}
+  KOKKOS_FORCEINLINE_FUNCTION explicit operator float() const {
+    const std::uint32_t sign = (bits & 0x8000U) << 16U;
+    const std::uint32_t rest = bits & 0x7fffU;
+    const std::uint32_t normal = (rest << 13U) + (rest >= infinity ? 2 * rebias : rebias);
+    const auto subnormal = bit_cast<std::uint32_t>(static_cast<float>(rest) * 0x1p-24F);
+    return bit_cast<float>(sign | (rest < 0x400U ? subnormal : normal));
+  }
+
+ private:
+  static constexpr std::uint32_t infinity = 0x7c00U;
+  static constexpr std::uint32_t rebias = (127U - 15U) << 23U;
+
+  KOKKOS_FORCEINLINE_FUNCTION static std::uint16_t narrow(float value) {
+    const std::uint32_t sign = (bit_cast<std::uint32_t>(value) >> 16U) & 0x8000U;
+    const std::uint32_t rest = bit_cast<std::uint32_t>(value) & 0x7fffffffU;
+    const auto magnitude = bit_cast<float>(rest);
+    std::uint32_t narrowed = infinity | 0x200U;  // NaN fails every comparison below
+    if (magnitude >= 0x1p16F) narrowed = infinity;
+    if (magnitude < 0x1p16F) narrowed = (rest - rebias) >> 13U;
+    if (magnitude < 0x1p-14F) narrowed = static_cast<std::uint32_t>(magnitude * 0x1p24F);
+    return static_cast<std::uint16_t>(sign | narrowed);
+  }
+};
+
+template <class T>
+inline constexpr bool is_half = std::is_same_v<T, f16> || std::is_same_v<T, bf16>;
+
+// The type in which products of T are summed, and so that of GEMM's C.
+template <class T>
+using Accumulator = std::conditional_t<is_half<T>, float, T>;
+
+}  // namespace oxbench::kernels

@@ -1,0 +1,109 @@
+// A pack: the elements that a worker loads, computes and stores at once.
+#pragma once
+
+#include <Kokkos_Macros.hpp>
+#include <type_traits>
+
+#if defined(__SSE2__) && !defined(__CUDA_ARCH__)
+#include <immintrin.h>
+#endif
+
+namespace oxbench::kernels {
+
+// Of the CPU that this is compiled for.
+#if defined(__AVX512F__)
+inline constexpr int vector_register_bytes = 64;
+#elif defined(__AVX__)
+inline constexpr int vector_register_bytes = 32;
+#else
+inline constexpr int vector_register_bytes = 16;
+#endif
+
+#if defined(__SSE2__)
+inline constexpr bool has_streaming_stores = true;
+#else
+inline constexpr bool has_streaming_stores = false;
+#endif
+
+// What one arithmetic instruction works on. A CPU's is spelt out as a vector, since compilers
+// vectorise a loop over a pack unevenly, and never at AVX-512's full width.
+template <class T, bool OnHost>
+struct RegisterOf {
+  using type = T;
+};
+#ifndef __CUDA_ARCH__
+template <class T>
+struct RegisterOf<T, true> {
+  typedef T type
+      __attribute__((vector_size(vector_register_bytes)));  // NOLINT(modernize-use-using)
+};
+#endif
+
+// A cache line on a CPU, and the widest load of a thread on a GPU.
+template <class T, bool OnHost>
+struct alignas(OnHost ? 64 : 16) Pack {
+  using Register = typename RegisterOf<T, OnHost>::type;
+  static constexpr int bytes = OnHost ? 64 : 16;
+  static constexpr int elements = bytes / sizeof(T);
+  static constexpr int registers = bytes / sizeof(Register);
+
+  Register part[registers];
+
+  KOKKOS_FORCEINLINE_FUNCTION T sum() const {
+    Register parts = part[0];
+    for (int i = 1; i < registers; ++i) parts += part[i];
+    if constexpr (std::is_same_v<Register, T>) {
+      return parts;
+    } else {
+      T total = 0;
+      for (int i = 0; i < elements / registers; ++i) total += parts[i];
+      return total;
+    }
+  }
+};
+
+// Skips the read which a CPU's cache does before it writes a line.
+template <class Register>
+KOKKOS_FORCEINLINE_FUNCTION void store_streaming(Register& to, Register from) {
+#if defined(__CUDA_ARCH__) || !defined(__SSE2__)
+  to = from;
+#elif defined(__AVX512F__)
+  _mm512_stream_si512(reinterpret_cast<__m512i*>(&to), (__m512i)from);
+#elif defined(__AVX__)
+  _mm256_stream_si256(reinterpret_cast<__m256i*>(&to), (__m256i)from);
+#else
+  _mm_stream_si128(reinterpret_cast<__m128i*>(&to), (__m128i)from);
+#endif
+}
+
+// A GPU moves a pack with one instruction only if it is copied whole. A CPU's compiler would copy
+// it through the stack, so there it goes register by register.
+template <class T, bool OnHost>
+KOKKOS_FORCEINLINE_FUNCTION std::conditional_t<OnHost, const Pack<T, OnHost>&, Pack<T, OnHost>>
+load(const Pack<T, OnHost>& pack) {
+  return pack;
+}
+
+template <bool Streaming, class T, bool OnHost>
+KOKKOS_FORCEINLINE_FUNCTION void store(Pack<T, OnHost>& to, const Pack<T, OnHost>& from) {
+  if constexpr (OnHost) {
+    for (int r = 0; r < from.registers; ++r) {
+      if constexpr (Streaming) {
+        store_streaming(to.part[r], from.part[r]);
+      } else {
+        to.part[r] = from.part[r];
+      }
+    }
+  } else {
+    to = from;
+  }
+}
+
+// Makes this thread's streaming stores visible to the others.
+KOKKOS_FORCEINLINE_FUNCTION void finish_streaming() {
+#if defined(__SSE2__) && !defined(__CUDA_ARCH__)
+  _mm_sfence();
+#endif
+}
+
+}  // namespace oxbench::kernels

@@ -1,0 +1,89 @@
+// The loop under every tuned vector kernel: which worker takes which packs of elements.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <type_traits>
+
+#include "kernels/pack.hpp"
+#include "kernels/views.hpp"
+
+namespace oxbench::kernels {
+
+enum class Loop {
+  textbook,   // one element per iteration
+  packed,     // wide loads and stores; needs aligned vectors, and is `textbook` for others
+  streaming,  // `packed`, with stores that bypass a CPU's caches: for arrays larger than those
+};
+
+template <class Space, class T>
+class PackLoop {
+  static constexpr bool on_host = runs_on_host<Space>;
+  // Kokkos would choose 64 for a range, and a GPU cannot start such small blocks fast enough.
+  static constexpr int team_size = 256;
+
+ public:
+  using Pack = kernels::Pack<T, on_host>;
+  static constexpr int width = Pack::elements;
+  using Policy = std::conditional_t<on_host, RangePolicy<Space>, Kokkos::TeamPolicy<Space>>;
+  using Worker = typename Policy::member_type;
+
+  static bool aligned(const T* data) {
+    return reinterpret_cast<std::uintptr_t>(data) % Pack::bytes == 0;
+  }
+
+  template <class Element>
+  KOKKOS_FORCEINLINE_FUNCTION static auto* packs_of(const Vector<Space, Element>& vector) {
+    return reinterpret_cast<std::conditional_t<std::is_const_v<Element>, const Pack, Pack>*>(
+        vector.data());
+  }
+
+  PackLoop(const Space& space, Index n, int in_flight, Index most_teams = INT32_MAX)
+      : n_(n),
+        workers_(on_host ? space.concurrency()
+                         : std::clamp<Index>(ceil_div(n, Index{width} * in_flight * team_size), 1,
+                                             most_teams)) {}
+
+  Policy policy(const Space& space) const {
+    if constexpr (on_host) {
+      return Policy(space, 0, workers_, Kokkos::ChunkSize(1));
+    } else {
+      return Policy(space, int(workers_), team_size);
+    }
+  }
+
+  // Calls on_packs(count, first, stride) for this worker's packs, InFlight at a time while that
+  // many are left, with the count as a type; and on_element(i) for what fills no pack.
+  template <int InFlight, class OnPacks, class OnElement>
+  KOKKOS_FORCEINLINE_FUNCTION void walk(const Worker& worker, const OnPacks& on_packs,
+                                        const OnElement& on_element) const {
+    constexpr std::integral_constant<int, InFlight> several;
+    constexpr std::integral_constant<int, 1> one;
+    const Index packs = n_ / width;
+    if constexpr (on_host) {
+      // A thread has one stretch of memory, which it walks at InFlight places: each is another
+      // stream for the prefetcher.
+      const Index begin = packs * worker / workers_;
+      const Index end = packs * (worker + 1) / workers_;
+      const Index stride = (end - begin) / InFlight;
+      for (Index i = begin; i < begin + stride; ++i) on_packs(several, i, stride);
+      for (Index i = begin + InFlight * stride; i < end; ++i) on_packs(one, i, stride);
+      if (worker + 1 < workers_) return;
+      for (Index i = packs * width; i < n_; ++i) on_element(i);
+    } else {
+      // Neighbouring threads take neighbouring packs.
+      constexpr Index tile = Index{team_size} * InFlight;
+      const Index start = worker.league_rank() * tile + worker.team_rank();
+      Index i = start;
+      for (; i + tile - team_size < packs; i += workers_ * tile) on_packs(several, i, team_size);
+      for (; i < packs; i += team_size) on_packs(one, i, team_size);
+      if (start < n_ - packs * width) on_element(packs * width + start);
+    }
+  }
+
+ private:
+  Index n_;
+  Index workers_;  // threads on a CPU, teams on a GPU
+};
+
+}  // namespace oxbench::kernels

@@ -1,0 +1,25 @@
+// The host BLAS that is loaded, which need not be the one that was linked: Debian and module
+// systems swap them at run time.
+#pragma once
+
+#include <string>
+
+namespace oxbench {
+
+// With its version and the kernel that it chose, where it tells.
+std::string host_blas_name();
+bool host_blas_is_reference();
+
+// BLAS uses exactly this many threads for as long as this lives.
+class BlasThreads {
+ public:
+  explicit BlasThreads(int threads);
+  ~BlasThreads();
+  BlasThreads(const BlasThreads&) = delete;
+  BlasThreads& operator=(const BlasThreads&) = delete;
+
+ private:
+  [[maybe_unused]] int openmp_threads_ = 1;
+};
+
+}  // namespace oxbench

@@ -1,0 +1,159 @@
+#include "machine/machine.hpp"
+
+#ifdef _OPENMP
+#include <omp.h>
+#endif
+
+#include <algorithm>
+#include <numeric>
+#include <sstream>
+
+#include "machine/build_facts.hpp"
+#include "machine/environment.hpp"
+#include "machine/memory.hpp"
+#include "machine/sharing.hpp"
+
+namespace oxbench {
+namespace {
+
+CpuSet join(const std::vector<CpuSet>& cores) {
+  CpuSet cpus;
+  for (const CpuSet& core : cores) cpus.insert(core.begin(), core.end());
+  return cpus;
+}
+
+bool user_binds_threads() {
+  return is_set("OMP_PROC_BIND") || is_set("OMP_PLACES") || is_set("GOMP_CPU_AFFINITY") ||
+         is_set("KMP_AFFINITY");
+}
+
+// Zero if the user left it open.
+int chosen_threads([[maybe_unused]] int asked_threads) {
+#ifdef _OPENMP
+  if (asked_threads > 0) return asked_threads;
+  return is_set("OMP_NUM_THREADS") ? omp_get_max_threads() : 0;
+#else
+  return 1;
+#endif
+}
+
+}  // namespace
+
+Machine::Machine(const Communicator& world, int asked_threads) : rank_(world.rank()) {
+  const Communicator node = world.same_node();
+  take_cores(node);
+  take_gpu(node);
+  gather_seats(world, node);
+  count_resources(world, asked_threads);
+}
+
+void Machine::take_cores(const Communicator& node) {
+  const CpuSet bound = topology_.bound();
+  const std::vector<std::string> masks = node.all_gather(to_text(bound));
+  const auto sharers_before = [&](int rank) {
+    return int(std::count(masks.begin(), masks.begin() + rank, masks[node.rank()]));
+  };
+  cores_ = topology_.cores(bound);
+  if (!user_binds_threads()) {
+    cores_ = share_cores(cores_, sharers_before(node.size()), sharers_before(node.rank()));
+  }
+}
+
+void Machine::take_gpu(const Communicator& node) {
+  const int my_cpu = *cores_.front().begin();
+  std::ostringstream mine;
+  for (const Gpu& gpu : visible_.gpus)
+    mine << gpu.uuid << ' ' << gpu.near_cpus.count(my_cpu) << ' ';
+
+  std::vector<std::vector<GpuOption>> options;
+  for (const std::string& theirs : node.all_gather(mine.str())) {
+    std::istringstream words(theirs);
+    options.emplace_back();
+    for (GpuOption option; words >> option.uuid >> option.near;) options.back().push_back(option);
+  }
+  if (const int taken = share_gpus(options)[node.rank()]; taken >= 0) gpu_ = visible_.gpus[taken];
+}
+
+void Machine::gather_seats(const Communicator& world, const Communicator& node) {
+  seats_.resize(world.size());
+  const auto gather = [&](std::string Seat::*field, const std::string& mine) {
+    const std::vector<std::string> all = world.all_gather(mine);
+    for (int rank = 0; rank < world.size(); ++rank) seats_[rank].*field = all[rank];
+  };
+  gather(&Seat::host, host_name());
+  gather(&Seat::cpu, topology_.facts().model);
+  gather(&Seat::gpu, gpu_ ? gpu_->name : "");
+  gather(&Seat::gpu_uuid, gpu_ ? gpu_->uuid : "");
+  gather(&Seat::visible_devices, variable("CUDA_VISIBLE_DEVICES"));
+
+  const std::vector<std::string> cpus = world.all_gather(to_text(join(cores_)));
+  const std::vector<int> first_on_node = world.all_gather(int(node.min(rank_)));
+  const std::vector<int> ranks_on_node = world.all_gather(node.rank());
+  int nodes = 0;
+  for (int rank = 0; rank < world.size(); ++rank) {
+    Seat& seat = seats_[rank];
+    seat.cpus = cpus_from_text(cpus[rank]);
+    seat.rank_on_node = ranks_on_node[rank];
+    seat.node = seat.rank_on_node == 0 ? nodes++ : seats_[first_on_node[rank]].node;
+  }
+  resources_.nodes = nodes;
+}
+
+void Machine::count_resources(const Communicator& world, int asked_threads) {
+  CpuSet used_on_node;
+  int gpu_sharers = 0;
+  for (const Seat& other : seats_) {
+    if (other.node == seat().node) used_on_node.insert(other.cpus.begin(), other.cpus.end());
+    gpu_sharers += int(other.gpu_uuid == seat().gpu_uuid);
+  }
+  const int chosen = chosen_threads(asked_threads);
+  const bool cores_idle =
+      topology_.cores(topology_.allowed()).size() > topology_.cores(used_on_node).size();
+  narrowly_bound_ = world.max(double(chosen != 1 && cores_.size() == 1 && cores_idle)) > 0;
+
+  // Every rank plans for itself, so all must plan from the same numbers.
+  resources_.backends = built_backends();
+  resources_.ranks = world.size();
+  resources_.threads = int(world.min(chosen > 0 ? chosen : double(cores_.size())));
+  resources_.core_cache_bytes = world.max(topology_.cache_bytes(cores_.front()));
+  resources_.rank_cache_bytes = world.max(topology_.cache_bytes(seat().cpus));
+  resources_.node_cache_bytes = world.max(topology_.cache_bytes(used_on_node));
+  resources_.node_memory_bytes = world.min(host_memory().total_bytes);
+  resources_.gpu_cache_bytes = world.max(gpu_ ? gpu_->l2_bytes : 0);
+  resources_.gpu_memory_bytes = world.min(gpu_ ? gpu_->memory_bytes / gpu_sharers : 0);
+}
+
+std::vector<int> Machine::ranks_for(const Case& c) const {
+  std::vector<int> ranks(seats_.size());
+  std::iota(ranks.begin(), ranks.end(), 0);
+  const auto turn = [&](int rank) {
+    const Seat& seat = seats_[rank];
+    return c.placement == Placement::packed ? std::pair(seat.node, seat.rank_on_node)
+                                            : std::pair(seat.rank_on_node, seat.node);
+  };
+  std::sort(ranks.begin(), ranks.end(), [&](int a, int b) { return turn(a) < turn(b); });
+  ranks.resize(std::min<std::size_t>(c.ranks, ranks.size()));
+  std::sort(ranks.begin(), ranks.end());
+  return ranks;
+}
+
+bool Machine::oversubscribed(const std::vector<int>& ranks, int threads) const {
+  const auto same_cpus = std::count_if(ranks.begin(), ranks.end(), [&](int rank) {
+    return seats_[rank].node == seat().node && seats_[rank].cpus == seat().cpus;
+  });
+  // OpenMP's own binding starts every such rank on the same first place.
+  if (same_cpus > 1 && user_binds_threads() && variable("OMP_PROC_BIND") != "false") return true;
+  return same_cpus * threads > Index(seat().cpus.size());
+}
+
+void Machine::pin_this_thread(int thread) const {
+  if (user_binds_threads()) return;
+  // Fewer threads than cores are spread out, to reach every cache and memory controller.
+  topology_.bind_this_thread(cores_[thread * cores_.size() / resources_.threads]);
+}
+
+void Machine::release_this_thread() const {
+  if (!user_binds_threads()) topology_.bind_this_thread(seat().cpus);
+}
+
+}  // namespace oxbench

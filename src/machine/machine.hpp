@@ -1,0 +1,65 @@
+// Where the ranks of this job are, and what each has to run on.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "machine/gpu.hpp"
+#include "machine/topology.hpp"
+#include "model/resources.hpp"
+#include "parallel/communicator.hpp"
+
+namespace oxbench {
+
+struct Seat {
+  std::string host, cpu, gpu, gpu_uuid;
+  std::string visible_devices;  // CUDA_VISIBLE_DEVICES
+  CpuSet cpus;
+  int node = 0;
+  int rank_on_node = 0;
+};
+
+// Made by all ranks together. It starts neither Kokkos nor a GPU.
+class Machine {
+ public:
+  // With `asked_threads` zero: OMP_NUM_THREADS, or else the cores of the rank that has fewest.
+  Machine(const Communicator& world, int asked_threads);
+
+  const Topology& topology() const { return topology_; }
+  const Resources& resources() const { return resources_; }
+  const std::vector<Seat>& seats() const { return seats_; }
+  const Seat& seat() const { return seats_[rank_]; }
+  const VisibleGpus& visible() const { return visible_; }
+  const std::optional<Gpu>& gpu() const { return gpu_; }
+
+  // The ranks that run a case, in rising order; rank 0 is always one.
+  std::vector<int> ranks_for(const Case& c) const;
+
+  // Whether the launcher left ranks one core each while others idle, and nobody asked for that.
+  bool narrowly_bound() const { return narrowly_bound_; }
+  // Whether threads of the given ranks must share a processor on this node.
+  bool oversubscribed(const std::vector<int>& ranks, int threads) const;
+
+  // Bind to the thread's own core, and to all of the rank's. Both do nothing if the user has bound
+  // threads through OpenMP's variables.
+  void pin_this_thread(int thread) const;
+  void release_this_thread() const;
+
+ private:
+  void take_cores(const Communicator& node);
+  void take_gpu(const Communicator& node);
+  void gather_seats(const Communicator& world, const Communicator& node);
+  void count_resources(const Communicator& world, int asked_threads);
+
+  int rank_;
+  Topology topology_;
+  std::vector<CpuSet> cores_;
+  VisibleGpus visible_ = visible_gpus();
+  std::optional<Gpu> gpu_;
+  std::vector<Seat> seats_;
+  Resources resources_;
+  bool narrowly_bound_ = false;
+};
+
+}  // namespace oxbench

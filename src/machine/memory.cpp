@@ -1,0 +1,83 @@
+#include "machine/memory.hpp"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <fstream>
+#include <optional>
+#include <sstream>
+#include <string>
+
+namespace oxbench {
+namespace {
+
+namespace fs = std::filesystem;
+
+// The number after `key` at the start of a line; without a key, the file's first word.
+std::optional<double> read_number(const fs::path& path, const std::string& key = "") {
+  std::ifstream file(path);
+  for (std::string line; std::getline(file, line);) {
+    double value = 0;
+    if (line.rfind(key, 0) == 0 && std::istringstream(line.substr(key.size())) >> value) {
+      return value;
+    }
+  }
+  return std::nullopt;
+}
+
+struct CgroupFiles {
+  const char *controller, *mount, *limit, *usage, *statistic_prefix;
+};
+constexpr CgroupFiles cgroup_v2{"::", "sys/fs/cgroup", "memory.max", "memory.current", ""};
+constexpr CgroupFiles cgroup_v1{":memory:", "sys/fs/cgroup/memory", "memory.limit_in_bytes",
+                                "memory.usage_in_bytes", "total_"};
+
+void apply_limit(const fs::path& group, const CgroupFiles& files, HostMemory& memory) {
+  const auto limit = read_number(group / files.limit);
+  if (!limit) return;
+  double used = read_number(group / files.usage).value_or(0);
+  // Cached files count as used, but give way.
+  for (const char* cache : {"active_file ", "inactive_file "}) {
+    used -=
+        read_number(group / "memory.stat", files.statistic_prefix + std::string(cache)).value_or(0);
+  }
+  memory.total_bytes = std::min(memory.total_bytes, *limit);
+  memory.available_bytes = std::min(memory.available_bytes, std::max(0.0, *limit - used));
+}
+
+}  // namespace
+
+HostMemory host_memory(const fs::path& root) {
+  const double total = double(sysconf(_SC_PHYS_PAGES)) * double(sysconf(_SC_PAGESIZE));
+  const auto available_kib = read_number(root / "proc/meminfo", "MemAvailable:");
+  HostMemory memory{total, available_kib ? 1024 * *available_kib : total};
+
+  std::ifstream groups(root / "proc/self/cgroup");
+  for (std::string line; std::getline(groups, line);) {
+    for (const CgroupFiles& files : {cgroup_v2, cgroup_v1}) {
+      if (line.find(files.controller) == std::string::npos) continue;
+      // Slurm puts the limit on the job, some levels above the task.
+      fs::path group = root / files.mount;
+      apply_limit(group, files, memory);
+      for (const fs::path& level : fs::path(line.substr(line.find('/') + 1))) {
+        group /= level;
+        apply_limit(group, files, memory);
+      }
+    }
+  }
+  return memory;
+}
+
+void prefer_huge_pages([[maybe_unused]] void* data, [[maybe_unused]] std::size_t bytes) {
+#ifdef MADV_HUGEPAGE
+  constexpr std::size_t huge_page = std::size_t{2} << 20U;
+  const std::size_t skipped = -reinterpret_cast<std::uintptr_t>(data) % huge_page;
+  if (bytes < skipped + huge_page) return;
+  madvise(static_cast<char*>(data) + skipped, (bytes - skipped) / huge_page * huge_page,
+          MADV_HUGEPAGE);
+#endif
+}
+
+}  // namespace oxbench

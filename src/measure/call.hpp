@@ -1,0 +1,54 @@
+// Calls of a workload, in the data mode and the launch mode of its case.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "workloads/executor.hpp"
+#include "workloads/workload.hpp"
+
+namespace oxbench {
+
+// In seconds. What is left of a call's time is computing.
+struct Phases {
+  double upload = 0, download = 0, communication = 0;
+};
+
+class Caller {
+ public:
+  Caller(const Case& c, Workload& workload);
+
+  // Fresh inputs where the data mode expects them, and NaN everywhere else.
+  void reset();
+  // Does what `run` must not pay for.
+  void prepare(int calls);
+  // Makes the prepared number of calls, and returns when the last has ended.
+  Phases run();
+  // Judges the output where the data mode leaves it.
+  Verdict check();
+
+ private:
+  struct Mirror {
+    Operand operand;
+    std::shared_ptr<void> host;
+  };
+  enum class Direction { upload, download };
+
+  void call_in_phases(Phases& phases);
+  void call_pipelined();
+  void copy(const Mirror& mirror, Direction direction, const Piece& piece);
+  void poison_backend();
+
+  Data data_;
+  Launch launch_;
+  Workload& workload_;
+  std::unique_ptr<Executor> executor_;
+  Piece whole_;
+  std::vector<Mirror> mirrors_;
+  std::vector<Piece> pieces_;
+  int calls_ = 1;
+  std::function<void()> replay_;
+};
+
+}  // namespace oxbench

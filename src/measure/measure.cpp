@@ -1,0 +1,217 @@
+#include "measure/measure.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <set>
+
+#include "machine/host_blas.hpp"
+#include "measure/admission.hpp"
+#include "measure/sampler.hpp"
+#include "measure/statistics.hpp"
+#include "model/errors.hpp"
+#include "model/kernel.hpp"
+
+namespace oxbench {
+namespace {
+
+constexpr double noisy_width = 0.05;
+
+// What one rank found.
+struct Report {
+  Verdict verdict;
+  GpuState gpu;
+  double median = absent;
+  double upload = absent, compute = absent, download = absent, communication = absent;
+  bool oversubscribed = false;
+
+  bool passed() const { return verdict.error <= 1; }
+};
+
+template <class Value>
+std::vector<double> collect(const std::vector<Sample>& samples, const Value& value) {
+  std::vector<double> values(samples.size());
+  std::transform(samples.begin(), samples.end(), values.begin(), value);
+  return values;
+}
+
+void add_medians(const std::vector<Sample>& samples, Report& report) {
+  const auto median = [&](const auto& value) { return summarize(collect(samples, value)).median; };
+  report.median = median([](const Sample& s) { return s.own; });
+  report.upload = median([](const Sample& s) { return s.phases.upload; });
+  report.download = median([](const Sample& s) { return s.phases.download; });
+  report.communication = median([](const Sample& s) { return s.phases.communication; });
+  report.compute = median([](const Sample& s) {
+    return s.own - s.phases.upload - s.phases.download - s.phases.communication;
+  });
+}
+
+// One case on the ranks that take part in it.
+class Measurement {
+ public:
+  Measurement(const Case& c, const Machine& machine, const std::vector<int>& ranks,
+              const Communicator& group, Row& row)
+      : c_(c), machine_(machine), ranks_(ranks), group_(group), row_(row) {}
+
+  void run(const WorkloadFactory& factory, const std::function<void()>& on_start) {
+    const Team team(c_.scaling == Scaling::replicated ? Communicator::self() : group_);
+    const bool host_library = c_.variant == Variant::vendor && c_.backend != Backend::cuda;
+    std::optional<BlasThreads> blas_threads;
+    if (host_library) blas_threads.emplace(c_.threads);
+
+    std::unique_ptr<Workload> workload;
+    std::optional<Caller> caller;
+    if (!all_agree([&] { require_memory(c_, machine_, ranks_); })) return;
+    on_start();
+    if (!all_agree([&] {
+          workload = factory({c_, team, exceeds_cache()});
+          caller.emplace(c_, *workload);
+        })) {
+      return;
+    }
+
+    // OpenMP replaces its threads after a smaller team has run, so they are pinned for each case.
+    // A library may do that in mid-call, and the new threads inherit the main thread's binding.
+    on_each_thread([&](int thread) { machine_.pin_this_thread(thread); });
+    if (host_library && c_.threads > 1) machine_.release_this_thread();
+
+    Sampler sampler(c_, group_, caller.value());
+    const std::vector<Sample> samples = sampler.sample();
+    Report mine;
+    if (c_.backend == Backend::cuda) mine.gpu = gpu_state(machine_.gpu().value());
+    mine.verdict = sampler.validate();
+    mine.oversubscribed = machine_.oversubscribed(ranks_, c_.threads);
+    if (!std::isnan(mine.verdict.error)) add_medians(samples, mine);
+
+    const std::vector<Report> reports = group_.all_gather(mine);
+    const bool valid = all_agree([&] {
+      sampler.rethrow();
+      if (mine.passed()) return;
+      throw std::runtime_error(fmt::format(
+          "wrong result: the residual is {:.3g} times the tolerance", mine.verdict.error));
+    });
+    if (row_.status == "skipped") return;
+    record_ranks(reports);
+    if (valid) record_times(samples, reports);
+    record_notes(reports);
+    workload->describe(row_);
+  }
+
+ private:
+  // If `action` throws on any rank, that becomes the row's verdict on all.
+  bool all_agree(const std::function<void()>& action) {
+    try {
+      group_.agree(action);
+      return true;
+    } catch (const std::exception& error) {
+      row_.status = dynamic_cast<const CannotRun*>(&error) != nullptr ? "skipped" : "failed";
+      row_.message = error.what();
+      return false;
+    }
+  }
+
+  bool exceeds_cache() const {
+    return c_.ranks * row_.memory_bytes >= 2 * machine_.resources().cache_bytes(c_);
+  }
+
+  void record_ranks(const std::vector<Report>& reports) {
+    const bool on_gpu = c_.backend == Backend::cuda;
+    std::set<int> nodes;
+    double checksum = 0;
+    std::uint64_t integer_checksum = 0;
+    for (std::size_t i = 0; i < reports.size(); ++i) {
+      const Report& report = reports[i];
+      const Seat& seat = machine_.seats()[ranks_[i]];
+      nodes.insert(seat.node);
+      row_.rank_times.push_back({ranks_[i], seat.host, seat.cpu, on_gpu ? seat.gpu : "",
+                                 on_gpu ? seat.gpu_uuid : "", report.passed() ? "ok" : "failed",
+                                 report.passed() ? report.median : absent, report.gpu.link_width,
+                                 report.gpu.clock_mhz, report.gpu.temperature_c});
+      row_.error = std::fmax(row_.error, report.verdict.error);
+      row_.gpu_clock_mhz = std::fmin(row_.gpu_clock_mhz, report.gpu.clock_mhz);
+      if (int(i) >= c_.ranks_per_copy()) continue;
+      checksum += report.verdict.checksum;
+      if (c_.type == Type::i32) integer_checksum += std::uint64_t(report.verdict.checksum);
+    }
+    row_.nodes = Index(nodes.size());
+    row_.checksum =
+        c_.type == Type::i32 ? double(integer_checksum % integer_checksum_modulus) : checksum;
+  }
+
+  void record_times(const std::vector<Sample>& samples, const std::vector<Report>& reports) {
+    row_.status = "ok";
+    row_.sample_times = collect(samples, [](const Sample& s) { return s.slowest; });
+    const Summary summary = summarize(row_.sample_times);
+    row_.samples = Index(samples.size());
+    row_.time_min_s = summary.min;
+    row_.time_median_s = summary.median;
+    row_.time_low_s = summary.low;
+    row_.time_high_s = summary.high;
+    row_.gflops = row_.flops / summary.median / 1e9;
+    row_.gbytes_per_s = row_.bytes / summary.median / 1e9;
+    if (std::isnan(summary.low)) row_.add_note("few-samples");
+    if (summary.relative_width() > noisy_width) row_.add_note("noisy");
+
+    // The mean over ranks, so that the phases add up to a call.
+    const auto mean = [&](double Report::*phase) {
+      double sum = 0;
+      for (const Report& report : reports) sum += report.*phase;
+      return sum / double(reports.size());
+    };
+    const bool transfers = c_.data == Data::pageable || c_.data == Data::pinned;
+    if (transfers) row_.upload_s = mean(&Report::upload);
+    if (transfers) row_.download_s = mean(&Report::download);
+    if (ranks_communicate(c_)) row_.communication_s = mean(&Report::communication);
+    if (transfers || ranks_communicate(c_)) row_.compute_s = mean(&Report::compute);
+  }
+
+  void record_notes(const std::vector<Report>& reports) {
+    const auto any = [&](const auto& holds) {
+      return std::any_of(reports.begin(), reports.end(), holds);
+    };
+    std::set<std::string> gpus;
+    for (const RankTime& rank : row_.rank_times) gpus.insert(rank.gpu_uuid);
+    if (c_.kernel->works_on_vectors() && !exceeds_cache()) row_.add_note("in-cache");
+    if (any([](const Report& r) { return r.gpu.throttled; })) row_.add_note("throttled");
+    if (any([](const Report& r) { return r.oversubscribed; })) row_.add_note("oversubscribed");
+    if (c_.backend == Backend::openmp && machine_.narrowly_bound()) row_.add_note("narrow-binding");
+    if (c_.backend == Backend::cuda && int(gpus.size()) < c_.ranks) row_.add_note("shared-gpu");
+  }
+
+  const Case& c_;
+  const Machine& machine_;
+  const std::vector<int>& ranks_;
+  const Communicator& group_;
+  Row& row_;
+};
+
+}  // namespace
+
+Row plan_row(const Case& c, const Resources& resources) {
+  Row row = planned_row(c);
+  row.nodes = resources.nodes_for(c);
+  row.memory_bytes = footprint(c).backend_bytes;
+  return row;
+}
+
+Row measure(const Case& c, const Machine& machine, const Communicator& world,
+            const WorkloadFactory& factory, const std::function<void()>& on_start) {
+  Row row = plan_row(c, machine.resources());
+  try {
+    require_possible(c, machine.resources());
+  } catch (const CannotRun& reason) {
+    row.status = "skipped";
+    row.message = reason.what();
+    return row;
+  }
+  const std::vector<int> ranks = machine.ranks_for(c);
+  const bool takes_part = std::binary_search(ranks.begin(), ranks.end(), world.rank());
+  const Communicator group = world.split(int(takes_part));
+  if (takes_part) Measurement(c, machine, ranks, group, row).run(factory, on_start);
+  world.sleeping_barrier();
+  return row;
+}
+
+}  // namespace oxbench

@@ -1,0 +1,121 @@
+#include "measure/sampler.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "measure/statistics.hpp"
+#include "model/kernel.hpp"
+#include "model/stopwatch.hpp"
+
+namespace oxbench {
+namespace {
+
+// Long beside the clock's own cost and the spread in which ranks leave a barrier.
+constexpr double shortest_sample_s = 1e-3;
+constexpr int most_calls_per_sample = 1 << 16;
+// A long budget makes samples longer, not the file.
+constexpr double most_samples = 2000;
+
+constexpr std::size_t fewest_samples = 10;
+constexpr double tight_width = 0.02;
+
+// A shorter first call may be mostly the loading of code, so it never counts.
+constexpr double countable_first_call_s = 1;
+
+bool is_tight(const std::vector<Sample>& samples) {
+  if (samples.size() < fewest_samples) return false;
+  std::vector<double> times;
+  times.reserve(samples.size());
+  for (const Sample& sample : samples) times.push_back(sample.slowest);
+  return summarize(times).relative_width() <= tight_width;
+}
+
+}  // namespace
+
+Sampler::Sampler(const Case& c, const Communicator& group, Caller& caller)
+    : budget_(c.budget), communicates_(ranks_communicate(c)), group_(group), caller_(caller) {}
+
+// A rank that fails keeps taking part, with no time of its own, so that the others finish. If they
+// need its data they cannot, and the error ends the job.
+void Sampler::attempt(const std::function<void()>& action) {
+  if (failure_) return;
+  try {
+    action();
+  } catch (const std::exception&) {
+    if (communicates_) throw;
+    failure_ = std::current_exception();
+  }
+}
+
+Sample Sampler::time(int calls) {
+  Sample sample;
+  group_.barrier();
+  attempt([&] {
+    const Stopwatch stopwatch;
+    const Phases total = caller_.run();
+    sample.own = stopwatch.seconds() / calls;
+    sample.phases = {total.upload / calls, total.download / calls, total.communication / calls};
+  });
+  sample.slowest = group_.max(sample.own);
+  return sample;
+}
+
+// Returns the number of calls in a sample.
+int Sampler::warm_up() {
+  const double wanted = std::max(shortest_sample_s, budget_.max_time / most_samples);
+  int calls = 1;
+  attempt([&] { caller_.prepare(calls); });
+  for (double spent = 0;;) {
+    const double seconds = time(calls).slowest * calls;
+    spent += seconds;
+    if (seconds == 0) return calls;
+    if (seconds < wanted && calls < most_calls_per_sample) {
+      calls =
+          int(std::min<double>(most_calls_per_sample, std::ceil(1.2 * calls * wanted / seconds)));
+      attempt([&] { caller_.prepare(calls); });
+    } else if (spent >= budget_.min_time / 4) {
+      return calls;
+    }
+  }
+}
+
+std::vector<Sample> Sampler::sample() {
+  attempt([&] { caller_.reset(); });
+  const Sample first = time(1);
+  holds_one_call_ = first.slowest > std::max(budget_.max_time, countable_first_call_s);
+  if (holds_one_call_) return {first};
+
+  const bool warm = first.slowest > countable_first_call_s;
+  const int calls = warm ? 1 : warm_up();
+  std::vector<Sample> samples;
+  std::size_t next_look = 0;
+  for (double spent = 0;;) {
+    samples.push_back(time(calls));
+    const double seconds = samples.back().slowest * calls;
+    spent += seconds;
+    if (seconds == 0 || spent + seconds > budget_.max_time) break;
+    if (spent < budget_.min_time || samples.size() < next_look) continue;
+    if (is_tight(samples)) break;
+    next_look = samples.size() * 5 / 4;
+  }
+  return samples;
+}
+
+Verdict Sampler::validate() {
+  Verdict verdict;
+  attempt([&] {
+    if (!holds_one_call_) {
+      caller_.prepare(1);
+      caller_.reset();
+      caller_.run();
+    }
+    verdict = caller_.check();
+  });
+  return verdict;
+}
+
+void Sampler::rethrow() const {
+  if (failure_) std::rethrow_exception(failure_);
+}
+
+}  // namespace oxbench

@@ -1,0 +1,43 @@
+// The clock: warms up, batches short calls, and samples until the median is tight.
+#pragma once
+
+#include <exception>
+#include <functional>
+#include <vector>
+
+#include "measure/call.hpp"
+
+namespace oxbench {
+
+// In seconds per call.
+struct Sample {
+  double slowest = 0;  // of all ranks
+  double own = 0;
+  Phases phases;
+};
+
+// All ranks of `group` make the same calls to this, and get the same number of samples.
+class Sampler {
+ public:
+  Sampler(const Case& c, const Communicator& group, Caller& caller);
+
+  std::vector<Sample> sample();
+  // Of one call on fresh inputs, after all the others.
+  Verdict validate();
+  // Throws what went wrong on this rank, if anything did.
+  void rethrow() const;
+
+ private:
+  void attempt(const std::function<void()>& action);
+  Sample time(int calls);
+  int warm_up();
+
+  Budget budget_;
+  bool communicates_;
+  const Communicator& group_;
+  Caller& caller_;
+  bool holds_one_call_ = false;
+  std::exception_ptr failure_;
+};
+
+}  // namespace oxbench

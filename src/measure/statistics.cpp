@@ -1,0 +1,21 @@
+#include "measure/statistics.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace oxbench {
+
+Summary summarize(std::vector<double> values) {
+  const std::size_t n = values.size();
+  if (n == 0) return {};
+  std::sort(values.begin(), values.end());
+  Summary summary{values.front(), (values[(n - 1) / 2] + values[n / 2]) / 2};
+  if (n < 6) return summary;
+  // The count of values below the median is binomial: 1.96 of its deviations are 0.98 sqrt(n).
+  const auto outside = std::size_t(std::max(0.0, (double(n) - 1) / 2 - 0.98 * std::sqrt(n)));
+  summary.low = values[outside];
+  summary.high = values[n - 1 - outside];
+  return summary;
+}
+
+}  // namespace oxbench

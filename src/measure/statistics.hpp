@@ -1,0 +1,19 @@
+#pragma once
+
+#include <vector>
+
+#include "model/case.hpp"
+
+namespace oxbench {
+
+struct Summary {
+  double min = absent, median = absent;
+  // Bound the median at 95 % whatever the distribution; absent with fewer than 6 values.
+  double low = absent, high = absent;
+
+  double relative_width() const { return (high - low) / median; }
+};
+
+Summary summarize(std::vector<double> values);
+
+}  // namespace oxbench

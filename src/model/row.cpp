@@ -1,0 +1,104 @@
+#include "model/row.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "model/kernel.hpp"
+
+namespace oxbench {
+
+const std::vector<Field<Row>>& row_fields() {
+  static const std::vector<Field<Row>> fields = {
+      {"kernel", &Row::kernel},
+      {"backend", &Row::backend},
+      {"variant", &Row::variant},
+      {"type", &Row::type},
+      {"data", &Row::data},
+      {"launch", &Row::launch},
+      {"scaling", &Row::scaling},
+      {"placement", &Row::placement},
+      {"size", &Row::size},
+      {"m", &Row::m},
+      {"n", &Row::n},
+      {"k", &Row::k},
+      {"parameter", &Row::parameter},
+      {"threads", &Row::threads},
+      {"ranks", &Row::ranks},
+      {"nodes", &Row::nodes},
+      {"implementation", &Row::implementation},
+      {"mpi_buffers", &Row::mpi_buffers},
+      {"status", &Row::status},
+      {"message", &Row::message},
+      {"notes", &Row::notes},
+      {"flops", &Row::flops},
+      {"bytes", &Row::bytes},
+      {"upload_bytes", &Row::upload_bytes},
+      {"download_bytes", &Row::download_bytes},
+      {"memory_bytes", &Row::memory_bytes},
+      {"samples", &Row::samples},
+      {"time_min_s", &Row::time_min_s},
+      {"time_median_s", &Row::time_median_s},
+      {"time_low_s", &Row::time_low_s},
+      {"time_high_s", &Row::time_high_s},
+      {"gflops", &Row::gflops},
+      {"gbytes_per_s", &Row::gbytes_per_s},
+      {"ns_per_step", &Row::ns_per_step},
+      {"upload_s", &Row::upload_s},
+      {"compute_s", &Row::compute_s},
+      {"download_s", &Row::download_s},
+      {"communication_s", &Row::communication_s},
+      {"gpu_clock_mhz", &Row::gpu_clock_mhz},
+      {"error", &Row::error},
+      {"checksum", &Row::checksum},
+  };
+  return fields;
+}
+
+void Row::add_note(std::string_view note) {
+  if (!notes.empty()) notes += ';';
+  notes += note;
+}
+
+std::string Row::identity() const {
+  return fmt::format("{} {} {} {} {} {} {} {} {} {} {} {} {} {} {}", kernel, backend, variant, type,
+                     data, launch, scaling, placement, size, m, n, k, parameter, threads, ranks);
+}
+
+std::string Row::title() const {
+  std::string text = fmt::format("{} {} {} {} {}", kernel, backend, variant, type, size);
+  if (!std::isnan(parameter)) text += fmt::format(" at {}", parameter);
+  if (ranks > 1) text += fmt::format(" on {} ranks", ranks);
+  return text;
+}
+
+Row planned_row(const Case& c) {
+  Row row;
+  row.kernel = c.kernel->name;
+  row.backend = word(c.backend);
+  row.variant = word(c.variant);
+  row.type = word(c.type);
+  row.data = word(c.data);
+  row.launch = word(c.launch);
+  row.scaling = word(c.scaling);
+  row.placement = word(c.placement);
+  row.size = c.size;
+  row.m = c.shape.m;
+  row.n = c.shape.n;
+  row.k = c.shape.k;
+  if (c.kernel->family == Family::probe) row.parameter = double(c.parameter);
+  row.threads = c.threads;
+  row.ranks = c.ranks;
+  row.status = "planned";
+
+  const Cost cost = c.kernel->cost(c);
+  row.flops = c.copies() * cost.flops;
+  row.bytes = c.copies() * (cost.read_bytes + cost.written_bytes);
+  const bool transfers = c.data != Data::resident;
+  const double sums = c.kernel->family == Family::dot ? c.ranks * element_bytes(c.type) : 0;
+  row.upload_bytes = transfers ? c.copies() * cost.read_bytes : 0;
+  row.download_bytes = transfers ? c.copies() * cost.written_bytes + sums : 0;
+  return row;
+}
+
+}  // namespace oxbench

@@ -1,0 +1,33 @@
+#include "model/text.hpp"
+
+#include <fmt/core.h>
+
+namespace oxbench {
+namespace {
+
+std::string three_digits(double value, const char* unit) {
+  const int decimals = int(value < 9.995) + int(value < 99.95);
+  return fmt::format("{:.{}f} {}", value, decimals, unit);
+}
+
+}  // namespace
+
+std::string bytes_text(double bytes) {
+  if (bytes < 1024) return fmt::format("{:.0f} B", bytes);
+  for (const char* unit : {"KiB", "MiB", "GiB", "TiB", "PiB"}) {
+    bytes /= 1024;
+    if (bytes < 1024) return three_digits(bytes, unit);
+  }
+  return fmt::format("{:.3g} EiB", bytes / 1024);
+}
+
+std::string seconds_text(double seconds) {
+  if (seconds < 1e-6) return three_digits(seconds * 1e9, "ns");
+  if (seconds < 1e-3) return three_digits(seconds * 1e6, "us");
+  if (seconds < 1) return three_digits(seconds * 1e3, "ms");
+  if (seconds < 120) return three_digits(seconds, "s");
+  if (seconds < 7200) return three_digits(seconds / 60, "min");
+  return three_digits(seconds / 3600, "h");
+}
+
+}  // namespace oxbench

@@ -1,0 +1,89 @@
+// MPI, for code that does not include it.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+namespace oxbench {
+
+// MPI is up for as long as this lives.
+class MpiSession {
+ public:
+  MpiSession();
+  ~MpiSession();
+  MpiSession(const MpiSession&) = delete;
+  MpiSession& operator=(const MpiSession&) = delete;
+};
+
+// Ends every rank of the job: for a fault that the others cannot be told about.
+[[noreturn]] void abort_all_ranks(int exit_code);
+
+std::string mpi_library();
+bool mpi_takes_gpu_buffers();
+std::string host_name();
+
+// A broadcast under way. It advances only while it is asked.
+class PendingBroadcast {
+ public:
+  bool finished();
+
+ private:
+  friend class Communicator;
+  struct Requests;
+  std::shared_ptr<Requests> requests_;
+};
+
+// Every member function but rank and size is collective.
+class Communicator {
+ public:
+  static Communicator world();
+  static Communicator self();
+
+  int rank() const { return rank_; }
+  int size() const { return size_; }
+
+  // The ranks that pass the same group, in their present order.
+  Communicator split(int group) const;
+  Communicator same_node() const;
+
+  void barrier() const;
+  // Leaves the core and the memory bus to others while it waits.
+  void sleeping_barrier() const;
+
+  double max(double value) const;
+  double min(double value) const { return -max(-value); }
+  double sum(double value) const;
+
+  std::string broadcast(std::string text, int root = 0) const;
+  // MPI counts in int, so a message goes in pieces of at most `piece_bytes`.
+  PendingBroadcast start_broadcast(void* data, std::size_t bytes, int root,
+                                   std::size_t piece_bytes = std::size_t{1} << 30U) const;
+
+  std::vector<std::string> all_gather(const std::string& text) const;
+
+  template <class T, class = std::enable_if_t<std::is_trivially_copyable_v<T>>>
+  std::vector<T> all_gather(const T& value) const {
+    std::vector<T> values(size_);
+    all_gather_bytes(&value, sizeof(T), values.data());
+    return values;
+  }
+
+  // Runs `action`, which must not communicate. If it throws on any rank, every rank throws the
+  // same kind of error, with the first such rank's message and host.
+  void agree(const std::function<void()>& action) const;
+
+ private:
+  struct Handle;
+  explicit Communicator(std::shared_ptr<Handle> handle);
+  void all_gather_bytes(const void* mine, int bytes, void* all) const;
+
+  std::shared_ptr<Handle> handle_;
+  int rank_ = 0;
+  int size_ = 1;
+};
+
+}  // namespace oxbench

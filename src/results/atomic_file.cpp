@@ -1,0 +1,82 @@
+#include "results/atomic_file.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <memory>
+#include <stdexcept>
+
+#include "model/errors.hpp"
+#include "model/text.hpp"
+#include "parallel/communicator.hpp"
+
+namespace oxbench {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Close {
+  void operator()(std::FILE* file) const { std::fclose(file); }
+};
+using File = std::unique_ptr<std::FILE, Close>;
+
+bool write_durably(const fs::path& path, const std::string& contents) {
+  const File file(std::fopen(path.c_str(), "wb"));
+  return file && std::fwrite(contents.data(), 1, contents.size(), file.get()) == contents.size() &&
+         std::fflush(file.get()) == 0 && fsync(fileno(file.get())) == 0;
+}
+
+}  // namespace
+
+std::string read_file(const fs::path& path, std::size_t most_bytes) {
+  const File file(std::fopen(path.c_str(), "rb"));
+  std::string contents;
+  std::array<char, std::size_t{1} << 16U> block{};
+  while (file && std::feof(file.get()) == 0 && std::ferror(file.get()) == 0) {
+    contents.append(block.data(), std::fread(block.data(), 1, block.size(), file.get()));
+    if (contents.size() > most_bytes) {
+      throw InputError(fmt::format("{} is larger than the limit of {}", path.string(),
+                                   bytes_text(double(most_bytes))));
+    }
+  }
+  if (!file || std::ferror(file.get()) != 0) {
+    throw InputError(fmt::format("cannot read {}: {}", path.string(), std::strerror(errno)));
+  }
+  return contents;
+}
+
+bool write_atomically(const fs::path& path, const std::string& contents, IfExists if_exists) {
+  // Renaming would replace a link instead of its file, or a device such as /dev/null.
+  std::error_code ignored;
+  const bool exists = fs::exists(path, ignored);
+  if (exists && !fs::is_regular_file(path)) {
+    throw std::runtime_error(fmt::format("cannot write {}: it is not a plain file", path.string()));
+  }
+  const fs::path target = exists ? fs::canonical(path) : path;
+  const fs::path temporary =
+      target.parent_path() / fmt::format(".oxbench-{}-{}.tmp", host_name(), getpid());
+
+  bool kept = false;
+  bool fine = write_durably(temporary, contents);
+  if (fine && if_exists == IfExists::keep) {
+    // Of two jobs, only one can make the link. A file system without links gets a plain look.
+    const bool linked = link(temporary.c_str(), target.c_str()) == 0;
+    kept = !linked && (errno == EEXIST || exists);
+    if (!linked && !kept) fine = std::rename(temporary.c_str(), target.c_str()) == 0;
+  } else if (fine) {
+    fine = std::rename(temporary.c_str(), target.c_str()) == 0;
+  }
+  const int error = errno;
+  fs::remove(temporary, ignored);
+  if (!fine) {
+    throw std::runtime_error(
+        fmt::format("cannot write {}: {}", path.string(), std::strerror(error)));
+  }
+  return !kept;
+}
+
+}  // namespace oxbench

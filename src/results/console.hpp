@@ -1,0 +1,19 @@
+// Rows go to stdout, and all else to stderr.
+#pragma once
+
+#include <string>
+
+namespace oxbench {
+
+// Never throws: a reader that has gone away, as `head` does, must not end a run.
+void print(const std::string& text);
+// Empty, or why stdout could not be written although someone was reading it.
+std::string output_error();
+
+void tell(const std::string& line);
+void warn(const std::string& line);
+
+// Shown on a terminal until anything else is written; a log never sees it.
+void show_progress(const std::string& line);
+
+}  // namespace oxbench

@@ -1,0 +1,150 @@
+#include "results/provenance.hpp"
+
+#include <fmt/chrono.h>
+#include <fmt/core.h>
+#include <sys/utsname.h>
+
+#include <algorithm>
+#include <cmath>
+#include <ctime>
+
+#include "machine/build_facts.hpp"
+#include "machine/environment.hpp"
+#include "machine/host_blas.hpp"
+#include "machine/memory.hpp"
+#include "results/hdf5.hpp"
+
+namespace oxbench {
+namespace {
+
+// Never the whole environment, which holds secrets.
+constexpr auto recorded_variables = word_list(
+    "OMP_NUM_THREADS", "OMP_PROC_BIND", "OMP_PLACES", "OMP_WAIT_POLICY", "OMP_DYNAMIC",
+    "OMP_THREAD_LIMIT", "GOMP_CPU_AFFINITY", "GOMP_SPINCOUNT", "KMP_AFFINITY", "OPENBLAS_CORETYPE",
+    "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "BLIS_NUM_THREADS", "OMPI_MCA_pml", "OMPI_MCA_btl",
+    "OMPI_MCA_coll", "UCX_TLS", "UCX_NET_DEVICES", "FI_PROVIDER", "MPICH_GPU_SUPPORT_ENABLED",
+    "MPICH_ASYNC_PROGRESS", "CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "CUDA_LAUNCH_BLOCKING",
+    "CUDA_MODULE_LOADING", "NVIDIA_TF32_OVERRIDE", "SLURM_CPUS_PER_TASK", "SLURM_CPU_BIND");
+
+Facts known(Facts facts) {
+  const auto unknown = [](const Fact& fact) {
+    const auto* number = std::get_if<double>(&fact.value);
+    return number != nullptr ? !(*number > 0) : fact.text().empty();
+  };
+  facts.erase(std::remove_if(facts.begin(), facts.end(), unknown), facts.end());
+  return facts;
+}
+
+Facts describe_build() {
+  const BuildFacts& build = build_facts();
+  std::string backends;
+  for (const Backend backend : built_backends()) {
+    backends += (backends.empty() ? "" : ",") + word(backend);
+  }
+  return known({{"version", build.version},
+                {"commit", build.commit},
+                {"compiler", build.compiler},
+                {"flags", build.flags},
+                {"backends", backends},
+                {"kokkos", build.kokkos},
+                {"kokkos_source", build.kokkos_source},
+                {"kokkos_kernels", build.kokkos_kernels},
+                {"blas", host_blas_name()},
+                {"cuda", build.cuda},
+                {"mpi", mpi_library()},
+                {"hdf5", fmt::format("{}.{}.{}", H5_VERS_MAJOR, H5_VERS_MINOR, H5_VERS_RELEASE)}});
+}
+
+Facts describe_machine(const Machine& machine) {
+  const CpuFacts cpu = machine.topology().facts();
+  utsname system{};
+  uname(&system);
+  Facts facts = {{"host", machine.seat().host},
+                 {"os", fmt::format("{} {} {}", system.sysname, system.release, system.machine)},
+                 {"cpu", cpu.model},
+                 {"cpu_sockets", Index{cpu.sockets}},
+                 {"cpu_cores", Index{cpu.cores}},
+                 {"cpu_threads", Index{cpu.threads}},
+                 {"numa_nodes", Index{cpu.numa_nodes}},
+                 {"cpu_l1_bytes", cpu.l1_bytes},
+                 {"cpu_l2_bytes", cpu.l2_bytes},
+                 {"cpu_l3_bytes", cpu.l3_bytes},
+                 {"memory_bytes", host_memory().total_bytes}};
+  if (const auto& gpu = machine.gpu()) {
+    const GpuLanes lanes = gpu_lanes(*gpu);
+    facts.insert(facts.end(),
+                 {{"gpu", gpu->name},
+                  {"gpu_count", Index(machine.visible().gpus.size())},
+                  {"gpu_compute_capability", fmt::format("{}.{}", gpu->major, gpu->minor)},
+                  {"gpu_driver", gpu_driver_version()},
+                  {"gpu_multiprocessors", Index{gpu->multiprocessors}},
+                  {"gpu_l2_bytes", gpu->l2_bytes},
+                  {"gpu_memory_bytes", gpu->memory_bytes},
+                  {"gpu_max_clock_mhz", gpu->max_clock_mhz},
+                  {"gpu_nominal_gbytes_per_s", gpu->nominal_gbytes_per_s},
+                  {"gpu_f64_lanes", lanes.f64},
+                  {"gpu_f32_lanes", lanes.f32},
+                  {"gpu_i32_lanes", lanes.i32}});
+  }
+  return known(facts);
+}
+
+Facts describe_run(const Machine& machine, const RunIdentity& run) {
+  return known({{"label", run.label},
+                {"started", fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr)))},
+                {"command", run.command},
+                {"seed", Index(run.seed)},
+                {"ranks", Index{machine.resources().ranks}},
+                {"nodes", Index{machine.resources().nodes}},
+                {"slurm_job_id", variable("SLURM_JOB_ID")},
+                {"slurm_cluster", variable("SLURM_CLUSTER_NAME")},
+                {"slurm_partition", variable("SLURM_JOB_PARTITION")},
+                {"slurm_nodes", variable("SLURM_JOB_NODELIST")}});
+}
+
+}  // namespace
+
+Provenance gather_provenance(const Machine& machine, const RunIdentity& run) {
+  Facts environment;
+  for (const std::string_view name : recorded_variables) {
+    environment.push_back({std::string(name), variable(name.data())});
+  }
+  return {describe_build(), describe_machine(machine), describe_run(machine, run),
+          known(environment)};
+}
+
+std::vector<RankPlace> rank_places(const Machine& machine) {
+  std::vector<RankPlace> places;
+  for (const Seat& seat : machine.seats()) {
+    places.push_back({Index(places.size()), seat.host, to_text(seat.cpus),
+                      machine.resources().threads, seat.cpu, seat.gpu, seat.gpu_uuid});
+  }
+  return places;
+}
+
+std::string resume_conflicts(const Provenance& earlier, const Provenance& now) {
+  std::string conflicts;
+  const auto compare = [&](Facts Provenance::*group, const std::string& name) {
+    const std::string was = text_of(earlier.*group, name);
+    const std::string is = text_of(now.*group, name);
+    if (was != is) conflicts += fmt::format("\n  {} was '{}' and is '{}'", name, was, is);
+  };
+  for (const Fact& fact : now.build) compare(&Provenance::build, fact.name);
+  for (const char* name : {"cpu", "cpu_sockets", "cpu_cores", "gpu"})
+    compare(&Provenance::machine, name);
+  for (const char* name : {"seed", "label"}) compare(&Provenance::run, name);
+  return conflicts;
+}
+
+void note_resumption(Provenance& earlier, const Provenance& now) {
+  const std::string line = fmt::format("{} on {}: {}", text_of(now.run, "started"),
+                                       text_of(now.machine, "host"), text_of(now.run, "command"));
+  for (Fact& fact : earlier.run) {
+    if (fact.name != "resumed") continue;
+    fact.value = fact.text() + "\n" + line;
+    return;
+  }
+  earlier.run.push_back({"resumed", line});
+}
+
+}  // namespace oxbench

@@ -1,0 +1,156 @@
+#include "results/results.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <stdexcept>
+#include <type_traits>
+
+#include "results/hdf5.hpp"
+
+namespace oxbench {
+namespace {
+
+using hdf5::Id;
+
+constexpr const char* format_name = "oxbench-results";
+constexpr Index format_version = 1;
+
+// Samples and rank times are long tables, whose first column says which row each line belongs to.
+struct SampleLine {
+  Index row = 0;
+  double time_s = 0;
+};
+struct RankLine : RankTime {
+  Index row = 0;
+};
+
+std::vector<Field<SampleLine>> sample_fields() {
+  return {{"row", &SampleLine::row}, {"time_s", &SampleLine::time_s}};
+}
+
+std::vector<Field<RankLine>> rank_time_fields() {
+  return {{"row", &RankLine::row},
+          {"rank", &RankLine::rank},
+          {"host", &RankLine::host},
+          {"cpu", &RankLine::cpu},
+          {"gpu", &RankLine::gpu},
+          {"gpu_uuid", &RankLine::gpu_uuid},
+          {"status", &RankLine::status},
+          {"time_median_s", &RankLine::time_median_s},
+          {"gpu_link_width", &RankLine::gpu_link_width},
+          {"gpu_clock_mhz", &RankLine::gpu_clock_mhz},
+          {"gpu_temperature_c", &RankLine::gpu_temperature_c}};
+}
+
+std::vector<Field<RankPlace>> place_fields() {
+  return {{"rank", &RankPlace::rank},        {"host", &RankPlace::host},
+          {"cores", &RankPlace::cores},      {"threads", &RankPlace::threads},
+          {"cpu", &RankPlace::cpu},          {"gpu", &RankPlace::gpu},
+          {"gpu_uuid", &RankPlace::gpu_uuid}};
+}
+
+constexpr std::array<std::pair<const char*, Facts Provenance::*>, 4> provenance_groups = {{
+    {"build", &Provenance::build},
+    {"machine", &Provenance::machine},
+    {"run", &Provenance::run},
+    {"environment", &Provenance::environment},
+}};
+
+template <class Record>
+void write_table(const Id& file, const char* name, const std::vector<Field<Record>>& fields,
+                 const std::vector<Record>& records) {
+  const Id group = hdf5::create_group(file, name);
+  for (const Field<Record>& field : fields) {
+    const auto write = [&](auto member) {
+      std::vector<std::decay_t<decltype(Record{}.*member)>> column;
+      column.reserve(records.size());
+      for (const Record& record : records) column.push_back(record.*member);
+      hdf5::write_column(group, field.name, column);
+    };
+    std::visit(write, field.member);
+  }
+}
+
+template <class Record>
+std::vector<Record> read_table(const Id& file, const char* name,
+                               const std::vector<Field<Record>>& fields) {
+  const Id group = hdf5::open_group(file, name);
+  std::vector<Record> records;
+  for (const Field<Record>& field : fields) {
+    const auto read = [&](auto member) {
+      auto column = hdf5::read_column<std::decay_t<decltype(Record{}.*member)>>(group, field.name);
+      if (&field == &fields.front()) records.resize(column.size());
+      if (column.size() != records.size()) {
+        throw std::runtime_error(fmt::format("the columns of /{} differ in length", name));
+      }
+      for (std::size_t i = 0; i < column.size(); ++i) records[i].*member = std::move(column[i]);
+    };
+    std::visit(read, field.member);
+  }
+  return records;
+}
+
+void require_known_format(const Id& file) {
+  const Facts root = hdf5::read_attributes(file);
+  if (text_of(root, "format") != format_name) throw std::runtime_error("it is not a results file");
+  if (const auto version = text_of(root, "format_version");
+      version != std::to_string(format_version)) {
+    throw std::runtime_error(
+        fmt::format("it has format version {}, and this oxbench knows only {}: use a newer oxbench",
+                    version, format_version));
+  }
+}
+
+Row& row_at(Results& results, Index index) {
+  if (index < 0 || index >= Index(results.rows.size())) {
+    throw std::runtime_error("it has times for a row that it lacks");
+  }
+  return results.rows[index];
+}
+
+}  // namespace
+
+std::string encode(const Results& results) {
+  std::vector<SampleLine> samples;
+  std::vector<RankLine> rank_times;
+  for (Index row = 0; row < Index(results.rows.size()); ++row) {
+    for (const double time : results.rows[row].sample_times) samples.push_back({row, time});
+    for (const RankTime& rank : results.rows[row].rank_times) rank_times.push_back({rank, row});
+  }
+
+  const Id file = hdf5::create_file();
+  hdf5::write_attributes(file, {{"format", format_name}, {"format_version", format_version}});
+  write_table(file, "results", row_fields(), results.rows);
+  write_table(file, "samples", sample_fields(), samples);
+  write_table(file, "rank_times", rank_time_fields(), rank_times);
+  write_table(file, "ranks", place_fields(), results.ranks);
+  hdf5::write_text(file, "deck", results.deck);
+  const Id provenance = hdf5::create_group(file, "provenance");
+  for (const auto& [name, facts] : provenance_groups) {
+    hdf5::write_attributes(hdf5::create_group(provenance, name), results.provenance.*facts);
+  }
+  return hdf5::image_of(file);
+}
+
+Results decode(const std::string& image) {
+  const Id file = hdf5::open_file(image);
+  require_known_format(file);
+  Results results;
+  results.rows = read_table(file, "results", row_fields());
+  for (const SampleLine& line : read_table(file, "samples", sample_fields())) {
+    row_at(results, line.row).sample_times.push_back(line.time_s);
+  }
+  for (const RankLine& line : read_table(file, "rank_times", rank_time_fields())) {
+    row_at(results, line.row).rank_times.push_back(line);
+  }
+  results.ranks = read_table(file, "ranks", place_fields());
+  results.deck = hdf5::read_column<std::string>(file, "deck").at(0);
+  const Id provenance = hdf5::open_group(file, "provenance");
+  for (const auto& [name, facts] : provenance_groups) {
+    results.provenance.*facts = hdf5::read_attributes(hdf5::open_group(provenance, name));
+  }
+  return results;
+}
+
+}  // namespace oxbench

@@ -1,0 +1,131 @@
+#include "results/store.hpp"
+
+#include <fmt/chrono.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <ctime>
+
+#include "model/errors.hpp"
+#include "results/atomic_file.hpp"
+#include "results/console.hpp"
+#include "results/provenance.hpp"
+
+namespace oxbench {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t largest_file_bytes = std::size_t{8} << 30U;
+
+bool holds(const std::unordered_multimap<std::string, std::string>& statuses, const Row& row,
+           const std::string& status) {
+  const auto [begin, end] = statuses.equal_range(row.identity());
+  return std::any_of(begin, end, [&](const auto& entry) { return entry.second == status; });
+}
+
+}  // namespace
+
+Store::Store(const Destination& destination, Results fresh)
+    : path_(destination.path), results_(std::move(fresh)) {
+  if (path_.empty()) {
+    path_ = fmt::format("results/{:%Y%m%d-%H%M%S}.h5", fmt::gmtime(std::time(nullptr)));
+  }
+  std::error_code ignored;  // writing says what is wrong
+  fs::create_directories(path_.parent_path(), ignored);
+  const bool resumes = destination.resume && fs::is_regular_file(path_, ignored);
+  if (resumes) continue_file();
+
+  const std::string image = encode(results_);
+  try {
+    if (!write_atomically(path_, image,
+                          resumes || destination.force ? IfExists::replace : IfExists::keep)) {
+      if (!destination.path.empty()) {
+        throw InputError(path_.string() +
+                         " exists: add --resume to continue it, or --force to replace it");
+      }
+      write_beside(image);
+    }
+  } catch (const std::runtime_error& error) {
+    throw InputError(error.what());
+  }
+  written_ = stamp();
+}
+
+void Store::continue_file() {
+  Results earlier;
+  try {
+    earlier = decode(read_file(path_, largest_file_bytes));
+  } catch (const std::exception& error) {
+    throw InputError(fmt::format("cannot resume {}: {}", path_.string(), error.what()));
+  }
+  const std::string conflicts = resume_conflicts(earlier.provenance, results_.provenance);
+  if (!conflicts.empty()) {
+    throw InputError(fmt::format("cannot resume {}, since{}", path_.string(), conflicts));
+  }
+  note_resumption(earlier.provenance, results_.provenance);
+  const std::string studies = results_.deck.substr(results_.deck.find("\n[[study]]"));
+  if (earlier.deck.find(studies) == std::string::npos) earlier.deck += studies;
+  results_ = std::move(earlier);
+  for (const Row& row : results_.rows) earlier_statuses_.emplace(row.identity(), row.status);
+}
+
+bool Store::has_measured(const Row& row) const { return holds(earlier_statuses_, row, "ok"); }
+
+void Store::add(Row row) {
+  if (row.status == "skipped" && holds(earlier_statuses_, row, "skipped")) return;
+  const std::lock_guard lock(mutex_);
+  results_.rows.push_back(std::move(row));
+  if (!unsaved_) since_unsaved_ = {};
+  unsaved_ = true;
+}
+
+void Store::save() {
+  const std::lock_guard lock(mutex_);
+  // With nothing new too, if another job has taken the path since.
+  if (unsaved_ || stamp() != written_) write();
+}
+
+void Store::save_if_older(double seconds) {
+  const std::lock_guard lock(mutex_);
+  if (unsaved_ && since_unsaved_.seconds() >= std::max(seconds, 10 * saving_seconds_)) write();
+}
+
+fs::path Store::path() const {
+  const std::lock_guard lock(mutex_);
+  return path_;
+}
+
+void Store::write() {
+  const Stopwatch saving;
+  const std::string image = encode(results_);
+  // Locks cannot be trusted on a cluster's file system, so look whether the file is still ours.
+  if (!write_atomically(path_, image, stamp() == written_ ? IfExists::replace : IfExists::keep)) {
+    const fs::path taken = path_;
+    write_beside(image);
+    warn(fmt::format("another job has written {}, so this one goes on in {}", taken.string(),
+                     path_.string()));
+  }
+  written_ = stamp();
+  unsaved_ = false;
+  saving_seconds_ = saving.seconds();
+}
+
+void Store::write_beside(const std::string& image) {
+  const fs::path taken = path_;
+  for (int copy = 2;; ++copy) {
+    path_.replace_filename(
+        fmt::format("{}-{}{}", taken.stem().string(), copy, taken.extension().string()));
+    if (write_atomically(path_, image, IfExists::keep)) return;
+  }
+}
+
+Store::Stamp Store::stamp() const {
+  struct stat status {};
+  stat(path_.c_str(), &status);
+  std::error_code ignored;
+  return {status.st_ino, status.st_size, fs::last_write_time(path_, ignored)};
+}
+
+}  // namespace oxbench

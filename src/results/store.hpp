@@ -1,0 +1,56 @@
+// The results file of a run, kept up to date so that whatever ends the run, little is lost.
+#pragma once
+
+#include <filesystem>
+#include <mutex>
+#include <string>
+#include <tuple>
+#include <unordered_map>
+
+#include "model/stopwatch.hpp"
+#include "results/results.hpp"
+
+namespace oxbench {
+
+struct Destination {
+  std::filesystem::path path;  // empty for a new file under results/
+  bool resume = false;
+  bool force = false;
+};
+
+// Its functions may be called from several threads.
+class Store {
+ public:
+  // Writes the file at once, which claims the path and shows that it can be written.
+  Store(const Destination& destination, Results fresh);
+
+  // Whether the file already has an `ok` row for the case of this one.
+  bool has_measured(const Row& row) const;
+  void add(Row row);
+
+  void save();
+  // Saves if a row has waited this long; or longer, where saving would take much of the run.
+  void save_if_older(double seconds);
+
+  std::filesystem::path path() const;
+
+ private:
+  // Changes whenever anyone replaces the file.
+  using Stamp = std::tuple<std::uint64_t, std::int64_t, std::filesystem::file_time_type>;
+
+  void continue_file();
+  void write();
+  void write_beside(const std::string& image);
+  Stamp stamp() const;
+
+  mutable std::mutex mutex_;
+  std::filesystem::path path_;
+  Results results_;
+  std::unordered_multimap<std::string, std::string> earlier_statuses_;  // by identity
+  Stamp written_;
+  bool unsaved_ = false;
+  Stopwatch since_unsaved_;
+  double saving_seconds_ = 0;
+};
+
+}  // namespace oxbench

@@ -1,0 +1,36 @@
+// The options of `oxbench run`. Each is also a deck key of the same name.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+namespace oxbench {
+
+struct Option {
+  enum class Kind {
+    list,       // a study is the product of these
+    per_study,  // one value
+    per_run,    // one value for all studies
+    flag,       // likewise, and true or false
+  };
+
+  std::string name;
+  Kind kind{};
+  std::string fallback;  // empty if there is none, or it depends on the job
+  std::string help;
+
+  bool belongs_to_study() const { return kind == Kind::list || kind == Kind::per_study; }
+};
+
+const std::vector<Option>& run_options();
+
+// What the user gave for one option, and where: `--size`, or `deck.toml:12: size`.
+struct Setting {
+  std::vector<std::string> values;
+  std::string origin;
+};
+
+using Settings = std::map<std::string, Setting>;
+
+}  // namespace oxbench

@@ -1,0 +1,161 @@
+#include "study/plan.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+#include <unordered_set>
+
+#include "model/errors.hpp"
+#include "model/row.hpp"
+#include "study/sizing.hpp"
+
+namespace oxbench {
+namespace {
+
+template <class T>
+bool has(const std::vector<T>& values, const T& value) {
+  return std::find(values.begin(), values.end(), value) != values.end();
+}
+
+// Why a case has no meaning, or null if it has one.
+const char* objection(const Case& c) {
+  const Kernel& kernel = *c.kernel;
+  if (!has(kernel.types, c.type)) return "the kernel lacks that type";
+  if (!has(kernel.variants, c.variant)) return "the kernel lacks that variant";
+  if (c.variant == Variant::vendor) {
+    if (c.type == Type::i32) return "no BLAS has i32";
+    if (element_bytes(c.type) == 2 && c.backend != Backend::cuda)
+      return "a host BLAS has no 16-bit types";
+  }
+  const bool batched = c.launch != Launch::fenced;
+  if (batched && c.data != Data::resident) return "queued and graph launches need resident data";
+  if ((batched || c.data == Data::pipelined) && ranks_communicate(c)) {
+    return "queued, graph and pipelined apply only where ranks do not communicate";
+  }
+  if (kernel.family == Family::probe && (batched || c.data != Data::resident)) {
+    return "a probe is resident and fenced";
+  }
+  if (kernel.family == Family::invert && (c.launch == Launch::graph || c.data == Data::pipelined)) {
+    return "invert is neither pipelined nor recorded";
+  }
+  return nullptr;
+}
+
+std::vector<int> rank_counts(const Study& study, int job_ranks) {
+  std::set<int> counts;
+  for (const int asked : study.ranks) {
+    counts.insert(asked == all_ranks || asked == rank_sweep ? job_ranks : asked);
+    for (int power = 1; asked == rank_sweep && power < job_ranks; power *= 2) counts.insert(power);
+  }
+  return {counts.begin(), counts.end()};
+}
+
+// A probe's variants are the two sides of its question.
+std::vector<Variant> variants_for(const Study& study, const Kernel& kernel) {
+  if (!study.variants.empty()) return study.variants;
+  return kernel.family == Family::probe ? kernel.variants : std::vector{Variant::tuned};
+}
+
+std::vector<Index> parameters_for(const Study& study, const Kernel& kernel) {
+  if (kernel.family != Family::probe) return {0};
+  if (!study.parameters.empty()) return study.parameters;
+  std::vector<Index> sweep;
+  for (const std::string& item : split(kernel.probe.default_sweep, ',')) {
+    for (const Index value : parse_counts(item, largest_size)) sweep.push_back(value);
+  }
+  return sweep;
+}
+
+class Planner {
+ public:
+  Planner(const Request& request, const Resources& resources) : resources_(resources) {
+    case_.seed = request.seed;
+    case_.mpi_buffers = request.mpi_buffers;
+  }
+
+  void add(const Study& study) {
+    case_.budget = study.budget;
+    const std::vector<int> ranks = rank_counts(study, resources_.ranks);
+    const auto& backends = study.backends.empty() ? resources_.backends : study.backends;
+    vary([&] { add_curves(study, ranks); }, case_.kernel, study.kernels, case_.type, study.types,
+         case_.backend, backends, case_.data, study.data, case_.launch, study.launches,
+         case_.scaling, study.scalings, case_.placement, study.placements);
+  }
+
+  std::vector<Case> finish() {
+    if (cases_.empty()) {
+      throw InputError(fmt::format("there is nothing to measure: {} (see `oxbench list`)",
+                                   join({objections_.begin(), objections_.end()}, "; ")));
+    }
+    return std::move(cases_);
+  }
+
+ private:
+  // Calls `action` for the product of the lists, with each field set; the last varies fastest.
+  template <class Action>
+  static void vary(const Action& action) {
+    action();
+  }
+  template <class Action, class T, class... Rest>
+  static void vary(const Action& action, T& field, const std::vector<T>& values, Rest&... rest) {
+    for (const T& value : values) {
+      field = value;
+      vary(action, rest...);
+    }
+  }
+
+  void add_curves(const Study& study, std::vector<int> ranks) {
+    Case c = case_;
+    c.threads = c.backend == Backend::openmp ? resources_.threads : 1;
+    if (c.backend != Backend::cuda) c.data = Data::resident;
+    if (!c.kernel->distributes() && c.scaling != Scaling::replicated) {
+      c.scaling = Scaling::strong;
+      ranks = {1};
+    }
+    const std::vector<Index> parameters = parameters_for(study, *c.kernel);
+    const std::vector<Variant> variants = variants_for(study, *c.kernel);
+    for (const Size& size : study.sizes) {
+      // Variants come last, so that those to be compared run side by side.
+      vary([&] { add_curve(c, size, ranks); }, c.parameter, parameters, c.variant, variants);
+    }
+  }
+
+  void add_curve(Case c, const Size& size, const std::vector<int>& ranks) {
+    if (size.form == Size::Form::shape && c.kernel->family != Family::gemm) {
+      objections_.insert("only gemm takes a size MxNxK");
+      return;
+    }
+    c.size = size.text;
+    const Shape asked =
+        size.form == Size::Form::automatic ? automatic_size(c, ranks, resources_) : size.shape;
+    for (const int count : ranks) {
+      c.ranks = count;
+      c.shape = shape_for(c, asked);
+      if (const char* why = objection(c)) {
+        objections_.insert(why);
+      } else if (seen_.insert(planned_row(c).identity()).second) {
+        cases_.push_back(c);
+      }
+      if (cases_.size() > most_cases) {
+        throw InputError(fmt::format("the plan has more than {} cases", most_cases));
+      }
+    }
+  }
+
+  const Resources& resources_;
+  Case case_;
+  std::vector<Case> cases_;
+  std::unordered_set<std::string> seen_;
+  std::set<std::string> objections_;
+};
+
+}  // namespace
+
+std::vector<Case> make_plan(const Request& request, const Resources& resources) {
+  Planner planner(request, resources);
+  for (const Study& study : request.studies) planner.add(study);
+  return planner.finish();
+}
+
+}  // namespace oxbench

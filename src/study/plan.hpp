@@ -1,0 +1,15 @@
+#pragma once
+
+#include <vector>
+
+#include "model/resources.hpp"
+#include "study/request.hpp"
+
+namespace oxbench {
+
+inline constexpr std::size_t most_cases = 100'000;
+
+// Every combination that has a meaning, once. Throws InputError if there is none, or too many.
+std::vector<Case> make_plan(const Request& request, const Resources& resources);
+
+}  // namespace oxbench

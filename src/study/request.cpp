@@ -1,0 +1,207 @@
+#include "study/request.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+#include <optional>
+
+#include "model/errors.hpp"
+
+namespace oxbench {
+namespace {
+
+constexpr Index most_ranks = 1 << 20;
+constexpr Index most_threads = 1 << 12;
+constexpr Index largest_seed = (Index{1} << 53U) - 1;
+constexpr std::size_t most_studies = 1000;
+constexpr double most_combinations = 1e6;
+
+// Runs `parse`, and puts the setting's origin before its complaint.
+template <class Parse>
+auto at_origin(const Setting& setting, const Parse& parse) {
+  try {
+    return parse();
+  } catch (const InputError& error) {
+    throw InputError(setting.origin + ": " + error.what());
+  }
+}
+
+template <class Parse>
+auto one(const Settings& settings, const char* name, const Parse& parse) {
+  using Value = std::optional<decltype(parse(""))>;
+  const auto found = settings.find(name);
+  if (found == settings.end()) return Value();
+  const std::vector<std::string>& values = found->second.values;
+  return at_origin(found->second, [&] {
+    if (values.size() != 1) throw InputError("takes one value");
+    return Value(parse(values[0]));
+  });
+}
+
+// `parse` turns one item into any number of values.
+template <class Parse>
+auto many(const Settings& settings, const char* name, const Parse& parse) {
+  decltype(parse("")) all;
+  const auto found = settings.find(name);
+  if (found == settings.end()) return all;
+  return at_origin(found->second, [&] {
+    for (const std::string& item : split(join(found->second.values, ","), ',')) {
+      if (item.empty()) continue;
+      const auto values = parse(item);
+      all.insert(all.end(), values.begin(), values.end());
+      if (all.size() > longest_list)
+        throw InputError(fmt::format("has more than {} values", longest_list));
+    }
+    if (all.empty()) throw InputError("has no value");
+    return all;
+  });
+}
+
+template <class Choice>
+std::vector<Choice> choices(const Settings& settings, const char* name) {
+  return many(settings, name,
+              [](const std::string& item) { return std::vector{parse_choice<Choice>(item)}; });
+}
+
+// A single word or number, in which spaces around it do not count.
+template <class Parse>
+auto trimmed(const Parse& parse) {
+  return [parse](const std::string& text) { return parse(join(split(text, ','), ",")); };
+}
+
+std::vector<const Kernel*> parse_kernels(const std::string& item) {
+  std::vector<std::string> names = {"stream"};
+  for (const Kernel& kernel : kernel_table()) names.emplace_back(kernel.name);
+  if (const std::size_t index = parse_word(item, names); index > 0)
+    return {find_kernel(names[index])};
+  return {find_kernel("copy"), find_kernel("scale"), find_kernel("add"), find_kernel("triad"),
+          find_kernel("dot")};
+}
+
+std::vector<int> parse_ranks(const std::string& item) {
+  if (std::isalpha(static_cast<unsigned char>(item[0])) != 0) {
+    return {parse_word(item, {"all", "sweep", "a count"}) == 0 ? all_ranks : rank_sweep};
+  }
+  const std::vector<Index> counts = parse_counts(item, most_ranks);
+  return {counts.begin(), counts.end()};
+}
+
+Budget make_budget(const Settings& settings) {
+  const auto least = one(settings, "min-time", trimmed(parse_seconds));
+  const auto most = one(settings, "max-time", trimmed(parse_seconds));
+  const Budget usual;
+  Budget budget{least.value_or(usual.min_time), most.value_or(usual.max_time)};
+  if (budget.min_time <= budget.max_time) return budget;
+  // The one that the user gave, or gave on the command line, moves the other.
+  const auto weight = [&](const char* name) {
+    const auto found = settings.find(name);
+    return found == settings.end() ? 0 : 1 + int(found->second.origin == std::string("--") + name);
+  };
+  if (weight("min-time") == weight("max-time")) {
+    throw InputError(settings.at("min-time").origin + ": is more than max-time");
+  }
+  const double both = weight("min-time") > weight("max-time") ? budget.min_time : budget.max_time;
+  return {both, both};
+}
+
+Study make_study(const Settings& settings) {
+  return {many(settings, "kernel", parse_kernels),
+          choices<Backend>(settings, "backend"),
+          choices<Variant>(settings, "variant"),
+          choices<Type>(settings, "type"),
+          many(settings, "size", parse_sizes),
+          many(settings, "parameter",
+               [](const std::string& item) { return parse_counts(item, largest_size); }),
+          choices<Data>(settings, "data"),
+          choices<Launch>(settings, "launch"),
+          choices<Scaling>(settings, "scaling"),
+          many(settings, "ranks", parse_ranks),
+          choices<Placement>(settings, "placement"),
+          make_budget(settings)};
+}
+
+double combinations(const Study& s) {
+  double product = 1;
+  for (const std::size_t count :
+       {s.kernels.size(), s.backends.size(), s.variants.size(), s.types.size(), s.sizes.size(),
+        s.parameters.size(), s.data.size(), s.launches.size(), s.scalings.size(), s.ranks.size(),
+        s.placements.size()}) {
+    product *= double(std::max<std::size_t>(1, count));
+  }
+  return product;
+}
+
+// Earlier layers win.
+Settings merge(std::initializer_list<Settings> layers) {
+  Settings merged;
+  for (const Settings& layer : layers) merged.insert(layer.begin(), layer.end());
+  for (const Option& option : run_options()) {
+    if (!option.fallback.empty()) merged.insert({option.name, {{option.fallback}, option.name}});
+  }
+  return merged;
+}
+
+Request make_run(const Settings& settings) {
+  const auto count = [](Index least, Index most) {
+    return trimmed([=](const std::string& text) {
+      if (text.find_first_of(",:") != std::string::npos) throw InputError("takes one value");
+      return parse_count(text, least, most);
+    });
+  };
+  const auto text = [](const std::string& value) { return value; };
+  const auto flag = [&](const char* name) {
+    return one(settings, name, trimmed(parse_flag)).value_or(false);
+  };
+
+  Request request;
+  request.threads = int(one(settings, "threads", count(1, most_threads)).value_or(0));
+  request.mpi_buffers =
+      one(settings, "mpi-buffers", trimmed(parse_choice<MpiBuffers>)).value_or(MpiBuffers{});
+  request.seed = one(settings, "seed", count(0, largest_seed)).value_or(0);
+  request.label = one(settings, "label", text).value_or("");
+  request.output = one(settings, "output", text).value_or("");
+  request.format = one(settings, "format", trimmed(parse_choice<Format>)).value_or(Format{});
+  request.resume = flag("resume");
+  request.force = flag("force");
+  request.dry_run = flag("dry-run");
+  if (request.resume && request.force) throw InputError("give --resume or --force, not both");
+  if (request.resume && request.output.empty())
+    throw InputError("--resume needs -o with the file to continue");
+  return request;
+}
+
+}  // namespace
+
+Request make_request(const Deck& deck, const Settings& command_line) {
+  if (deck.studies.size() > most_studies) {
+    throw InputError(fmt::format("a deck may have at most {} studies", most_studies));
+  }
+  const Settings run = merge({command_line, deck.top});
+  Request request = make_run(run);
+
+  Deck effective;
+  for (const char* name : {"threads", "mpi-buffers", "seed", "label"}) {
+    if (const auto found = run.find(name); found != run.end()) effective.top.insert(*found);
+  }
+  double total = 0;
+  for (const Settings& own : deck.studies.empty() ? std::vector<Settings>(1) : deck.studies) {
+    Settings settings = merge({command_line, own, deck.top});
+    const Study& study = request.studies.emplace_back(make_study(settings));
+    total += combinations(study);
+    if (total > most_combinations) {
+      throw InputError(
+          fmt::format("the studies make more than {} combinations", most_combinations));
+    }
+    settings["min-time"].values = {fmt::format("{}", study.budget.min_time)};
+    settings["max-time"].values = {fmt::format("{}", study.budget.max_time)};
+    for (const Option& option : run_options()) {
+      if (!option.belongs_to_study()) settings.erase(option.name);
+    }
+    effective.studies.push_back(settings);
+  }
+  request.effective_deck = to_toml(effective);
+  return request;
+}
+
+}  // namespace oxbench

@@ -1,0 +1,47 @@
+// A deck and a command line, merged and checked.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/kernel.hpp"
+#include "study/deck.hpp"
+#include "study/values.hpp"
+
+namespace oxbench {
+
+// Stand-ins for rank counts that depend on the job.
+inline constexpr int all_ranks = 0;
+inline constexpr int rank_sweep = -1;
+
+// An empty list leaves the choice to the build or the kernel.
+struct Study {
+  std::vector<const Kernel*> kernels;
+  std::vector<Backend> backends;
+  std::vector<Variant> variants;
+  std::vector<Type> types;
+  std::vector<Size> sizes;
+  std::vector<Index> parameters;
+  std::vector<Data> data;
+  std::vector<Launch> launches;
+  std::vector<Scaling> scalings;
+  std::vector<int> ranks;
+  std::vector<Placement> placements;
+  Budget budget;
+};
+
+struct Request {
+  std::vector<Study> studies;
+  int threads = 0;  // zero if not given
+  MpiBuffers mpi_buffers{};
+  std::uint64_t seed = 0;
+  std::string label, output;
+  Format format{};
+  bool resume = false, force = false, dry_run = false;
+  std::string effective_deck;
+};
+
+// The command line overrides every study. Throws InputError, saying where the wrong value stands.
+Request make_request(const Deck& deck, const Settings& command_line);
+
+}  // namespace oxbench

@@ -1,0 +1,150 @@
+#include "study/values.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+#include <cmath>
+#include <cstdlib>
+#include <optional>
+
+#include "model/errors.hpp"
+
+namespace oxbench {
+namespace {
+
+// Decimal only: strtod alone would take hexadecimal, `inf` and `nan` too.
+std::optional<double> parse_number(std::string text) {
+  text.erase(std::remove(text.begin(), text.end(), '_'), text.end());
+  if (text.empty() || text.find_first_not_of("0123456789.eE+-") != std::string::npos) return {};
+  char* end = nullptr;
+  const double value = std::strtod(text.c_str(), &end);
+  return *end == '\0' ? std::optional(value) : std::nullopt;
+}
+
+std::optional<double> parse_power(const std::string& text) {
+  const std::vector<std::string> parts = split(text, '^');
+  if (parts.size() == 1) return parse_number(parts[0]);
+  const auto base = parse_number(parts[0]);
+  const auto exponent = parse_number(parts[1]);
+  if (parts.size() > 2 || !base || !exponent || *base < 0) return {};
+  return std::pow(*base, *exponent);
+}
+
+// `1,024` splits into `1` and `024`, and `1.000` is a thousand in much of the world.
+bool has_thousands_separator(const std::string& text) {
+  const bool digits_only = text.find_first_not_of("0123456789.") == std::string::npos;
+  const std::size_t point = text.rfind('.');
+  if (point != std::string::npos) return digits_only && text.size() - point == 4;
+  return digits_only && text.size() == 3 && text[0] == '0';
+}
+
+}  // namespace
+
+std::string lower_case(std::string text) {
+  for (char& letter : text) letter = char(std::tolower(static_cast<unsigned char>(letter)));
+  return text;
+}
+
+std::vector<std::string> split(std::string_view text, char separator) {
+  constexpr const char* space = " \t\r\n";
+  std::vector<std::string> parts;
+  for (std::size_t begin = 0; begin <= text.size();) {
+    const std::size_t end = std::min(text.find(separator, begin), text.size());
+    std::string_view part = text.substr(begin, end - begin);
+    part.remove_prefix(std::min(part.find_first_not_of(space), part.size()));
+    parts.emplace_back(part.substr(0, part.find_last_not_of(space) + 1));
+    begin = end + 1;
+  }
+  return parts;
+}
+
+std::string join(const std::vector<std::string>& words, std::string_view separator) {
+  std::string text;
+  for (const std::string& each : words) text.append(text.empty() ? "" : separator).append(each);
+  return text;
+}
+
+std::size_t parse_word(const std::string& text, const std::vector<std::string>& valid) {
+  const auto found = std::find(valid.begin(), valid.end(), lower_case(text));
+  if (found == valid.end()) {
+    throw InputError(fmt::format("'{}' is not one of {}", text, join(valid)));
+  }
+  return found - valid.begin();
+}
+
+bool parse_flag(const std::string& text) { return parse_word(text, {"false", "true"}) == 1; }
+
+double parse_seconds(const std::string& text) {
+  constexpr double most = 1e6;
+  const auto seconds = parse_number(text);
+  if (!seconds || *seconds < 0 || *seconds > most) {
+    throw InputError(
+        fmt::format("'{}' is not a number of seconds from 0 to {}, such as 0.5", text, most));
+  }
+  return *seconds;
+}
+
+Index parse_count(const std::string& text, Index least, Index most) {
+  if (has_thousands_separator(text)) {
+    throw InputError(fmt::format(
+        "'{}' looks like a number with a thousands separator: write 1000000, 1_000_000 or 1e6",
+        text));
+  }
+  const auto value = parse_power(text);
+  if (!value || *value != std::floor(*value)) {
+    throw InputError(fmt::format("'{}' is not a whole number such as 4096, 1e6 or 2^20", text));
+  }
+  if (*value < double(least) || *value > double(most)) {
+    throw InputError(fmt::format("'{}' is not from {} to {}", text, least, most));
+  }
+  return Index(*value);
+}
+
+std::vector<Index> parse_counts(const std::string& text, Index most) {
+  const std::vector<std::string> parts = split(lower_case(text), ':');
+  if (parts.size() == 1) return {parse_count(parts[0], 1, most)};
+  const std::string step = parts.size() > 2 ? parts[2] : "x2";
+  if (parts.size() > 3 || step.find_first_of("x+") != 0) {
+    throw InputError(
+        fmt::format("'{}' is not a range such as 1:4096, 1:4096:x4 or 100:900:+100", text));
+  }
+  const Index first = parse_count(parts[0], 1, most);
+  const Index last = parse_count(parts[1], 1, most);
+  if (last < first) throw InputError(fmt::format("the range '{}' ends before it starts", text));
+  const bool multiplies = step[0] == 'x';
+  const Index by = parse_count(split(step.substr(1), ':')[0], multiplies ? 2 : 1, most);
+
+  std::vector<Index> counts = {first};
+  while (counts.back() <= (multiplies ? last / by : last - by)) {
+    if (counts.size() == longest_list) {
+      throw InputError(fmt::format("'{}' has more than {} values", text, longest_list));
+    }
+    counts.push_back(multiplies ? counts.back() * by : counts.back() + by);
+  }
+  return counts;
+}
+
+std::vector<Size> parse_sizes(const std::string& text) {
+  const std::string lower = lower_case(text);
+  if (lower == "auto") return {{lower, Size::Form::automatic, {}}};
+  const bool is_range = lower.find(':') != std::string::npos;
+  std::string plain = lower;
+  plain.erase(
+      std::remove_if(plain.begin(), plain.end(), [](unsigned char c) { return std::isspace(c); }),
+      plain.end());
+
+  if (const auto sides = split(lower, 'x'); sides.size() > 1 && !is_range) {
+    if (sides.size() != 3)
+      throw InputError(fmt::format("'{}' is not a shape such as 512x256x64", text));
+    const auto side = [&](int i) { return parse_count(sides[i], 1, largest_size); };
+    return {{plain, Size::Form::shape, {side(0), side(1), side(2)}}};
+  }
+  std::vector<Size> sizes;
+  for (const Index n : parse_counts(lower, largest_size)) {
+    sizes.push_back({is_range ? std::to_string(n) : plain, Size::Form::count, {n, n, n}});
+  }
+  return sizes;
+}
+
+}  // namespace oxbench

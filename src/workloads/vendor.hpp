@@ -1,0 +1,47 @@
+// The vendor's BLAS, through Kokkos Kernels wherever that passes the call on.
+#pragma once
+
+#include "kernels/numbers.hpp"
+#include "kernels/views.hpp"
+#include "model/row.hpp"
+
+namespace oxbench {
+
+// Which code a routine turned out to reach.
+enum class VendorRoute { through_kokkos_kernels, direct, kokkos_kernels_alone };
+
+enum class VendorRoutine { axpy, dot, gemm };
+
+// Finds the route by trying the routine. Throws CannotRun if this build has none.
+VendorRoute find_vendor_route(VendorRoutine routine, Backend backend, Type type);
+
+void describe_vendor(VendorRoute route, Backend backend, Row& row);
+
+// BLAS counts in int, so a vector goes in pieces of at most this many elements.
+inline constexpr Index longest_vendor_vector = Index{1} << 30U;
+
+// For f64 and f32.
+template <class Space, class T>
+struct VendorVectors {
+  using Input = kernels::Vector<Space, const T>;
+  static void copy(const Space& space, Input from, kernels::Vector<Space, T> to);
+  // What such a copy runs, found by trying it.
+  static std::string copy_name(const Space& space, Input from, kernels::Vector<Space, T> to);
+  static void axpy(const Space& space, T alpha, Input x, kernels::Vector<Space, T> y);
+  // Waits for its result.
+  static T dot(const Space& space, VendorRoute route, Input a, Input b);
+};
+
+// For f64 and f32, and on a GPU for f16 and bf16.
+template <class Space, class T>
+struct VendorGemm {
+  using Input = kernels::Matrix<Space, const T>;
+  using Sum = kernels::Accumulator<T>;
+  static void gemm(const Space& space, Input a, Input b, Sum beta, kernels::Matrix<Space, Sum> c);
+};
+
+template <class Space, class T>
+inline constexpr bool has_vendor_gemm = std::is_floating_point_v<T> ||
+                                        (kernels::is_half<T> && !kernels::runs_on_host<Space>);
+
+}  // namespace oxbench
