@@ -1,0 +1,50 @@
+# The C++ tests. Those of the whole program are in e2e/, slurm/ and install/, and run with pytest.
+
+function(oxbench_test_program name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  add_executable(${name} ${arg_SOURCES})
+  target_include_directories(${name} PRIVATE .)
+  target_link_libraries(${name} PRIVATE ${arg_LIBRARIES})
+endfunction()
+
+oxbench_test_program(
+  core_tests
+  SOURCES machine/memory_test.cpp machine/sharing_test.cpp matrix_io/text_test.cpp
+          measure/statistics_test.cpp parallel/partition_test.cpp study/plan_test.cpp
+          study/values_test.cpp
+  LIBRARIES oxbench_program GTest::gmock GTest::gtest_main)
+oxbench_test_program(
+  kernel_tests
+  SOURCES support/kokkos_main.cpp kernels/gemm_test.cpp kernels/invert_test.cpp
+          kernels/vectors_test.cpp
+  LIBRARIES oxbench::kernels GTest::gtest)
+oxbench_test_program(mpi_tests SOURCES parallel/communicator_test.cpp
+                     LIBRARIES oxbench_program GTest::gtest)
+oxbench_test_program(oxbench_faulty SOURCES support/faulty_main.cpp LIBRARIES oxbench_program)
+
+# Optimising a test takes longer than running it.
+target_compile_options(core_tests PRIVATE -O0)
+target_compile_options(mpi_tests PRIVATE -O0)
+if(NOT OXBENCH_CUDA) # nvcc_wrapper warns of a second -O
+  target_compile_options(kernel_tests PRIVATE $<$<CONFIG:Release>:-O1>)
+endif()
+
+set(three_ranks ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3)
+set(every_kernel
+    run --kernel stream,daxpy,gemm,invert --variant tuned,naive,portable,vendor
+    --type f64,f32,i32,f16,bf16 --size 1,67 --min-time 0 --max-time 0 --force)
+add_test(NAME core COMMAND core_tests)
+add_test(NAME kernels COMMAND kernel_tests)
+add_test(NAME communicator COMMAND ${three_ranks} $<TARGET_FILE:mpi_tests>)
+add_test(NAME every_kernel COMMAND oxbench ${every_kernel} -o one.h5)
+add_test(NAME every_kernel_on_three_ranks COMMAND ${three_ranks} $<TARGET_FILE:oxbench>
+                                                  ${every_kernel} -o three.h5)
+
+set_tests_properties(kernels every_kernel every_kernel_on_three_ranks
+                     PROPERTIES SKIP_REGULAR_EXPRESSION "no usable GPU")
+set(mpi_environment
+    OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+    OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+    ASAN_OPTIONS=detect_leaks=0) # Open MPI never frees what it allocates at the start
+set_tests_properties(communicator every_kernel every_kernel_on_three_ranks
+                     PROPERTIES ENVIRONMENT "${mpi_environment}")

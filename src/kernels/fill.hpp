@@ -37,7 +37,7 @@ void fill(const Space& space, Loop loop, const Out& out, const Values& values, I
   using T = typename Out::value_type;
   const auto n = Index(out.extent(0));
   const detail::Fill<Space, T, Values> each{out, values, first};
-  if constexpr (runs_on_host<Space>) {
+  if constexpr (runs_on_host<Space> && std::is_arithmetic_v<T>) {
     if (loop != Loop::textbook) {
       const PackLoop<Space, T> packs(space, n, 1);
       Kokkos::parallel_for("oxbench::fill", packs.policy(space),

@@ -67,12 +67,14 @@ template <class Register>
 KOKKOS_FORCEINLINE_FUNCTION void store_streaming(Register& to, Register from) {
 #if defined(__CUDA_ARCH__) || !defined(__SSE2__)
   to = from;
-#elif defined(__AVX512F__)
-  _mm512_stream_si512(reinterpret_cast<__m512i*>(&to), (__m512i)from);
-#elif defined(__AVX__)
-  _mm256_stream_si256(reinterpret_cast<__m256i*>(&to), (__m256i)from);
 #else
-  _mm_stream_si128(reinterpret_cast<__m128i*>(&to), (__m128i)from);
+  if constexpr (sizeof(Register) == 64) {
+    _mm512_stream_si512(reinterpret_cast<__m512i*>(&to), (__m512i)from);
+  } else if constexpr (sizeof(Register) == 32) {
+    _mm256_stream_si256(reinterpret_cast<__m256i*>(&to), (__m256i)from);
+  } else {
+    _mm_stream_si128(reinterpret_cast<__m128i*>(&to), (__m128i)from);
+  }
 #endif
 }
 

@@ -81,7 +81,9 @@ std::vector<const Kernel*> parse_kernels(const std::string& item) {
 
 std::vector<int> parse_ranks(const std::string& item) {
   if (std::isalpha(static_cast<unsigned char>(item[0])) != 0) {
-    return {parse_word(item, {"all", "sweep", "a count"}) == 0 ? all_ranks : rank_sweep};
+    if (lower_case(item) == "all") return {all_ranks};
+    if (lower_case(item) == "sweep") return {rank_sweep};
+    throw InputError(fmt::format("'{}' is not all, sweep or a count", item));
   }
   const std::vector<Index> counts = parse_counts(item, most_ranks);
   return {counts.begin(), counts.end()};

@@ -15,6 +15,9 @@ constexpr int copy_lane = 1;
 // multiply goes in strips of columns, wide enough to repay packing A's panel again.
 constexpr Index strip_columns = 1024;
 
+int a_owner(const Panel& panel) { return panel.a_column; }
+int b_owner(const Panel& panel) { return panel.b_row; }
+
 bool stages_through_host(const Case& c) {
   if (c.backend != Backend::cuda || c.mpi_buffers == MpiBuffers::device) return false;
   return c.mpi_buffers == MpiBuffers::pinned || !mpi_takes_gpu_buffers();
@@ -38,9 +41,9 @@ Summa::Summa(const Setup& setup, const GemmBlocks& blocks, void* a, void* b,
       panels_(blocks.panels),
       columns_(blocks.columns.size()) {
   const std::size_t element = element_bytes(setup.c.type);
-  streams_ = {{setup.team.same_row, &Panel::a_column, static_cast<char*>(a), blocks.a_depth.begin,
+  streams_ = {{setup.team.same_row, a_owner, static_cast<char*>(a), blocks.a_depth.begin,
                blocks.rows.size() * element},
-              {setup.team.same_column, &Panel::b_row, static_cast<char*>(b), blocks.b_depth.begin,
+              {setup.team.same_column, b_owner, static_cast<char*>(b), blocks.b_depth.begin,
                blocks.columns.size() * element}};
   for (Stream& stream : streams_) {
     if (stream.ranks.size() == 1) continue;
@@ -80,7 +83,7 @@ std::size_t Summa::bytes(const Stream& stream, std::size_t step) const {
 }
 
 bool Summa::owns(const Stream& stream, std::size_t step) const {
-  return panels_[step].*stream.owner == stream.ranks.rank();
+  return stream.owner(panels_[step]) == stream.ranks.rank();
 }
 
 char* Summa::panel(const Stream& stream, std::size_t step) const {
@@ -98,7 +101,7 @@ void Summa::start(std::size_t step) {
       if (!executor_->idle(copy_lane)) return false;
       stream.pending =
           stream.ranks.start_broadcast(staged_ ? stream.pinned.get() : panel(stream, step),
-                                       bytes(stream, step), panels_[step].*stream.owner);
+                                       bytes(stream, step), stream.owner(panels_[step]));
       return true;
     });
   }

@@ -43,7 +43,7 @@ class Summa {
   // The panels of A, or of B.
   struct Stream {
     Communicator ranks;
-    int Panel::*owner;
+    int (*owner)(const Panel&);
     char* owned;
     Index owned_from;
     std::size_t bytes_per_depth;

@@ -1,14 +1,17 @@
 #include "kernels/gemm/gemm.hpp"
 
 #include <gtest/gtest.h>
+#include <sys/mman.h>
 
 #include <Kokkos_Core.hpp>
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
-#include <limits>
+#include <memory>
 #include <random>
 #include <stdexcept>
 #include <type_traits>
+#include <typeinfo>
 #include <vector>
 
 #include "kernels/gemm/tiling.hpp"
@@ -17,8 +20,6 @@
 namespace oxbench::kernels {
 namespace {
 
-using blocked::Share;
-
 struct Scenario {
   Index m, n, k;
   int alpha = 1;
@@ -26,42 +27,40 @@ struct Scenario {
   Index margin = 0;  // rows and columns of a larger matrix on every side of each operand
 };
 
-std::ostream& operator<<(std::ostream& out, const Scenario& s) {
-  return out << s.m << 'x' << s.n << 'x' << s.k << " alpha " << s.alpha << " beta " << s.beta
-             << " margin " << s.margin;
-}
-
-// A matrix of random whole numbers, so that every order of summation gives the same result. Its
-// margin is NaN: reading it spoils the result.
+// Random whole numbers up to `limit`, so that every order of summation gives the same result.
+// The margin is NaN, which spoils the result if it is read; so is everything, if the limit is 0.
 struct Numbers {
   Index rows, cols, margin, stride;
   std::vector<double> values;
 
-  Numbers(Index row_count, Index col_count, Index margin_width, int limit, std::mt19937& random)
-      : rows(row_count),
-        cols(col_count),
-        margin(margin_width),
+  Numbers(Index height, Index width, Index border, int limit, unsigned seed)
+      : rows(height),
+        cols(width),
+        margin(border),
         stride(rows + 2 * margin),
         values(stride * (cols + 2 * margin), std::nan("")) {
-    if (limit == 0) return;
+    std::minstd_rand random(seed);
     std::uniform_int_distribution<int> number(-limit, limit);
-    for (Index j = 0; j < cols; ++j) {
+    for (Index j = 0; limit > 0 && j < cols; ++j) {
       for (Index i = 0; i < rows; ++i) values[at(i, j)] = number(random);
     }
   }
   Index at(Index i, Index j) const { return margin + i + (margin + j) * stride; }
 };
 
-// The operands of a scenario, and the answer, by the definition.
+// Stands for NaN among integers.
+constexpr int poison = 123456789;
+
+// The operands of a scenario, and its answer by the definition.
 struct Example {
-  Scenario scenario;
+  Scenario s;
   Numbers a, b, c, expected;
 
-  Example(const Scenario& s, int limit, std::mt19937&& random = std::mt19937())
-      : scenario(s),
-        a(s.m, s.k, s.margin, limit, random),
-        b(s.k, s.n, s.margin, limit, random),
-        c(s.m, s.n, s.margin, s.beta == 0 ? 0 : limit, random),
+  Example(const Scenario& scenario, int limit)
+      : s(scenario),
+        a(s.m, s.k, s.margin, limit, 1),
+        b(s.k, s.n, s.margin, limit, 2),
+        c(s.m, s.n, s.margin, s.beta == 0 ? 0 : limit, 3),
         expected(c) {
     for (Index j = 0; j < s.n; ++j) {
       double* column = expected.values.data() + c.at(0, j);
@@ -73,95 +72,98 @@ struct Example {
       }
     }
   }
+
+  // Compares the margin too.
+  void expect(const std::vector<double>& result, GemmEngine engine, const char* type) const {
+    const auto same = [](double got, double wanted) {
+      return std::isnan(wanted) ? std::isnan(got) || got == poison : got == wanted;
+    };
+    const auto [got, wanted] =
+        std::mismatch(result.begin(), result.end(), expected.values.begin(), same);
+    if (got == result.end()) return;
+    const Index e = got - result.begin();
+    ADD_FAILURE() << name(engine) << ", type " << type << ", " << s.m << 'x' << s.n << 'x' << s.k
+                  << ", alpha " << s.alpha << ", beta " << s.beta << ", margin " << s.margin
+                  << ": C(" << e % c.stride - s.margin << ", " << e / c.stride - s.margin << ") is "
+                  << *got << ", not " << *wanted;
+  }
 };
 
-// Large enough that a narrower type would round, where the type has room for that.
+// Large enough that f32 arithmetic would round an f64 result.
 template <class T>
 constexpr int limit = std::is_same_v<T, double> ? 100000 : 20;
 
-template <class T>
-T stored(double value) {
-  if constexpr (std::is_integral_v<T>) {
-    return std::isnan(value) ? 12345 : static_cast<T>(value);
-  } else {
-    return T(static_cast<Accumulator<T>>(value));
-  }
+// As bytes, because each type of deep_copy takes seconds to compile.
+template <class To, class From>
+void copy_bytes(void* to, const void* from, std::size_t count) {
+  Kokkos::deep_copy(Vector<To, char>(static_cast<char*>(to), count),
+                    Vector<From, const char>(static_cast<const char*>(from), count));
+}
+
+template <class Space>
+std::shared_ptr<void> allocate(std::size_t bytes) {
+  using Memory = typename Space::memory_space;
+  return {Kokkos::kokkos_malloc<Memory>("operand", bytes), Kokkos::kokkos_free<Memory>};
 }
 
 template <class Space, class T>
-class Operand {
- public:
-  explicit Operand(const Numbers& numbers)
-      : numbers_(numbers),
-        memory_(Kokkos::view_alloc("operand", Kokkos::WithoutInitializing), numbers.values.size()) {
-    std::vector<T> host;
-    for (const double value : numbers.values) host.push_back(stored<T>(value));
-    Kokkos::deep_copy(Vector<Space, T>(memory_),
-                      Vector<Kokkos::DefaultHostExecutionSpace, T>(host.data(), host.size()));
+Matrix<Space, T> block(const Matrix<Space, T>& whole, Index row, Index col, Index rows,
+                       Index cols) {
+  return Kokkos::subview(whole, Kokkos::make_pair(row, row + rows),
+                         Kokkos::make_pair(col, col + cols));
+}
+
+template <class Space, class T>
+struct Operand {
+  std::size_t size;
+  std::shared_ptr<void> memory;
+  Matrix<Space, T> view;
+
+  explicit Operand(const Numbers& x)
+      : size(x.values.size()), memory(allocate<Space>(size * sizeof(T))) {
+    std::vector<T> host(size);
+    std::transform(x.values.begin(), x.values.end(), host.begin(), [](double value) {
+      return T(
+          static_cast<Accumulator<T>>(std::is_integral_v<T> && std::isnan(value) ? poison : value));
+    });
+    copy_bytes<Space, Kokkos::HostSpace>(memory.get(), host.data(), size * sizeof(T));
+    view = Matrix<Space, T>(static_cast<T*>(memory.get()), x.stride, x.cols + 2 * x.margin);
+    if (x.margin > 0) view = block<Space>(view, x.margin, x.margin, x.rows, x.cols);
   }
 
-  Matrix<Space, T> view() const {
-    const Index margin = numbers_.margin;
-    const Matrix<Space, T> whole(memory_.data(), numbers_.stride, numbers_.cols + 2 * margin);
-    if (margin == 0) return whole;
-    return Kokkos::subview(whole, Kokkos::make_pair(margin, margin + numbers_.rows),
-                           Kokkos::make_pair(margin, margin + numbers_.cols));
+  std::vector<double> values() const {
+    std::vector<T> host(size);
+    copy_bytes<Kokkos::HostSpace, Space>(host.data(), memory.get(), size * sizeof(T));
+    return {host.begin(), host.end()};
   }
-
-  template <class Element>
-  blocked::Columns<Element> columns() const {
-    return {view().data(), numbers_.stride};
-  }
-
-  // Compares the margin too.
-  testing::AssertionResult equals(const Numbers& expected) const {
-    std::vector<T> host(memory_.size());
-    Kokkos::deep_copy(Vector<Kokkos::DefaultHostExecutionSpace, T>(host.data(), host.size()),
-                      Vector<Space, T>(memory_));
-    for (std::size_t e = 0; e < host.size(); ++e) {
-      const T wanted = stored<T>(expected.values[e]);
-      if (host[e] == wanted || (std::isnan(host[e]) && std::isnan(wanted))) continue;
-      const auto index = static_cast<Index>(e);
-      return testing::AssertionFailure() << "C(" << index % expected.stride - expected.margin
-                                         << ", " << index / expected.stride - expected.margin
-                                         << ") is " << host[e] << ", not " << wanted;
-    }
-    return testing::AssertionSuccess();
-  }
-
- private:
-  const Numbers& numbers_;
-  Kokkos::View<T*, Kokkos::LayoutLeft, typename Space::memory_space> memory_;
 };
 
 template <class Space, class T>
-void check_engines(const Scenario& s) {
-  const Example example(s, limit<T>);
+void check_engines(const Example& example) {
   const Operand<Space, T> a(example.a);
   const Operand<Space, T> b(example.b);
   for (const GemmEngine engine : gemm_engines<Space, T>()) {
     const Operand<Space, Accumulator<T>> c(example.c);
-    gemm<Space, T>(Space(), engine, s.alpha, a.view(), b.view(), s.beta, c.view());
-    EXPECT_TRUE(c.equals(example.expected))
-        << name(engine) << ", " << typeid(T).name() << ", " << s;
+    gemm<Space, T>(Space(), engine, example.s.alpha, a.view, b.view, example.s.beta, c.view);
+    example.expect(c.values(), engine, typeid(T).name());
   }
 }
 
 template <class Space>
-void check(const Scenario& s) {
-  check_engines<Space, double>(s);
-  check_engines<Space, float>(s);
-  check_engines<Space, std::int32_t>(s);
-  check_engines<Space, f16>(s);
-  check_engines<Space, bf16>(s);
+void check(const Scenario& scenario) {
+  check_engines<Space, double>({scenario, limit<double>});
+  const Example example(scenario, limit<float>);
+  check_engines<Space, float>(example);
+  check_engines<Space, std::int32_t>(example);
+  check_engines<Space, f16>(example);
+  check_engines<Space, bf16>(example);
 }
 
 // Gives each line of the table one whole tile and ragged ones, with k whole and split.
 template <class Space, class T>
 void check_tilings() {
-  using Sum = Accumulator<T>;
   for (const auto& tiling : blocked::tile_table<Space, T>().tilings) {
-    const Share step = tiling.shape.step;
+    const blocked::Share step = tiling.shape.step;
     const Index rows = std::min(tiling.shape.max_rows, 5 * step.rows);
     const Index cols = std::min(tiling.shape.max_cols, 2 * step.cols);
     const Index width = tiling.width;
@@ -170,19 +172,34 @@ void check_tilings() {
     const Operand<Space, T> a(example.a);
     const Operand<Space, T> b(example.b);
     for (const Index depth : {10 * step.depth, 4 * step.depth}) {
-      const Operand<Space, Sum> c(example.c);
+      const Operand<Space, Accumulator<T>> c(example.c);
       const blocked::Product<T> product{s.m,
                                         s.n,
                                         s.k,
-                                        Sum(s.alpha),
-                                        Sum(s.beta),
-                                        a.template columns<const T>(),
-                                        b.template columns<const T>(),
-                                        c.template columns<Sum>()};
-      ASSERT_TRUE(tiling.accepts(product));
+                                        3,
+                                        -2,
+                                        {a.view.data(), example.a.stride},
+                                        {b.view.data(), example.b.stride},
+                                        {c.view.data(), example.c.stride}};
       blocked::run(Space(), tiling, product, {rows, cols, depth});
-      EXPECT_TRUE(c.equals(example.expected))
-          << name(tiling.engine) << ", " << typeid(T).name() << ", " << s << ", depth " << depth;
+      example.expect(c.values(), tiling.engine, typeid(T).name());
+    }
+  }
+}
+
+// Memory of which a host backs only the pages that are touched; null if a GPU has too little.
+template <class Space>
+std::shared_ptr<void> reserve(std::size_t bytes) {
+  if constexpr (runs_on_host<Space>) {
+    void* pages = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (pages == MAP_FAILED) return nullptr;
+    return {pages, [bytes](void* start) { munmap(start, bytes); }};
+  } else {
+    try {
+      return allocate<Space>(bytes);
+    } catch (const std::exception&) {
+      return nullptr;
     }
   }
 }
@@ -198,7 +215,8 @@ TYPED_TEST(Gemm, OverwritesNanAtSizesOffTheTiles) {
                             {4099, 1, 3},
                             {1, 1, 4099},
                             {131, 67, 257},
-                            {256, 128, 64}}) {
+                            {256, 128, 64},
+                            {2, 4111, 2}}) {
     check<TypeParam>(s);
   }
 }
@@ -208,9 +226,9 @@ TYPED_TEST(Gemm, UpdatesBlocksAndLeavesTheirSurroundings) {
 }
 
 TYPED_TEST(Gemm, MultipliesRandomShapes) {
-  std::mt19937 random;
+  std::minstd_rand random;  // NOLINT(cert-msc32-c,cert-msc51-cpp): the same shapes every time
   const auto between = [&](int low, int high) {
-    return std::uniform_int_distribution(low, high)(random);
+    return std::uniform_int_distribution<int>(low, high)(random);
   };
   for (int i = 0; i < 12; ++i) {
     check<TypeParam>({between(1, 150), between(1, 70), between(1, 100), between(1, 3),
@@ -220,7 +238,7 @@ TYPED_TEST(Gemm, MultipliesRandomShapes) {
 
 TYPED_TEST(Gemm, AddsUpManyBlocksAndSplits) {
   check<TypeParam>({24, 8, 8200, 2, -1});
-  check<TypeParam>({1300, 7, 1100, 1, 1});
+  check<TypeParam>({1100, 5, 1030, 1, 1});
 }
 
 TYPED_TEST(Gemm, OnlyScalesWhenThereIsNothingToAdd) {
@@ -238,13 +256,39 @@ TYPED_TEST(Gemm, RunsEveryLineOfTheTileTable) {
   check_tilings<TypeParam, bf16>();
 }
 
+// A, B and C are 3 by 3 blocks, one above another, of a matrix whose last column starts past 2^32.
+TYPED_TEST(Gemm, ReachesPastFourBillionElements) {
+  constexpr Index stride = (Index{1} << 31) + 16;
+  const auto memory = reserve<TypeParam>((2 * stride + 9) * sizeof(float));
+  if (!memory) GTEST_SKIP() << "needs 16 GiB";
+  auto* data = static_cast<float*>(memory.get());
+  const Matrix<TypeParam, float> whole(data, stride, 3);
+  const Example example({3, 3, 3, 1, 1}, limit<float>);
+  for (const GemmEngine engine : gemm_engines<TypeParam, float>()) {
+    for (Index j = 0; j < 3; ++j) {
+      std::vector<float> column;
+      for (const Numbers* x : {&example.a, &example.b, &example.c}) {
+        for (Index i = 0; i < 3; ++i) column.push_back(static_cast<float>(x->values[x->at(i, j)]));
+      }
+      copy_bytes<TypeParam, Kokkos::HostSpace>(data + j * stride, column.data(), 9 * sizeof(float));
+    }
+    const auto part = [&](Index row) { return block<TypeParam>(whole, row, 0, 3, 3); };
+    gemm<TypeParam, float>(TypeParam(), engine, 1, part(0), part(3), 1, part(6));
+    std::vector<float> c(9);
+    for (Index j = 0; j < 3; ++j)
+      copy_bytes<Kokkos::HostSpace, TypeParam>(&c[3 * j], data + 6 + j * stride, 3 * sizeof(float));
+    example.expect({c.begin(), c.end()}, engine, "f");
+  }
+}
+
 TYPED_TEST(Gemm, TakesTheBestEngineForManagedViews) {
-  using Square = Kokkos::View<double**, Kokkos::LayoutLeft, typename TypeParam::memory_space>;
-  const Square a("a", 3, 3);
-  const Square c("c", 3, 3);
-  Kokkos::deep_copy(a, 2.0);
-  gemm(TypeParam(), 0.5, a, a, 0.0, c);
-  EXPECT_EQ(Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace(), c)(2, 1), 6.0);
+  const Example example({5, 6, 7}, 9);
+  const Operand<TypeParam, double> a(example.a);
+  const Operand<TypeParam, double> b(example.b);
+  const Operand<TypeParam, double> c(example.c);
+  using Managed = Kokkos::View<double**, Kokkos::LayoutLeft, typename TypeParam::memory_space>;
+  gemm(TypeParam(), 1, Managed(a.view), Managed(b.view), 0, Managed(c.view));
+  example.expect(c.values(), gemm_engines<TypeParam, double>().back(), "d");
 }
 
 TYPED_TEST(Gemm, RefusesMismatchedExtentsAndForeignEngines) {
@@ -253,12 +297,39 @@ TYPED_TEST(Gemm, RefusesMismatchedExtentsAndForeignEngines) {
   const Operand<TypeParam, double> b(example.b);
   const Operand<TypeParam, double> c(example.c);
   const auto multiply = [&](GemmEngine engine, const auto& left, const auto& right) {
-    gemm<TypeParam, double>(TypeParam(), engine, 1, left.view(), right.view(), 0, c.view());
+    gemm<TypeParam, double>(TypeParam(), engine, 1, left.view, right.view, 0, c.view);
   };
   EXPECT_THROW(multiply(GemmEngine::portable, b, a), std::invalid_argument);
   EXPECT_THROW(multiply(GemmEngine::naive, a, c), std::invalid_argument);
   EXPECT_THROW(multiply(GemmEngine::amx, a, b), std::invalid_argument);
 }
+
+#ifdef KOKKOS_ENABLE_CUDA
+TEST(GemmOnCuda, StreamsKeepTheirPartialSumsApart) {
+  using Kokkos::Cuda;
+  const std::vector<Example> examples{{{64, 64, 16000, 1, 1}, 9}, {{60, 68, 16000, 1, 1}, 9}};
+  std::vector<Operand<Cuda, double>> operands;
+  std::vector<cudaStream_t> streams(2);
+  std::vector<Cuda> spaces;
+  for (int s = 0; s < 2; ++s) {
+    ASSERT_EQ(cudaStreamCreate(&streams[s]), cudaSuccess);
+    spaces.emplace_back(streams[s]);
+    for (const Numbers* x : {&examples[s].a, &examples[s].b, &examples[s].c})
+      operands.emplace_back(*x);
+  }
+  for (int call = 0; call <= 100; ++call) {  // adds and subtracts in turn, so no error is lost
+    for (std::size_t s = 0; s < 2; ++s) {
+      gemm(spaces[s], call % 2 == 0 ? 1 : -1, operands[3 * s].view, operands[3 * s + 1].view, 1,
+           operands[3 * s + 2].view);
+    }
+  }
+  for (std::size_t s = 0; s < 2; ++s) {
+    examples[s].expect(operands[3 * s + 2].values(), gemm_engines<Cuda, double>().back(), "d");
+  }
+  spaces.clear();
+  for (cudaStream_t stream : streams) cudaStreamDestroy(stream);
+}
+#endif
 
 }  // namespace
 }  // namespace oxbench::kernels

@@ -1,6 +1,7 @@
 #include "kernels/gemm/gemm.hpp"
 
 #include <Kokkos_Core.hpp>
+#include <array>
 #include <limits>
 #include <stdexcept>
 #include <string>
@@ -48,25 +49,41 @@ struct SumOfSplits {
 };
 
 template <class Space, class T>
-void run_cheapest(const Space& space, GemmEngine engine, const Product<T>& product) {
-  const TileTable<Space, T>& table = tile_table<Space, T>();
-  const Tiling<Space, T>* chosen = nullptr;
-  Plan best{{}, std::numeric_limits<double>::infinity()};
-  for (const auto& tiling : table.tilings) {
-    if (tiling.engine != engine || !tiling.accepts(product)) continue;
-    const Plan candidate = plan(tiling.shape, {product.m, product.n, product.k},
-                                sizeof(Accumulator<T>), table.units(space));
-    if (candidate.cost < best.cost) {
-      best = candidate;
-      chosen = &tiling;
-    }
+struct Choice {
+  const Tiling<Space, T>* tiling;
+  Plan plan;
+};
+
+template <class Space, class T>
+Choice<Space, T> cheapest(GemmEngine engine, const Share& whole, int width, int units) {
+  Choice<Space, T> best{nullptr, {{}, std::numeric_limits<double>::infinity()}};
+  for (const auto& tiling : tile_table<Space, T>().tilings) {
+    if (tiling.engine != engine || tiling.width > width) continue;
+    const Plan candidate = plan(tiling.shape, whole, sizeof(Accumulator<T>), units);
+    if (candidate.cost < best.plan.cost) best = {&tiling, candidate};
   }
-  if (chosen == nullptr) {
+  if (best.tiling == nullptr) {
     throw std::invalid_argument(std::string("gemm: the ") + name(engine) +
                                 " engine does not run this type on this " + Space::name() +
                                 " device");
   }
-  run(space, *chosen, product, best.share);
+  return best;
+}
+
+// Planning takes as long as a small product, and shapes come in runs, so the last choice is kept.
+template <class Space, class T>
+void run_cheapest(const Space& space, GemmEngine engine, const Product<T>& product) {
+  const int width = width_of(product);
+  const int units = tile_table<Space, T>().units(space);
+  const std::array<Index, 6> question{product.m, product.n, product.k,
+                                      width,     units,     static_cast<Index>(engine)};
+  thread_local std::array<Index, 6> last_question{};
+  thread_local Choice<Space, T> choice{};
+  if (question != last_question) {
+    choice = cheapest<Space, T>(engine, {product.m, product.n, product.k}, width, units);
+    last_question = question;
+  }
+  run(space, *choice.tiling, product, choice.plan.share);
 }
 
 template <class View>

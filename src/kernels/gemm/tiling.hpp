@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <numeric>
 #include <vector>
 
 #include "kernels/gemm/gemm.hpp"
@@ -17,18 +18,21 @@ struct Tiling {
   TileShape shape;
   int width;  // it reads A and B in aligned runs of this many elements
   std::function<void(const Space&, const Product<T>&, const Share&)> launch;
-
-  bool accepts(const Product<T>& product) const {
-    const auto in_whole_runs = [&](const Columns<const T>& matrix, Index rows) {
-      return reinterpret_cast<std::uintptr_t>(matrix.data) % (width * sizeof(T)) == 0 &&
-             matrix.stride % width == 0 && rows % width == 0;
-    };
-    return width == 1 ||
-           (in_whole_runs(product.a, product.m) && in_whole_runs(product.b, product.k));
-  }
 };
 
-// The tilings that run here, the best engine last. Each engine has one that accepts any product.
+// The longest run, up to 16 bytes, in which A and B can be read: it must divide their addresses,
+// strides and heights.
+template <class T>
+int width_of(const Product<T>& product) {
+  const auto start = [](const T* data) {
+    return reinterpret_cast<std::uintptr_t>(data) / sizeof(T);
+  };
+  const auto all = start(product.a.data) | product.a.stride | product.m | start(product.b.data) |
+                   product.b.stride | product.k;
+  return static_cast<int>(std::gcd(all, 16 / sizeof(T)));
+}
+
+// The tilings that run here, the best engine last. Each engine has one of width 1.
 template <class Space, class T>
 struct TileTable {
   std::vector<Tiling<Space, T>> tilings;

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "kernels/probes/register.hpp"
-#include "kernels/streaming_store.hpp"
 #include "kernels/views.hpp"
 
 namespace oxbench::kernels {
@@ -31,9 +30,9 @@ inline constexpr int host_chains = 24;
 inline constexpr int warp_threads = 32;
 
 template <class Space, class T>
-using FullWidth =
-    std::conditional_t<runs_on_host<Space>, ChainForm<host_chains, host_vector_bytes / sizeof(T)>,
-                       ChainForm<4, 16 / sizeof(T), warp_threads>>;
+using FullWidth = std::conditional_t<runs_on_host<Space>,
+                                     ChainForm<host_chains, vector_register_bytes / sizeof(T)>,
+                                     ChainForm<4, 16 / sizeof(T), warp_threads>>;
 
 // A warp is a GPU's vector, so scalar code there is one thread of each warp.
 template <class Space>
@@ -79,7 +78,7 @@ struct ChainItem {
 
   KOKKOS_FORCEINLINE_FUNCTION void store(Chain& to, const Chain from) const {
     if constexpr (Form::lanes > 1) {
-      if (streaming) return store_streaming(to, from);
+      if (streaming) return from.stream_to(to);
     }
     to = from;
   }

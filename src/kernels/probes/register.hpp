@@ -4,15 +4,9 @@
 #include <Kokkos_Macros.hpp>
 #include <type_traits>
 
-namespace oxbench::kernels {
+#include "kernels/pack.hpp"
 
-#if defined(__AVX512F__)
-inline constexpr int host_vector_bytes = 64;
-#elif defined(__AVX__)
-inline constexpr int host_vector_bytes = 32;
-#else
-inline constexpr int host_vector_bytes = 16;
-#endif
+namespace oxbench::kernels {
 
 // x = a·x + b. Each step needs the last one's result, so no compiler can take steps together.
 template <class T>
@@ -30,10 +24,14 @@ struct alignas(Lanes * sizeof(T)) Register {
   KOKKOS_FORCEINLINE_FUNCTION void apply(MultiplyAdd<T> step) {
     for (T& lane : lanes) lane = step.a * lane + step.b;
   }
+  KOKKOS_FORCEINLINE_FUNCTION void stream_to(Register& to) const { to = *this; }
 #else
   T lanes __attribute__((vector_size(Lanes * sizeof(T)), may_alias));
 
   KOKKOS_FORCEINLINE_FUNCTION void apply(MultiplyAdd<T> step) { lanes = step.a * lanes + step.b; }
+  KOKKOS_FORCEINLINE_FUNCTION void stream_to(Register& to) const {
+    store_streaming(to.lanes, lanes);
+  }
 #endif
 };
 

@@ -19,7 +19,7 @@ class Amx {
  public:
   using Packed = bf16;
   using Target = Avx512;
-  static constexpr bool copy_b = true;
+
   static constexpr int rows = 32, cols = 32, interleave = 2, depth_step = 32;
   static constexpr int products_per_cycle = 256;
 

@@ -113,7 +113,7 @@ class BlockLoops {
                                           Packed* spare) {
     const int depth = padded_depth(block);
     if constexpr (std::is_same_v<T, Packed> && Micro::depth_step == 1) {
-      if (cols == nr && !Micro::copy_b) return block.b.from(0, first);
+      if (cols == nr) return block.b.from(0, first);
     }
     Target::run([=] {
       for (int j = 0; j < nr; ++j) {

@@ -12,8 +12,8 @@
 namespace oxbench::kernels::blocked {
 namespace {
 
-// A packed block of A gets half of the L2 cache; B and C pass through the rest.
-int block_bytes() {
+// For a block of A, which leaves the other half to B and C as they pass.
+int half_of_l2() {
   constexpr long usual = 512L << 10, least = 256L << 10, most = 2L << 20;
   long l2 = 0;
 #ifdef _SC_LEVEL2_CACHE_SIZE
@@ -27,13 +27,14 @@ int block_bytes() {
 template <class T>
 std::optional<BlockKernel<T>> block_kernel(GemmEngine engine) {
   using Sum = Accumulator<T>;
-  const int bytes = block_bytes();
+  const int bytes = half_of_l2();
   if (engine == GemmEngine::portable) {
     return BlockLoops<T, Simd<Sum, AnyProcessor, 3, 4>>::kernel(bytes, 256);
   }
 #ifdef __x86_64__
   if (engine == GemmEngine::avx2 && Avx2::available()) {
-    return BlockLoops<T, Simd<Sum, Avx2, 2, 6>>::kernel(bytes, 256);
+    // These processors have a small L2, and an L3 that keeps up with this micro-kernel.
+    return BlockLoops<T, Simd<Sum, Avx2, 3, 4>>::kernel(1 << 20, 256);
   }
   if (engine == GemmEngine::avx512 && Avx512::available()) {
     return BlockLoops<T, Simd<Sum, Avx512, 4, 6>>::kernel(bytes, 384);

@@ -15,8 +15,7 @@ struct Register {
 
 // The micro-kernel for every SIMD instruction set: `Vectors` registers down by `Cols` across hold
 // the sums, and each step along k adds a column of A times a row of B.
-template <class Sum, class InstructionSet, int Vectors, int Cols, int Ahead = 0, int Unroll = 4,
-          bool CopyB = false>
+template <class Sum, class InstructionSet, int Vectors, int Cols>
 class Simd {
   using Vector = typename Register<Sum, InstructionSet::vector_bytes>::type;
   using Tile = MicroTile<Sum, Sum>;
@@ -27,7 +26,7 @@ class Simd {
   using Packed = Sum;
   using Target = InstructionSet;
   struct Session {};
-  static constexpr bool copy_b = CopyB;
+
   static constexpr int rows = Vectors * lanes, cols = Cols, interleave = 1, depth_step = 1;
   static constexpr int products_per_cycle = 2 * lanes;
 
@@ -43,7 +42,7 @@ class Simd {
  private:
   template <int Used>
   OXBENCH_INLINE static void compute(const Tile& tile) {
-    constexpr int unroll = Unroll;
+    constexpr int unroll = 4;
     Vector sums[Cols][Used] = {};
     const Sum* a = tile.a;
     const Columns<const Sum> b = tile.b;
@@ -75,14 +74,11 @@ class Simd {
     Vector column[Used];
     OXBENCH_UNROLL
     for (int i = 0; i < Used; ++i) std::memcpy(&column[i], a + i * lanes, sizeof(Vector));
-    if constexpr (Ahead > 0) {
-      OXBENCH_UNROLL
-      for (int i = 0; i < Used * lanes; i += per_line) __builtin_prefetch(a + Ahead * rows + i);
-    }
+
     OXBENCH_UNROLL
     for (int j = 0; j < Cols; ++j) {
       OXBENCH_UNROLL
-      for (int i = 0; i < Used; ++i) sums[j][i] += column[i] * b(0, j);
+      for (int i = 0; i < Used; ++i) Target::multiply_add(sums[j][i], column[i], b(0, j));
     }
   }
 

@@ -17,8 +17,8 @@ class Dmma {
 
  public:
   using Shape = TileShape;
-  using A = Staggered<double, Shape::rows, Shape::depth>;
-  using B = Staggered<double, Shape::depth, Shape::cols>;
+  using A = Swizzled<double, Shape::rows, Shape::depth>;
+  using B = Swizzled<double, Shape::depth, Shape::cols>;
   static constexpr int slices = Shape::depth / 8;
   static constexpr int loading_slices = slices;
   static constexpr bool asynchronous = false;

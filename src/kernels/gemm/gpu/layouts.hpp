@@ -1,7 +1,5 @@
 #pragma once
 
-#include <type_traits>
-
 #include "kernels/gemm/product.hpp"
 
 // How a block of A or B lies in team scratch. Each layout keeps the threads of a warp on different
@@ -23,18 +21,17 @@ struct alignas(Length * sizeof(T)) Run {
 template <class T>
 inline constexpr int widest = 16 / sizeof(T);
 
-// Column-major, with `Gap` unused elements after each column.
-template <class T, int Rows, int Cols, int Gap = 0>
+template <class T, int Rows, int Cols>
 struct ColumnMajor {
   using Value = T;
-  static constexpr int rows = Rows, cols = Cols, stride = Rows + Gap, size = stride * Cols;
+  static constexpr int rows = Rows, cols = Cols, size = Rows * Cols;
   static constexpr int max_width = widest<T>, alignment = 128;
   KOKKOS_FORCEINLINE_FUNCTION static constexpr int offset(int row, int col) {
-    return row + col * stride;
+    return row + col * Rows;
   }
 };
 
-// Row-major, and so filled one element at a time.
+// Filled one element at a time, so each row starts one run further round the banks than the last.
 template <class T, int Rows, int Cols>
 struct RowMajor {
   using Value = T;
@@ -45,25 +42,21 @@ struct RowMajor {
   }
 };
 
-// Column-major panels 128 bytes high, in which a column's eight runs are permuted by its number:
-// PTX's "128-byte swizzle".
+// For tensor cores, which read a run from each of eight columns at once: column-major panels up to
+// 128 bytes high, in which a column's runs are permuted by its place. PTX calls this a swizzle.
 template <class T, int Rows, int Cols>
 struct Swizzled {
   using Value = T;
-  static constexpr int rows = Rows, cols = Cols, height = 8 * widest<T>, size = Rows * Cols;
+  static constexpr int rows = Rows, cols = Cols, height = lesser(Rows, 8 * widest<T>),
+                       size = Rows * Cols;
   static constexpr int max_width = widest<T>, alignment = 1024;
   KOKKOS_FORCEINLINE_FUNCTION static constexpr int offset(int row, int col) {
+    constexpr unsigned runs = height / widest<T>;
     const auto i = static_cast<unsigned>(row);
     const auto j = static_cast<unsigned>(col);
-    return static_cast<int>((i / height * Cols + j) * height +
-                            ((i % height) ^ (j % 8 * widest<T>)));
+    const unsigned shuffle = j / (8 / runs) % runs * widest<T>;
+    return static_cast<int>((i / height * Cols + j) * height + ((i % height) ^ shuffle));
   }
 };
-
-// For tensor cores, which read a run from each of eight columns at once. Columns too short to
-// swizzle get a gap instead.
-template <class T, int Rows, int Cols>
-using Staggered = std::conditional_t<Rows % (8 * widest<T>) == 0, Swizzled<T, Rows, Cols>,
-                                     ColumnMajor<T, Rows, Cols, widest<T>>>;
 
 }  // namespace oxbench::kernels::blocked

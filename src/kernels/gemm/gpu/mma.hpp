@@ -16,8 +16,8 @@ class Mma {
 
  public:
   using Shape = TileShape;
-  using A = Staggered<T, Shape::rows, Shape::depth>;
-  using B = Staggered<T, Shape::depth, Shape::cols>;
+  using A = Swizzled<T, Shape::rows, Shape::depth>;
+  using B = Swizzled<T, Shape::depth, Shape::cols>;
   static constexpr int slices = Shape::depth / 16;
   static constexpr int loading_slices = slices;
   static constexpr bool asynchronous = false;

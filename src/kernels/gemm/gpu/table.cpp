@@ -60,17 +60,18 @@ void add_tuned(TileTable<Cuda, T>& table) {
   using E = GemmEngine;
   if constexpr (std::is_same_v<T, double>) {
     if (!has_fp64_tensor_cores()) return;
-    add<Dmma<Tile<128, 128, 32, 64, 32>>, AsyncCopy<2, 3>, 1>(table, E::dmma, 118);
-    add<Dmma<Tile<128,  64, 16, 64, 32>>, AsyncCopy<1, 4>, 2>(table, E::dmma, 108);
-    add<Dmma<Tile< 64,  64,  8, 32, 32>>, AsyncCopy<1, 4>, 3>(table, E::dmma, 85);
+    add<Dmma<Tile<128, 128, 16, 64, 32>>, AsyncCopy<2, 4>, 1>(table, E::dmma, 120);
+    add<Dmma<Tile<128,  64, 16, 64, 32>>, AsyncCopy<2, 4>, 2>(table, E::dmma, 115);
+    add<Dmma<Tile<128,  64, 16, 64, 32>>, AsyncCopy<1, 4>, 2>(table, E::dmma, 105);
+    add<Dmma<Tile< 64,  64, 16, 32, 32>>, AsyncCopy<1, 2>, 3>(table, E::dmma, 85);
     add<Dmma<Tile< 32,  32, 16, 16, 16>>, AsyncCopy<1, 4>, 4>(table, E::dmma, 55);
   } else if constexpr (is_half<T>) {
-    add<Mma<T, Tile<128, 128, 64, 64, 64>>, AsyncCopy<8, 3>,     2>(table, E::mma, 900);
-    add<Mma<T, Tile< 64,  64, 32, 32, 32>>, AsyncCopy<8, 4>,     4>(table, E::mma, 400);
+    add<Mma<T, Tile<128, 128, 64, 64, 64>>, AsyncCopy<8, 3>,     2>(table, E::mma, 950);
+    add<Mma<T, Tile<128, 128, 32, 64, 64>>, AsyncCopy<8, 2>,     2>(table, E::mma, 700);
     add<Mma<T, Tile<128,  64, 32, 64, 32>>, ThroughRegisters<2>, 2>(table, E::mma, 200);
 #ifdef OXBENCH_HAVE_WGMMA
-    add<Wgmma<T, 256, 128>, AsyncCopy<8, 4>,     1>(table, E::wgmma, 1600);
-    add<Wgmma<T, 128,  64>, AsyncCopy<8, 4>,     2>(table, E::wgmma, 800);
+    add<Wgmma<T, 256, 128>, AsyncCopy<8, 4>,     1>(table, E::wgmma, 1500);
+    add<Wgmma<T, 128,  64>, AsyncCopy<8, 4>,     2>(table, E::wgmma, 950);
     add<Wgmma<T, 128, 128>, ThroughRegisters<3>, 1>(table, E::wgmma, 250);
 #endif
   } else {
@@ -78,7 +79,7 @@ void add_tuned(TileTable<Cuda, T>& table) {
       add<OuterProducts<T, Tile<128, 128, 8, 64, 64>>, AsyncCopy<4, 4>, 2>(table, E::simt, 100);
     }
     add<OuterProducts<T, Tile<128, 64, 16, 64, 32>>, AsyncCopy<1, 3>, 3>(table, E::simt, 94);
-    add<OuterProducts<T, Tile< 64, 32, 16, 32, 16>>, AsyncCopy<1, 4>, 4>(table, E::simt, 72);
+    add<OuterProducts<T, Tile< 64, 32, 16, 32, 16>>, AsyncCopy<1, 4>, 4>(table, E::simt, 68);
   }
 }
 // clang-format on

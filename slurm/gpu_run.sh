@@ -1,0 +1,22 @@
+#!/usr/bin/env bash
+# Usage: sbatch [SBATCH OPTIONS] slurm/gpu_run.sh [DECK] [OPTIONS]    or the same with bash
+# When the GPU pays (inputs/offload.toml), with one rank for each GPU that is granted.
+#SBATCH --job-name=oxbench-gpu-run
+#SBATCH --nodes=1
+#SBATCH --gpus-per-node=1
+#SBATCH --mincpus=4
+#SBATCH --time=00:30:00
+#SBATCH --signal=USR1@60 --open-mode=append
+
+here=$(dirname "$0") # sbatch runs a copy, and knows where the original is
+[[ -f $here/job.sh ]] || here=$(dirname "$(squeue -hj "${SLURM_JOB_ID:?}" -o %o | sed q)")
+source "$here/job.sh" || exit
+
+begin gpu_run offload "$@"
+((gpus > 0)) || die "there is no GPU here; slurm/cpu_run.sh measures the CPU"
+lay_out "$gpus"
+find_program cuda
+show_placement
+"$oxbench" list | grep -q "^backends:.*cuda" || die "$oxbench was built without CUDA"
+measure "$stem.h5"
+finish

@@ -1,0 +1,103 @@
+# shellcheck shell=bash disable=SC2154  # site.sh sets launcher, launcher_options and build_root
+# What the job scripts share. docs/cluster.md describes them.
+set -uo pipefail
+
+slurm_folder=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
+root=${slurm_folder%/*}
+source "$slurm_folder/layout.sh"
+
+say() { printf 'oxbench: %s\n' "$*" >&2; }
+die() {
+  say "$*"
+  exit 1
+}
+
+# Reads the script's arguments: [DECK] [OPTION...]
+begin() { # NAME DEFAULT_DECK ARGUMENT...
+  stem=results/$1-${SLURM_JOB_ID:-$(date +%Y%m%d-%H%M%S)-$$}
+  deck=$root/inputs/$2.toml
+  shift 2
+  if (($#)) && [[ $1 != -* ]]; then deck=$1 && shift; fi
+  options=() files=() status=0
+  while (($#)); do
+    case $1 in
+    -h | --help) sed -n '2,/^#SBATCH/s/^# //p' "$0" && exit ;;
+    -o | --output) stem=${2:?$1 needs a file name} && shift ;;
+    --output=*) stem=${1#*=} ;;
+    --force) restarted || options+=("$1") ;;
+    *) options+=("$1") ;;
+    esac
+    shift
+  done
+  stem=${stem%.h5}
+  if restarted; then options+=(--resume); fi
+  [[ -r $deck ]] || { say "cannot read the deck $deck" && exit 2; }
+
+  set +u # module systems use unset variables
+  source "$slurm_folder/site.sh"
+  set -u
+  # The ranks get the signal too. If this shell ended first, Slurm would not let them save.
+  trap 'status=143' TERM
+  count_gpus
+}
+
+restarted() { ((${SLURM_RESTART_COUNT:-0} > 0)); }
+
+given() { # OPTION
+  local word
+  for word in ${options[@]+"${options[@]}"}; do
+    [[ $word != "--$1" && $word != "--$1="* ]] || return 0
+  done
+  return 1
+}
+
+unless_given() { given "$1" || options+=("--$1" "$2"); }
+
+unless_given_or_in_deck() { grep -qiE "^[[:space:]]*$1[[:space:]]*=" "$deck" || unless_given "$@"; }
+
+# Sets `oxbench` to the program: a ready one, or the preset's, built for this node if need be.
+find_program() { # PRESET
+  local preset=${OXBENCH_PRESET:-$1} bin=${OXBENCH_BIN_DIR:-}
+  local build=${OXBENCH_BUILD_DIR:-${build_root:-$root/build}/$preset}
+  if [[ -z $bin && ! -e $root/scripts/build ]]; then
+    bin=$root/../../bin # installed
+  elif [[ -z $bin && -x $build/bin/oxbench ]] && ! command -v cmake >/dev/null; then
+    bin=$build/bin
+  elif [[ -z $bin ]]; then
+    bin=$(OXBENCH_PRESET=$preset OXBENCH_BUILD_DIR=$build "$root/scripts/build") ||
+      die "the build failed. Run scripts/setup on a login node, and check slurm/site.sh."
+  fi
+  oxbench=$bin/oxbench
+  [[ -x $oxbench ]] || die "there is no program $oxbench"
+}
+
+# Sets `backend` to the GPUs if the job has any, and else to the CPU.
+find_program_for_job() {
+  backend=openmp
+  ((gpus == 0)) || backend=cuda
+  find_program $backend
+}
+
+show_placement() { launch "$oxbench" info || die "the ranks did not start; check slurm/site.sh"; }
+
+measure() { # FILE [OPTION...]
+  ((status < 128)) || return 0
+  local file=$1 code=0
+  launch "$oxbench" run "$deck" "${@:2}" ${options[@]+"${options[@]}"} -o "$file" || code=$?
+  ((code <= status)) || status=$code
+  ((code != 2)) || exit 2
+  [[ ! -f $file ]] || files+=("$file")
+}
+
+# Prints the findings, writes the report, and exits as the worst run did.
+finish() {
+  ((${#files[@]})) || exit "$status"
+  local analyze=$root/build/venv/bin/oxbench-analyze
+  [[ -x $analyze ]] || analyze="oxbench-analyze"
+  if ! { command -v "$analyze" >/dev/null && "$analyze" summary "${files[@]}" &&
+    "$analyze" report "${files[@]}" -o "$stem.html"; }; then
+    say "the results are saved, but oxbench-analyze did not run here. Where it is installed, run:"
+    say "  oxbench-analyze summary ${files[*]}"
+  fi
+  exit "$status"
+}

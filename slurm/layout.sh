@@ -1,0 +1,92 @@
+# shellcheck shell=bash disable=SC2154  # site.sh sets launcher and launcher_options
+# How many ranks and threads a job has, and how they are started.
+
+in_slurm() { [[ -n ${SLURM_JOB_ID:-} ]]; }
+
+count_items() { tr , '\n' <<<"$1" | grep -c .; }
+
+# Processors that this shell may use; nproc alone would answer with OMP_NUM_THREADS.
+processors() { env -u OMP_NUM_THREADS -u OMP_THREAD_LIMIT nproc; }
+
+# On one node. Slurm may count hardware threads, which shows as this shell having just as many.
+cores() {
+  local count per_core
+  count=$(processors)
+  if [[ ${SLURM_CPUS_ON_NODE:-$count} != "$count" ]]; then
+    echo "$SLURM_CPUS_ON_NODE"
+  else
+    per_core=$(lscpu -p=core,socket | grep -v '^#' | sort | uniq -c | awk '{ print $1; exit }')
+    echo $(((count + ${per_core:-1} - 1) / ${per_core:-1}))
+  fi
+}
+
+# Sets `gpus`, per node.
+count_gpus() {
+  if ! in_slurm; then
+    gpus=$(nvidia-smi -L 2>/dev/null | grep -c '^GPU')
+    if ((gpus)) && [[ -n ${CUDA_VISIBLE_DEVICES+set} ]]; then
+      gpus=$(count_items "${CUDA_VISIBLE_DEVICES#-1}")
+    fi
+  elif [[ ${SLURM_GPUS_PER_NODE:-} =~ ([0-9]+)$ && -z ${SLURM_GPUS:-} ]]; then
+    gpus=${BASH_REMATCH[1]} # a whole node may come with more than were asked for
+  else
+    gpus=${SLURM_GPUS_ON_NODE:-$(count_items "${SLURM_JOB_GPUS:-}")}
+  fi
+}
+
+# Sets `ranks`, `ranks_per_node` and `cpus_per_rank`: as sbatch was told, or else as given here.
+lay_out() { # RANKS_PER_NODE
+  local nodes=${SLURM_JOB_NUM_NODES:-1}
+  ranks=${OXBENCH_RANKS:-${SLURM_NTASKS:-$((nodes * ${SLURM_NTASKS_PER_NODE:-$1}))}}
+  [[ $ranks =~ ^[1-9][0-9]*$ ]] || die "OXBENCH_RANKS is '$ranks', which is not a count"
+  ranks_per_node=$(((ranks + nodes - 1) / nodes))
+  in_slurm || return 0
+
+  local share=$((SLURM_CPUS_ON_NODE / ranks_per_node))
+  cpus_per_rank=$((${SLURM_CPUS_PER_TASK:-share} < share ? ${SLURM_CPUS_PER_TASK:-share} : share))
+  # Otherwise each rank finds its own cores.
+  if [[ -n ${SLURM_CPUS_PER_TASK:-} ]] || ((SLURM_CPUS_ON_NODE != $(processors))); then
+    export OMP_NUM_THREADS=${OMP_NUM_THREADS:-$((cpus_per_rank > 0 ? cpus_per_rank : 1))}
+  fi
+}
+
+# A scaling study needs several ranks: one for each GPU, else for each node, else for each core.
+lay_out_for_scaling() {
+  if ((gpus > 0)); then
+    lay_out "$gpus"
+  elif ((${SLURM_JOB_NUM_NODES:-1} > 1)); then
+    lay_out 1
+  else
+    lay_out $((($(cores) - 1) / ${SLURM_CPUS_PER_TASK:-1} + 1))
+  fi
+}
+
+launch() {
+  if in_slurm && [[ $launcher == srun ]]; then
+    launch_with_srun ${launcher_options[@]+"${launcher_options[@]}"} "$@"
+  elif in_slurm; then
+    launch_with_mpirun --map-by "ppr:$ranks_per_node:node" \
+      ${launcher_options[@]+"${launcher_options[@]}"} "$@"
+  else
+    launch_with_mpirun "$@"
+  fi
+}
+
+launch_with_srun() {
+  # srun does not inherit --cpus-per-task from sbatch.
+  local flags=(--ntasks="$ranks" --cpus-per-task=$((cpus_per_rank > 0 ? cpus_per_rank : 1)))
+  ((ranks % SLURM_JOB_NUM_NODES)) || flags+=(--ntasks-per-node="$ranks_per_node")
+  ((cpus_per_rank > 0)) || flags+=(--overcommit)
+  if [[ -z ${SLURM_MPI_TYPE:-} && $(srun --mpi=list 2>&1) == *pmix* &&
+    $(scontrol show config) =~ MpiDefault\ *=\ *(none|\(null\)) ]]; then
+    flags+=(--mpi=pmix)
+  fi
+  srun "${flags[@]}" "$@"
+}
+
+# oxbench shares out the cores itself. Open MPI needs leave for more ranks than slots, and for root.
+launch_with_mpirun() {
+  OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe \
+    OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 \
+    mpirun -n "$ranks" --bind-to none "$@"
+}

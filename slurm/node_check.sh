@@ -1,0 +1,21 @@
+#!/usr/bin/env bash
+# Usage: sbatch [SBATCH OPTIONS] slurm/node_check.sh [DECK] [OPTIONS]    or the same with bash
+# Finds slow nodes and GPUs (inputs/node_check.toml), with one rank for each GPU or node.
+#SBATCH --job-name=oxbench-node-check
+#SBATCH --exclusive
+#SBATCH --time=00:30:00
+#SBATCH --signal=USR1@60 --open-mode=append
+
+here=$(dirname "$0") # sbatch runs a copy, and knows where the original is
+[[ -f $here/job.sh ]] || here=$(dirname "$(squeue -hj "${SLURM_JOB_ID:?}" -o %o | sed q)")
+source "$here/job.sh" || exit
+
+begin node_check node_check "$@"
+lay_out $((gpus > 0 ? gpus : 1))
+find_program_for_job
+unless_given scaling replicated
+((gpus == 0)) || backend=openmp,cuda
+unless_given_or_in_deck backend "$backend"
+show_placement
+measure "$stem.h5"
+finish

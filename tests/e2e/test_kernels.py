@@ -1,0 +1,169 @@
+"""Every kernel is right in every form, and a wrong one is caught."""
+
+import itertools
+import re
+
+import h5py
+import numpy as np
+import pytest
+
+from program import HOST, ROOT, backends, faulty, measure, needs, plan, table, variants
+
+EVERY_VARIANT = variants("tuned", "naive", "portable", "vendor")
+OUTPUTS = {
+    "copy": lambda a, b: a,
+    "scale": lambda a, b: 0.4 * a,
+    "add": lambda a, b: a + b,
+    "triad": lambda a, b: a + 0.4 * b,
+    "daxpy": lambda a, b: 0.4 * a + b,
+    "dot": lambda a, b: np.array([a @ b]),
+}
+VECTORS = ",".join(OUTPUTS)
+PROBES = {"peak": 16, "intensity": 2, "ilp": 4, "concurrency": 5, "branch": 7, "latency": 4096}
+
+
+@pytest.fixture(scope="module")
+def documented():
+    """What the Python in docs/method.md defines."""
+    names = {}
+    for code in re.findall(r"```python\n(.*?)```", (ROOT / "docs/method.md").read_text(), re.S):
+        exec(code, names)
+    return names
+
+
+def assert_all_ok(rows):
+    assert rows
+    assert [row for row in rows if row["status"] != "ok"] == []
+
+
+def assert_checksum(row, output, documented):
+    expected = documented["checksum"](output)
+    if row["type"] == "i32":
+        assert row["checksum"] == expected
+    else:
+        rounding = 1e-13 if row["type"] == "f64" else 2e-6
+        scale = documented["checksum"](np.abs(output)) + np.sqrt(row["n"] * row["k"])
+        assert abs(row["checksum"] - expected) < rounding * scale, row
+
+
+def test_vector_checksums_are_numpys(documented):
+    options = ["--kernel", VECTORS, "--variant", EVERY_VARIANT, "--type", "f64,f32"]
+    rows = measure(*options, "--size", "1,3,1025,100003", "--seed", 7)
+    assert_all_ok(rows)
+    ours = {(r["kernel"], r["backend"], r["variant"]) for r in rows if r["variant"] != "vendor"}
+    assert ours == set(itertools.product(OUTPUTS, backends(), ["tuned", "naive"]))
+    for row in rows:
+        a, b = (documented["inputs"](7, operand, row["n"], row["type"]) for operand in (0, 1))
+        assert_checksum(row, OUTPUTS[row["kernel"]](a, b), documented)
+
+
+def test_gemm_checksums_are_numpys(documented):
+    options = ["--kernel", "gemm", "--variant", EVERY_VARIANT, "--type", "f64,f32,i32,f16,bf16"]
+    rows = measure(*options, "--size", "1x1x1,129x65x33,1x4096x1,211")
+    assert_all_ok(rows)
+    assert len([row for row in rows if row["variant"] != "vendor"]) == 3 * 5 * 4 * len(backends())
+    for row in rows:
+        m, n, k = row["m"], row["n"], row["k"]
+        a = documented["inputs"](1, 0, m * k, row["type"]).reshape((m, k), order="F")
+        b = documented["inputs"](1, 1, k * n, row["type"]).reshape((k, n), order="F")
+        assert_checksum(row, a @ b, documented)
+
+
+def test_streaming_stores_validate_beyond_the_cache():
+    rows = measure("--kernel", "stream", "--backend", HOST)
+    assert_all_ok(rows)
+    assert not any("in-cache" in row["notes"] for row in rows)
+
+
+@pytest.mark.parametrize("fault", ["nothing", "wrong", "nan"])
+def test_a_faulty_kernel_fails(fault):
+    options = ["--kernel", f"{VECTORS},gemm,invert", "--type", "f64,f32,i32,f16,bf16"]
+    rows = faulty(fault, *options, "--size", 67, "--data", "resident,pinned", status=1)
+    assert {row["kernel"] for row in rows} == {*OUTPUTS, "gemm", "invert"}
+    for row in rows:
+        assert row["status"] == "failed", row
+        assert "wrong result" in row["message"]
+        assert row["gflops"] is row["gbytes_per_s"] is row["time_median_s"] is None
+
+
+@pytest.mark.parametrize("probe", PROBES)
+def test_a_probe_validates_and_a_faulty_one_fails(probe):
+    options = ["--kernel", probe, "--parameter", PROBES[probe], "--size", 1001]
+    assert_all_ok(measure(*options, "--type", "f64,f32,i32"))
+    for fault in ("nothing", "wrong", "nan"):
+        rows = faulty(fault, *options, "--type", "f64,f32,i32", status=1)
+        assert {row["status"] for row in rows} == {"failed"}
+
+
+def test_a_long_f32_dot_passes_and_zero_or_half_of_it_fails():
+    options = ["--kernel", "dot", "--type", "f32", "--size", "2^28", "--backend", backends()[-1]]
+    rows = measure(*options, "--variant", "tuned,naive", status=None)
+    if rows[0]["status"] == "skipped":
+        pytest.skip(rows[0]["message"])
+    assert_all_ok(rows)
+    for fault in ("zero", "half"):
+        assert faulty(fault, *options, status=1)[0]["status"] == "failed"
+
+
+def test_the_verdict_does_not_depend_on_the_number_of_calls():
+    options = ["--kernel", "stream,daxpy,gemm", "--type", "f32", "--size", 3]
+    options += ["--backend", backends()[0]]
+    few = measure(*options)
+    many = measure(*options, "--min-time", 0.5, "--max-time", 0.5)
+    assert_all_ok(few + many)
+    assert [row["checksum"] for row in few] == [row["checksum"] for row in many]
+    assert min(row["samples"] for row in many) > max(row["samples"] for row in few)
+
+
+def test_counts_are_exact_past_32_bits():
+    (triad,) = plan("--kernel", "triad", "--size", "2^30", "--backend", HOST)
+    (gemm,) = plan("--kernel", "gemm", "--size", 65536, "--backend", HOST)
+    assert triad["bytes"] == triad["memory_bytes"] == 3 * 8 * 2**30
+    assert (gemm["flops"], gemm["bytes"]) == (2 * 65536**3, 3 * 8 * 65536**2)
+
+
+def test_rates_follow_from_the_saved_samples():
+    (row,) = measure(
+        *("--kernel", "triad", "--size", 5000, "--backend", HOST, "-o", "r.h5"),
+        *("--min-time", 0.2, "--max-time", 1),
+    )
+    times = [sample["time_s"] for sample in table("r.h5", "samples")]
+    assert (row["samples"], row["time_min_s"]) == (len(times), min(times))
+    assert row["time_low_s"] <= row["time_median_s"] == np.median(times) <= row["time_high_s"]
+    assert row["gbytes_per_s"] == pytest.approx(24 * 5000 / np.median(times) / 1e9)
+    assert "in-cache" in row["notes"]
+
+
+def test_launch_modes_agree_and_only_cuda_has_graphs():
+    rows = measure("--kernel", "daxpy,dot,gemm", "--size", 99, "--launch", "fenced,queued,graph")
+    for row in rows:
+        if row["launch"] == "graph" and row["backend"] != "cuda":
+            assert (row["status"], "has no graphs" in row["message"]) == ("skipped", True)
+        else:
+            first = next(other for other in rows if other["kernel"] == row["kernel"])
+            assert (row["status"], row["checksum"]) == ("ok", pytest.approx(first["checksum"]))
+
+
+@needs("cuda")
+@pytest.mark.parametrize(("kernel", "size"), [("stream,daxpy", "1,5000011"), ("gemm", "1,1501")])
+def test_data_modes_agree_and_record_their_phases(kernel, size):
+    options = ["--kernel", kernel, "--size", size, "--backend", "cuda", "--variant", EVERY_VARIANT]
+    rows = measure(*options, "--data", "resident,pageable,pinned,pipelined")
+    assert_all_ok(rows)
+    for row in rows:
+        first = next(o for o in rows if (o["kernel"], o["n"]) == (row["kernel"], row["n"]))
+        assert row["checksum"] == pytest.approx(first["checksum"], rel=1e-9)
+        assert (row["upload_bytes"] > 0) == (row["data"] != "resident")
+        if row["data"] in ("pageable", "pinned"):
+            phases = row["upload_s"] + row["compute_s"] + row["download_s"]
+            assert phases == pytest.approx(row["time_median_s"])
+
+
+@needs("cuda")
+def test_the_clock_waits_for_the_gpu():
+    options = ["--kernel", "stream,daxpy", "--backend", "cuda", "--variant", EVERY_VARIANT]
+    rows = measure(*options, "--launch", "fenced,queued,graph", "--max-time", 0.02, "-o", "r.h5")
+    with h5py.File("r.h5") as file:
+        limit = file["provenance/machine"].attrs["gpu_nominal_gbytes_per_s"]
+    assert max(row["gbytes_per_s"] or 0 for row in rows) < limit
+    assert "failed" not in {row["status"] for row in rows}

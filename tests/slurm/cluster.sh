@@ -1,0 +1,70 @@
+#!/usr/bin/env bash
+# Usage: tests/slurm/cluster.sh COMMAND [ARGUMENT...]
+# Runs a command beside a real Slurm of its own: n1 to n4, each with 4 CPUs and 2 pretended GPUs.
+# All of it lives in new namespaces, so it has no network, nobody else can reach it, and it ends
+# with the command. Exits 125 if this machine does not allow that.
+set -euo pipefail
+PATH=$PATH:/usr/sbin:/sbin
+
+if (($$ != 1)); then
+  isolate=(unshare --pid --fork --kill-child --mount-proc --net)
+  ((EUID == 0)) || isolate+=(--map-current-user --keep-caps)
+  "${isolate[@]}" true || exit 125
+  exec setpriv --pdeathsig KILL "${isolate[@]}" bash "$0" "$@"
+fi
+unset "${!SLURM_@}" "${!SBATCH_@}"
+
+# Slurm resolves no name on a machine that has only the loopback address.
+ip link add near type veth peer name far
+ip address add 198.51.100.1/24 dev near
+for link in lo near far; do ip link set "$link" up; done
+
+mount -t tmpfs cluster /dev/shm
+state=/dev/shm/cluster
+mkdir -p $state/scratch
+export SLURM_CONF=$state/slurm.conf TMPDIR=$state/scratch
+
+cat >"$SLURM_CONF" <<END
+NodeName=n[1-4] CPUs=4 RealMemory=8000 Gres=gpu:2 NodeAddr=127.0.0.1 Port=[6821-6824]
+PartitionName=all Nodes=n[1-4] Default=YES
+SlurmdParameters=config_overrides
+GresTypes=gpu
+SelectType=select/cons_tres
+SelectTypeParameters=CR_CPU
+EnforcePartLimits=ANY
+SchedulerParameters=batch_sched_delay=0,sched_interval=1,requeue_delay=1
+
+ClusterName=tests
+SlurmctldHost=$(hostname -s)(127.0.0.1)
+SlurmUser=$(id -un)
+SlurmdUser=$(id -un)
+AuthType=auth/none
+CredType=cred/none
+TaskPlugin=task/none
+ProctrackType=proctrack/linuxproc
+MailProg=/bin/true
+
+StateSaveLocation=$state
+SlurmctldPidFile=$state/controller.pid
+SlurmdPidFile=$state/%n/pid
+SlurmdSpoolDir=$state/%n
+TmpFS=$state/%n
+END
+ln -s /dev/full $state/card0
+ln -s /dev/random $state/card1
+echo "Name=gpu File=$state/card[0-1]" >$state/gres.conf
+
+slurmctld -D &>$state/controller.log &
+for node in n1 n2 n3 n4; do
+  mkdir $state/$node
+  # MPI tells nodes apart by their host names.
+  unshare --uts bash -c "hostname $node; exec slurmd -D -N $node" &>$state/$node.log &
+done
+while [[ $(sinfo -h -t idle -o %D 2>/dev/null) != 4 ]]; do
+  ((SECONDS < 120)) || { tail $state/*.log >&2 && exit 1; }
+  sleep 0.1
+done
+
+# This shell stays, since the first process of a namespace has to collect its orphans.
+"$@"
+exit

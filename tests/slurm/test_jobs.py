@@ -1,0 +1,155 @@
+"""Every job script, under the real sbatch and under plain bash."""
+
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import h5py
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+BIN = Path(os.environ.get("OXBENCH_BIN_DIR", ROOT / "build/openmp/bin"))
+LISTING = subprocess.run([BIN / "oxbench", "list"], capture_output=True, text=True, check=True)
+pytestmark = pytest.mark.skipif("openmp" not in LISTING.stdout, reason="needs OpenMP")
+
+LONG_JOB = "$slurm/cpu_run.sh deck.toml --kernel dot --size 1:30:+1 --min-time 0.2"
+UNTIL_THREE_ROWS = "until [[ $(grep -cs '^dot' slurm-1.out) -ge 3 ]]; do sleep 0.1; done"
+UNTIL_IT_ENDS = "while [[ $(squeue -h) ]]; do sleep 0.2; done"
+
+
+def read(pattern, *fields, group="results"):
+    """These fields of every line in the files that match."""
+    lines = []
+    for path in sorted(Path("results").glob(pattern)):
+        with h5py.File(path) as file:
+            assert set(file["results/status"].asstr()[:]) == {"ok"}
+            columns = [file[group][field] for field in fields]
+            lines += zip(*((c.asstr() if c.dtype == object else c)[:].tolist() for c in columns))
+    return lines
+
+
+def layouts(pattern):
+    return set(read(pattern, "ranks", "nodes", "threads"))
+
+
+@pytest.mark.parametrize(
+    ("flags", "launcher", "expected"),
+    [
+        ("", "srun", (1, 1, 4)),
+        ("-N2 --ntasks-per-node=2 -c2", "srun", (4, 2, 2)),
+        ("-N2 -n3 -c1", "srun", (3, 2, 1)),
+        ("-N2 --ntasks-per-node=2 -c1", "mpirun", (4, 2, 1)),
+    ],
+)
+def test_cpu_run_follows_sbatch(cluster, flags, launcher, expected):
+    log = cluster(f"sbatch -W {flags} $slurm/cpu_run.sh deck.toml", OXBENCH_LAUNCHER=launcher)
+    assert layouts("cpu_run-1.h5") == {expected}
+    assert "Best rates" in log
+    assert "gemm" in Path("results/cpu_run-1.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("scaling", "placement", "nodes"),
+    [("strong", "packed", [1, 1, 2, 4]), ("weak", "spread", [1, 2, 4, 4])],
+)
+def test_one_job_is_a_whole_scaling_study(cluster, scaling, placement, nodes):
+    script = f"$slurm/{scaling}_scaling.sh deck.toml --placement {placement}"
+    cluster(f"sbatch -W -N4 --ntasks-per-node=2 -c1 {script}")
+    assert layouts("*.h5") == set(zip([1, 2, 4, 8], nodes, [1] * 4))
+    assert set(read(f"{scaling}_scaling-1.h5", "scaling", "backend")) == {(scaling, "openmp")}
+
+
+def test_thread_scaling_sweeps_up_to_what_was_granted(cluster):
+    cluster("sbatch -W -c3 $slurm/thread_scaling.sh deck.toml")
+    assert layouts("thread_scaling-1-*.h5") == {(1, 1, 1), (1, 1, 2), (1, 1, 3)}
+
+
+def test_node_check_times_each_node(cluster):
+    cluster("sbatch -W -N4 -c1 $slurm/node_check.sh --size 40 --max-time 0")
+    assert set(read("node_check-1.h5", "kernel", "scaling", "ranks")) == {
+        ("triad", "replicated", 4),
+        ("gemm", "replicated", 4),
+    }
+    assert sorted(set(read("*.h5", "host", group="rank_times"))) == [(f"n{i}",) for i in "1234"]
+
+
+def test_backend_comparison_runs_each_backend(cluster):
+    log = cluster("sbatch -W -c2 $slurm/backend_comparison.sh deck.toml")
+    assert set(read("*.h5", "backend", "threads")) == {("serial", 1), ("openmp", 2)}
+    assert "CUDA is left out" in log
+
+
+@pytest.mark.parametrize(
+    ("flags", "expected"),
+    [
+        ("", [("n1", "4", "0")]),
+        ("-N2 --gpus-per-node=2", [("n1", "2", "0,1")] * 2 + [("n2", "2", "0,1")] * 2),
+    ],
+)
+def test_gpu_run_places_a_rank_per_pretended_gpu_and_fails_clearly(cluster, flags, expected):
+    log = cluster(f"sbatch -W {flags} $slurm/gpu_run.sh", status=1)
+    assert re.findall(r"(n\d) +\S+ +(\d) +none \(CUDA_VISIBLE_DEVICES=(.*)\)", log) == expected
+    assert ("no usable GPU" if "cuda" in LISTING.stdout else "built without CUDA") in log
+
+
+@pytest.mark.parametrize("how", ["scancel 1", "scancel --signal=USR1 1"])
+def test_a_job_that_is_ended_saves_its_rows(cluster, how):
+    log = cluster(f"sbatch -N2 -c1 {LONG_JOB}; {UNTIL_THREE_ROWS}; {how}; {UNTIL_IT_ENDS}")
+    assert 3 <= len(read("cpu_run-1.h5", "n")) < 30
+    assert "--resume measures the rest" in log
+
+
+def test_a_requeued_job_goes_on(cluster):
+    requeue = (
+        "scontrol requeue 1; until [[ $(squeue -ho %T) == PENDING ]]; do sleep 0.2; done;"
+        "scontrol update JobId=1 StartTime=now"
+    )
+    log = cluster(f"sbatch -c1 {LONG_JOB}; {UNTIL_THREE_ROWS}; {requeue}; {UNTIL_IT_ENDS}")
+    assert read("cpu_run-1.h5", "n") == [(n,) for n in range(1, 31)]
+    assert "cases are measured already" in log
+
+
+@pytest.fixture
+def unbuilt(tmp_path):
+    """A copy of the sources, without Python's tool, and the variables for a job that builds it."""
+    copy = tmp_path / "copy"
+    shutil.copytree(ROOT, copy, ignore=shutil.ignore_patterns("build", "results", ".*cache"))
+    chosen = {"OXBENCH_BIN_DIR": None, "OXBENCH_BUILD_DIR": None, "OXBENCH_PRESET": None}
+    return {"slurm": copy / "slurm", "CCACHE_BASEDIR": copy, **chosen}
+
+
+def test_a_job_builds_without_a_network_and_keeps_its_results_without_python(cluster, unbuilt):
+    subprocess.run(["cmake", "-P", ROOT / "cmake/fetch.cmake"], check=True)
+    log = cluster("sbatch -W -c1 $slurm/cpu_run.sh deck.toml", **unbuilt)
+    assert layouts("cpu_run-1.h5") == {(1, 1, 1)}
+    assert Path("copy/build/openmp/bin/oxbench").exists()
+    assert "oxbench-analyze summary results/cpu_run-1.h5" in log
+
+
+def test_a_job_without_set_up_or_network_says_what_to_run(cluster, unbuilt, tmp_path):
+    lacking = {"OXBENCH_CACHE_DIR": tmp_path / "empty", "OXBENCH_KOKKOS_SOURCE": "release"}
+    log = cluster("sbatch -W $slurm/cpu_run.sh", status=1, **unbuilt, **lacking)
+    assert "Run scripts/setup on a login node" in log
+
+
+@pytest.mark.parametrize(
+    ("script", "ranks"),
+    [
+        ("cpu_run", {2}),
+        ("strong_scaling", {1, 2}),
+        ("weak_scaling", {1, 2}),
+        ("thread_scaling", {2}),
+        ("node_check", {2}),
+        ("backend_comparison", {2}),
+    ],
+)
+def test_a_script_runs_under_plain_bash(shell, script, ranks):
+    text = f"mv deck.toml 'my deck'; bash $slurm/{script}.sh 'my deck' -o 'results/a b.h5'"
+    shell(text, OXBENCH_RANKS=2, OMP_NUM_THREADS=1)
+    assert {count for (count,) in read("a b*.h5", "ranks")} == ranks
+
+
+def test_a_wrong_option_ends_the_script_as_it_ends_oxbench(shell):
+    assert "is not one of" in shell("bash $slurm/thread_scaling.sh --type f8", status=2)
