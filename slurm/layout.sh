@@ -20,16 +20,18 @@ cores() {
   fi
 }
 
-# Sets `gpus`, per node.
+# Sets `gpus`, per node. A whole node comes with all its GPUs; only those that were asked for count.
 count_gpus() {
+  local asked='.*gpu(:[^:,=]*[a-zA-Z][^:,=]*)?([:=]([0-9]+))?,' # gpu, gpu:2 or gpu:h100:2
+  gpus=0
   if ! in_slurm; then
     gpus=$(nvidia-smi -L 2>/dev/null | grep -c '^GPU')
     if ((gpus)) && [[ -n ${CUDA_VISIBLE_DEVICES+set} ]]; then
       gpus=$(count_items "${CUDA_VISIBLE_DEVICES#-1}")
     fi
-  elif [[ ${SLURM_GPUS_PER_NODE:-} =~ ([0-9]+)$ && -z ${SLURM_GPUS:-} ]]; then
-    gpus=${BASH_REMATCH[1]} # a whole node may come with more than were asked for
-  else
+  elif [[ $(squeue -hj "$SLURM_JOB_ID" -o %b | sed q), =~ $asked ]]; then
+    gpus=${BASH_REMATCH[3]:-1}
+  elif [[ -n ${SLURM_GPUS:-}${SLURM_GPUS_PER_TASK:-}${SLURM_GPUS_PER_SOCKET:-} ]]; then
     gpus=${SLURM_GPUS_ON_NODE:-$(count_items "${SLURM_JOB_GPUS:-}")}
   fi
 }

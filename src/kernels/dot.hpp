@@ -16,11 +16,11 @@ struct Dot {
 
 template <class Space, class T>
 struct PackedDot {
-  using Packs = PackLoop<Space, T>;
-  using Pack = typename Packs::Pack;
-  static constexpr int in_flight = 4;
-  // Each team ends in a reduction, so a few long ones beat many short ones.
+  // Each team ends in a reduction, so a few large ones beat many small ones.
+  using Packs = PackLoop<Space, T, 1024>;
   static constexpr Index most_teams = 1024;
+  using Pack = typename Packs::Pack;
+  static constexpr int in_flight = runs_on_host<Space> ? 4 : 2;
 
   Dot<Space, T> element;
   Packs loop;
@@ -47,8 +47,8 @@ struct PackedDot {
 template <class Space, class Result, class A, class B>
 void dot(const Space& space, Loop loop, const Result& result, const A& a, const B& b) {
   using T = typename Result::value_type;
-  using Packs = PackLoop<Space, T>;
   using Packed = detail::PackedDot<Space, T>;
+  using Packs = typename Packed::Packs;
   static const std::string label = "oxbench::dot";
   if (a.extent(0) != b.extent(0)) {
     throw std::invalid_argument(label + ": the vectors differ in length");

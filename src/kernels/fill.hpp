@@ -1,6 +1,7 @@
 // First touch: each element is written by the thread that the kernel will give it to.
 #pragma once
 
+#include "kernels/for_each.hpp"
 #include "kernels/pack_loop.hpp"
 
 namespace oxbench::kernels {
@@ -45,7 +46,7 @@ void fill(const Space& space, Loop loop, const Out& out, const Values& values, I
       return;
     }
   }
-  Kokkos::parallel_for("oxbench::fill", RangePolicy<Space>(space, 0, n), each);
+  for_each_index(space, "oxbench::fill", n, each);
 }
 
 }  // namespace oxbench::kernels

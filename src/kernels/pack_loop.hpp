@@ -16,16 +16,17 @@ enum class Loop {
   streaming,  // `packed`, with stores that bypass a CPU's caches: for arrays larger than those
 };
 
-template <class Space, class T>
+// A GPU gets teams, since for a range Kokkos chooses blocks too small to start fast enough.
+template <class Space, class T, int TeamSize = 256>
 class PackLoop {
   static constexpr bool on_host = runs_on_host<Space>;
-  // Kokkos would choose 64 for a range, and a GPU cannot start such small blocks fast enough.
-  static constexpr int team_size = 256;
+  static constexpr int team_size = TeamSize;
 
  public:
   using Pack = kernels::Pack<T, on_host>;
   static constexpr int width = Pack::elements;
-  using Policy = std::conditional_t<on_host, RangePolicy<Space>, Kokkos::TeamPolicy<Space>>;
+  using Policy = std::conditional_t<on_host, RangePolicy<Space>,
+                                    Kokkos::TeamPolicy<Space, Kokkos::LaunchBounds<TeamSize>>>;
   using Worker = typename Policy::member_type;
 
   static bool aligned(const T* data) {
@@ -62,10 +63,12 @@ class PackLoop {
     const Index packs = n_ / width;
     if constexpr (on_host) {
       // A thread has one stretch of memory, which it walks at InFlight places: each is another
-      // stream for the prefetcher.
+      // stream for the prefetcher. They lie at different offsets in their pages, or they would
+      // compete for the same sets of the cache.
       const Index begin = packs * worker / workers_;
       const Index end = packs * (worker + 1) / workers_;
-      const Index stride = (end - begin) / InFlight;
+      Index stride = (end - begin) / InFlight;
+      if (constexpr Index page = 64, offset = 9; stride > page) stride -= (stride - offset) % page;
       for (Index i = begin; i < begin + stride; ++i) on_packs(several, i, stride);
       for (Index i = begin + InFlight * stride; i < end; ++i) on_packs(one, i, stride);
       if (worker + 1 < workers_) return;

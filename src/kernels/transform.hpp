@@ -5,6 +5,7 @@
 #include <string>
 #include <utility>
 
+#include "kernels/for_each.hpp"
 #include "kernels/pack_loop.hpp"
 
 namespace oxbench::kernels {
@@ -25,7 +26,7 @@ template <class Space, class T, class Expression, bool Streaming, std::size_t...
 struct PackedTransform {
   using Packs = PackLoop<Space, T>;
   using Pack = typename Packs::Pack;
-  static constexpr int in_flight = runs_on_host<Space> ? 1 : 2;
+  static constexpr int in_flight = runs_on_host<Space> ? 4 : 1;
 
   Transform<Space, T, Expression, Input...> element;
   Packs loop;
@@ -71,7 +72,7 @@ void launch(const Space& space, Loop loop, const Transform<Space, T, Expression,
   const bool aligned =
       (Packs::aligned(each.out.data()) && ... && Packs::aligned(each.inputs[Input].data()));
   if (loop == Loop::textbook || !aligned) {
-    Kokkos::parallel_for(label, RangePolicy<Space>(space, 0, n), each);
+    for_each_index(space, label, n, each);
   } else if (loop == Loop::streaming) {
     in_packs(std::bool_constant<runs_on_host<Space>>{});
   } else {

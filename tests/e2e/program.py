@@ -30,10 +30,9 @@ def environment(**variables):
 
 
 def run(words, status=0, env=None, **options):
-    options.setdefault("stdout", subprocess.PIPE)
+    options = {"input": "", "stdout": subprocess.PIPE, **options}
     done = subprocess.run(
         words,
-        stdin=subprocess.DEVNULL,
         stderr=subprocess.PIPE,
         encoding="utf-8",
         errors="replace",

@@ -43,6 +43,8 @@ def assert_checksum(row, output, documented):
     else:
         rounding = 1e-13 if row["type"] == "f64" else 2e-6
         scale = documented["checksum"](np.abs(output)) + np.sqrt(row["n"] * row["k"])
+        if row["kernel"] == "dot":
+            scale += row["n"] / 50  # each step of a running sum rounds
         assert abs(row["checksum"] - expected) < rounding * scale, row
 
 

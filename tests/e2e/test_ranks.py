@@ -1,9 +1,12 @@
 """Real MPI ranks, and threads."""
 
 import json
-import os
 import re
 import socket
+import subprocess
+import time
+from collections import Counter
+from pathlib import Path
 
 import pytest
 
@@ -13,6 +16,8 @@ from program import (
     CORES,
     HOST,
     backends,
+    command,
+    environment,
     faulty,
     measure,
     needs,
@@ -133,15 +138,24 @@ def test_threads_are_as_the_user_set_them():
 
 @needs("serial")
 @pytest.mark.skipif(not variants("vendor"), reason="the build has no Kokkos Kernels")
-def test_a_serial_vendor_row_names_its_library_and_uses_one_thread():
-    options = ["--kernel", "gemm,copy", "--variant", "vendor", "--backend", "serial"]
-    before = os.times()
-    gemm, copy = measure(*options, "--size", 700, "--min-time", 2, "--max-time", 2)
-    after = os.times()
-    # A second thread would use more processor time than passes.
-    assert after.children_user - before.children_user < 1.2 * (after.elapsed - before.elapsed)
-    assert gemm["threads"] == copy["threads"] == 1
-    assert ("via Kokkos Kernels" in gemm["implementation"]) != ("no-vendor" in gemm["notes"])
+@pytest.mark.parametrize(("kernel", "sizes"), [("gemm", "500,501"), ("copy", "1e6,2e6")])
+def test_a_serial_vendor_row_names_its_library_and_uses_one_thread(kernel, sizes):
+    def ticks_by_thread():
+        tasks = Path(f"/proc/{process.pid}/task").iterdir()
+        return Counter({t.name: int((t / "stat").read_text().split()[13]) for t in tasks})
+
+    options = ["--kernel", kernel, "--variant", "vendor", "--backend", "serial", "--size", sizes]
+    words = command("run", *options, "--format", "json", "--min-time", 2, "--max-time", 2)
+    with subprocess.Popen(words, env=environment(), stdout=subprocess.PIPE) as process:
+        row = json.loads(process.stdout.readline())
+        time.sleep(0.5)
+        before = ticks_by_thread()
+        time.sleep(1)
+        busiest, *others = sorted((ticks_by_thread() - before).values(), reverse=True)
+    assert sum(others) < busiest / 2
+    assert row["threads"] == 1
+    if kernel == "gemm":
+        assert ("via Kokkos Kernels" in row["implementation"]) != ("no-vendor" in row["notes"])
 
 
 @needs("cuda")

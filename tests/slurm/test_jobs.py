@@ -85,6 +85,7 @@ def test_backend_comparison_runs_each_backend(cluster):
     ("flags", "expected"),
     [
         ("", [("n1", "4", "0")]),
+        ("--gres=gpu:2", [("n1", "2", "0,1")] * 2),
         ("-N2 --gpus-per-node=2", [("n1", "2", "0,1")] * 2 + [("n2", "2", "0,1")] * 2),
     ],
 )
@@ -92,6 +93,12 @@ def test_gpu_run_places_a_rank_per_pretended_gpu_and_fails_clearly(cluster, flag
     log = cluster(f"sbatch -W {flags} $slurm/gpu_run.sh", status=1)
     assert re.findall(r"(n\d) +\S+ +(\d) +none \(CUDA_VISIBLE_DEVICES=(.*)\)", log) == expected
     assert ("no usable GPU" if "cuda" in LISTING.stdout else "built without CUDA") in log
+
+
+def test_a_scaling_script_takes_the_gpus_that_were_asked_for(cluster):
+    log = cluster("sbatch -W -N2 --gres=gpu:1 $slurm/strong_scaling.sh deck.toml", status=1)
+    assert re.findall(r"(n\d) .*CUDA_VISIBLE_DEVICES=", log) == ["n1", "n2"]
+    assert ("no usable GPU" if "cuda" in LISTING.stdout else "has no cuda") in " ".join(log.split())
 
 
 @pytest.mark.parametrize("how", ["scancel 1", "scancel --signal=USR1 1"])

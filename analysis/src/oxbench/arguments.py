@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import argparse
 import math
-from importlib.metadata import version
 from pathlib import Path
 
+from oxbench import __version__
 from oxbench.rows import TYPES
 
 
@@ -14,7 +14,7 @@ def parser() -> argparse.ArgumentParser:
     main = argparse.ArgumentParser(
         prog="oxbench-analyze", description="Draws conclusions from oxbench results files."
     )
-    main.add_argument("--version", action="version", version=f"%(prog)s {version('oxbench')}")
+    main.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     commands = main.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, purpose: str, takes_files: bool = True) -> argparse.ArgumentParser:

@@ -6,6 +6,7 @@
 #include <stdexcept>
 #include <string>
 
+#include "kernels/for_each.hpp"
 #include "kernels/gemm/tiling.hpp"
 #include "kernels/gemm/workspace.hpp"
 
@@ -164,8 +165,7 @@ void gemm(const Space& space, GemmEngine engine, Accumulator<T> alpha, Matrix<Sp
 
   const blocked::Product<T> product{m, n, k, alpha, beta, columns(a), columns(b), columns(c)};
   if (engine == GemmEngine::naive || k == 0) {
-    Kokkos::parallel_for("oxbench::gemm::naive", RangePolicy<Space>(space, 0, m * n),
-                         blocked::InnerProducts<T>{product});
+    for_each_index(space, "oxbench::gemm::naive", m * n, blocked::InnerProducts<T>{product});
   } else {
     blocked::run_cheapest(space, engine, product);
   }

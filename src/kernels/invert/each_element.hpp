@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/views.hpp"
+#include "kernels/for_each.hpp"
 
 namespace oxbench::kernels {
 
@@ -9,9 +9,8 @@ template <class Space, class Action>
 void for_each_element(const Space& space, const char* label, Index rows, Index columns,
                       const Action& action) {
   constexpr bool by_columns = runs_on_host<Space>;
-  Kokkos::parallel_for(
-      label, RangePolicy<Space>(space, 0, by_columns ? columns : rows * columns),
-      KOKKOS_LAMBDA(Index item) {
+  for_each_index(
+      space, label, by_columns ? columns : rows * columns, KOKKOS_LAMBDA(Index item) {
         if (by_columns) {
           for (Index i = 0; i < rows; ++i) action(i, item);
         } else {

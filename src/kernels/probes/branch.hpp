@@ -62,8 +62,8 @@ struct BranchItem {
 template <class Space, class T>
 void branch(const Space& space, Vector<Space, const std::uint8_t> paths,
             Vector<Space, const T> input, Vector<Space, T> output) {
-  Kokkos::parallel_for("oxbench::probes::branch", RangePolicy<Space>(space, 0, output.size()),
-                       BranchItem<Space, T>{paths, input, output});
+  for_each_index(space, "oxbench::probes::branch", Index(output.size()),
+                 BranchItem<Space, T>{paths, input, output});
 }
 
 }  // namespace oxbench::kernels

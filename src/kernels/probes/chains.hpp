@@ -4,8 +4,8 @@
 
 #include <utility>
 
+#include "kernels/for_each.hpp"
 #include "kernels/probes/register.hpp"
-#include "kernels/views.hpp"
 
 namespace oxbench::kernels {
 
@@ -98,9 +98,8 @@ void run_chains(const Space& space, Vector<Space, const T> input, Vector<Space, 
                 MultiplyAdd<T> step, Index steps, bool streaming) {
   using Item = ChainItem<Form, T>;
   const Index items = Index(output.size()) / (Form::chains * Form::lanes);
-  Kokkos::parallel_for(
-      "oxbench::probes::chains",
-      RangePolicy<Space, Kokkos::Schedule<Schedule>>(space, 0, items * Form::threads),
+  for_each_index<Kokkos::Schedule<Schedule>>(
+      space, "oxbench::probes::chains", items * Form::threads,
       Item{reinterpret_cast<const typename Item::Chain*>(input.data()),
            reinterpret_cast<typename Item::Chain*>(output.data()), step, steps, streaming});
   if constexpr (runs_on_host<Space>) {
