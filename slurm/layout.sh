@@ -31,6 +31,8 @@ count_gpus() {
     fi
   elif [[ $(squeue -hj "$SLURM_JOB_ID" -o %b | sed q), =~ $asked ]]; then
     gpus=${BASH_REMATCH[3]:-1}
+    # After --gres, this still holds the script's own request, and srun would take no more.
+    [[ -z ${SLURM_GPUS_PER_NODE:-} ]] || export SLURM_GPUS_PER_NODE=$gpus
   elif [[ -n ${SLURM_GPUS:-}${SLURM_GPUS_PER_TASK:-}${SLURM_GPUS_PER_SOCKET:-} ]]; then
     gpus=${SLURM_GPUS_ON_NODE:-$(count_items "${SLURM_JOB_GPUS:-}")}
   fi

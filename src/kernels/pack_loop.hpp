@@ -79,7 +79,9 @@ class PackLoop {
       const Index start = worker.league_rank() * tile + worker.team_rank();
       Index i = start;
       for (; i + tile - team_size < packs; i += workers_ * tile) on_packs(several, i, team_size);
-      for (; i < packs; i += team_size) on_packs(one, i, team_size);
+      if constexpr (InFlight > 1) {  // else nothing is left, and the loop would only cost registers
+        for (; i < packs; i += team_size) on_packs(one, i, team_size);
+      }
       if (start < n_ - packs * width) on_element(packs * width + start);
     }
   }

@@ -122,9 +122,11 @@ def test_a_requeued_job_goes_on(cluster):
 def unbuilt(tmp_path):
     """A copy of the sources, without Python's tool, and the variables for a job that builds it."""
     copy = tmp_path / "copy"
-    shutil.copytree(ROOT, copy, ignore=shutil.ignore_patterns("build", "results", ".*cache"))
+    made = ["build", "results", ".git"]
+    shutil.copytree(ROOT, copy, ignore=lambda folder, _: made if Path(folder) == ROOT else [])
     chosen = {"OXBENCH_BIN_DIR": None, "OXBENCH_BUILD_DIR": None, "OXBENCH_PRESET": None}
-    return {"slurm": copy / "slurm", "CCACHE_BASEDIR": copy, **chosen}
+    path = [name for name in os.get_exec_path() if not Path(name, "oxbench-analyze").exists()]
+    return {"slurm": copy / "slurm", "CCACHE_BASEDIR": copy, "PATH": ":".join(path), **chosen}
 
 
 def test_a_job_builds_without_a_network_and_keeps_its_results_without_python(cluster, unbuilt):
