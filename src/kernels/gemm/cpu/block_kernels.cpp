@@ -33,8 +33,8 @@ std::optional<BlockKernel<T>> block_kernel(GemmEngine engine) {
   }
 #ifdef __x86_64__
   if (engine == GemmEngine::avx2 && Avx2::available()) {
-    // These processors have a small L2, and an L3 that keeps up with this micro-kernel.
-    return BlockLoops<T, Simd<Sum, Avx2, 3, 4>>::kernel(1 << 20, 256);
+    // These processors have a small L2, so a low, deep block makes the fewest passes over C.
+    return BlockLoops<T, Simd<Sum, Avx2, 3, 4>>::kernel(bytes * 3 / 4, 512);
   }
   if (engine == GemmEngine::avx512 && Avx512::available()) {
     return BlockLoops<T, Simd<Sum, Avx512, 4, 6>>::kernel(bytes, 384);
