@@ -39,6 +39,7 @@ class PackLoop {
         vector.data());
   }
 
+  // A GPU's teams loop only with several packs in flight; with one, leave `most_teams` alone.
   PackLoop(const Space& space, Index n, int in_flight, Index most_teams = INT32_MAX)
       : n_(n),
         workers_(on_host ? space.concurrency()
@@ -77,9 +78,12 @@ class PackLoop {
       // Neighbouring threads take neighbouring packs.
       constexpr Index tile = Index{team_size} * InFlight;
       const Index start = worker.league_rank() * tile + worker.team_rank();
-      Index i = start;
-      for (; i + tile - team_size < packs; i += workers_ * tile) on_packs(several, i, team_size);
-      if constexpr (InFlight > 1) {  // else nothing is left, and the loop would only cost registers
+      if constexpr (InFlight == 1) {
+        // A loop would take more than 32 registers, and so cost a quarter of the resident threads.
+        if (start < packs) on_packs(one, start, team_size);
+      } else {
+        Index i = start;
+        for (; i + tile - team_size < packs; i += workers_ * tile) on_packs(several, i, team_size);
         for (; i < packs; i += team_size) on_packs(one, i, team_size);
       }
       if (start < n_ - packs * width) on_element(packs * width + start);
