@@ -134,3 +134,16 @@ def test_launch_modes_are_compared_at_one_size_and_kept_out_of_the_fenced_verdic
     }
     verdicts = {one["launch"]: one["verdict"] for one in found["break_even"]}
     assert verdicts == {"fenced": "never", "graph": "always"}
+
+
+def test_the_sample_gives_the_readmes_findings(systems):
+    (found,) = systems(Path(__file__).parents[1] / "sample/h100.h5")
+    verdicts = {
+        (one["kernel"], one["data"]): one["size"]
+        for one in found["break_even"]
+        if (one["type"], one["against"], one["launch"]) == ("f64", "best-cpu", "fenced")
+    }
+    modes = ("resident", "pinned", "pageable")
+    assert [verdicts["gemm", data] for data in modes] == [128, 256, 512]
+    assert [verdicts["daxpy", data] for data in modes] == [2**18, None, None]
+    assert [verdicts["dot", data] for data in modes] == [2**20, None, None]

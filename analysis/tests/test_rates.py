@@ -56,6 +56,11 @@ def test_cpu_beside_gpu(findings):
     assert (gpu["latency_ns"], gpu["launch_s"]) == pytest.approx((600, 1e-5), rel=0.01)
 
 
+def test_a_blas_call_that_starts_no_threads_is_not_the_launch_cost(findings):
+    (cpu,) = findings([row(n=64, time=5e-6), row(n=64, time=3e-8, variant="vendor")])["devices"]
+    assert cpu["launch_s"] == 5e-6
+
+
 def test_tensor_cores_are_a_ceiling_apart(findings):
     tensor = row("gemm", "cuda", 10**4, time=0.05, implementation="cuBLAS", variant="vendor")
     found = findings([*probe_study(), tensor])

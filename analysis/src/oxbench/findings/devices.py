@@ -91,7 +91,9 @@ def _device(system: System, rows: list[Row]) -> Device:
     memory = roof(streams) if streams else _intensity_roof(system, resident)
     cache = system.number("gpu_l2_bytes" if rows[0].on_gpu else "cpu_l3_bytes")
     chases = [row for row in resident if row.kernel == "latency" and not row.parameter < 2 * cache]
-    tiny = [row for row in resident if row.is_vector and row.n <= TINY and row.launch == "fenced"]
+    # A host BLAS does a tiny call on the calling thread, and so launches nothing.
+    ours = [row for row in resident if row.is_vector and row.variant != "vendor"]
+    tiny = [row for row in ours if row.n <= TINY and row.launch == "fenced"]
     return Device(
         backend=rows[0].backend,
         hardware=system.hardware_of(rows[0]),

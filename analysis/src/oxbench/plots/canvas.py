@@ -67,6 +67,10 @@ def backend_look(backend: str) -> dict[str, Any]:
     return look(_BACKEND_LOOKS.get(backend, 3))
 
 
+def dashes(index: int) -> str:
+    return ("-", "--", ":", "-.")[index % 4]
+
+
 def hatches(count: int) -> list[str]:
     return list(islice(cycle(HATCHES), count))
 

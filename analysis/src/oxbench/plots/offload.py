@@ -14,9 +14,9 @@ from oxbench.findings.break_even import BreakEven
 from oxbench.findings.duels import BEST_CPU, ONE_THREAD, TEXTBOOK
 from oxbench.findings.launch import LaunchCost
 from oxbench.findings.reuse import Reuse
-from oxbench.grouping import group_by
+from oxbench.grouping import distinct, group_by
 from oxbench.plots import axes as ax
-from oxbench.plots.canvas import BLACK, BLUE, GREEN, GREY, HATCHES, ORANGE, Plot, band, look
+from oxbench.plots.canvas import BLACK, BLUE, GREEN, GREY, HATCHES, ORANGE, Plot, band, dashes, look
 from oxbench.rows import (
     DATA_MODES,
     LAUNCH_MODES,
@@ -112,14 +112,14 @@ def _draw_reuse(curves: list[Reuse], axes: Axes) -> None:
             else p.calls.scaled(math.nan)
             for p in one.points
         ]
-        first_type = one.type == curves[0].type
+        index = distinct(curve.type for curve in curves).index(one.type)
         band(
             axes,
             [point.n for point in one.points],
             calls,
             label=f"{one.type} {one.data}",
-            linestyle="-" if first_type else "--",
-            markerfacecolor=None if first_type else "white",
+            linestyle=dashes(index),
+            markerfacecolor="white" if index else None,
             **_mode_look(one.data),
         )
     ax.size_x(axes, curves[0].kernel in MATRIX_KERNELS)

@@ -15,7 +15,7 @@ from oxbench.findings.devices import Device, cpu_and_gpu
 from oxbench.findings.probes import side, sweeps
 from oxbench.grouping import distinct
 from oxbench.plots import axes as ax
-from oxbench.plots.canvas import Plot, backend_look, band
+from oxbench.plots.canvas import Plot, backend_look, band, dashes
 from oxbench.plots.rates import cache_sizes
 from oxbench.rows import Row, fastest
 from oxbench.systems import System
@@ -105,7 +105,7 @@ def _draw_sweep(system: System, devices: list[Device], probe: str, axes: Axes) -
                 [x(row) for row in rows],
                 [y(row) for row in rows],
                 label=" ".join(filter(None, words)),
-                linestyle=("-", "--", ":", "-.")[index % 4],
+                linestyle=dashes(index),
                 markerfacecolor="white" if index else None,
                 **backend_look(device.backend),
             )

@@ -25,9 +25,9 @@ def side_by_side(found: list[Findings]) -> list[Plot]:
 
     bars = [(series(findings, best), best) for findings in found for best in findings.best_rates]
     plots = []
-    for same in group_by(bars, lambda bar: bar[1].type if bar[1].row.is_vector else "").values():
+    for same in group_by(bars, lambda bar: (bar[1].row.is_vector, bar[1].type)).values():
         first = same[0][1]
-        what = f"{first.type} vector kernels" if first.row.is_vector else "matrix kernels"
+        what = f"{first.type} {'vector' if first.row.is_vector else 'matrix'} kernels"
         in_cache = any("in-cache" in best.notes for _, best in same)
         if len(same) > 1:
             plots.append(
@@ -36,7 +36,7 @@ def side_by_side(found: list[Findings]) -> list[Plot]:
                     f"Best rates of the {what}",
                     partial(_draw_bars, same, len(found) == 1),
                     caption="* In the cache: not the memory's rate." if in_cache else "",
-                    height=1.3 + 0.2 * len(same),
+                    height=1.4 + 0.2 * len(same),
                 )
             )
     return plots
@@ -64,12 +64,13 @@ def _draw_bars(bars: list[tuple[str, BestRate]], by_backend: bool, axes: Axes) -
             )
             text = f" {units.number(rate.value)}{'*' if 'in-cache' in best.notes else ''}"
             text += names.team(best.backend, best.threads, best.ranks).replace(best.backend, " ")
+            text += "".join(f" {mode}" for mode in names.unusual(best.variant, best.data))
             axes.text(rate.high, y, text, va="center_baseline", fontsize=8)
             y += 1
         y += 0.6
     axes.set_yticks(list(ticks.values()), list(ticks))
     axes.set_ylim(y - 0.8, -0.8)
-    axes.set_xlim(0, 1.28 * max(best.rate.high for _, best in bars))
+    axes.set_xlim(0, 1.4 * max(best.rate.high for _, best in bars))
     axes.locator_params(axis="x", nbins=5)
     axes.grid(False, axis="y")
     axes.set_xlabel(" or ".join(distinct(best.unit for _, best in bars)))

@@ -50,12 +50,14 @@ def _draw(device: Device, bandwidth: float, axes: Axes) -> None:
     intensities = [row.flops / row.bytes for row in kernels]
     left, right = min([1 / 16, *intensities]) / 2, max([4 * highest / bandwidth, *intensities]) * 2
     axes.plot([left, highest / bandwidth], [left * bandwidth, highest], color=BLACK)
-    for name, rate, kind in roofs:
+    for index, (name, rate, kind) in enumerate(roofs):
+        covered = any(abs(later / rate - 1) < 0.05 for _, later, _ in roofs[index + 1 :])
         axes.plot(
             [rate / bandwidth, right],
             [rate, rate],
             "-" if kind == "peak" else "--",
             color=_colour(name),
+            linewidth=4 if covered else None,
             label=f"{name} {kind} {units.number(rate)}",
         )
     names = distinct(row.kernel for row in kernels)
