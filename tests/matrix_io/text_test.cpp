@@ -66,8 +66,8 @@ const std::vector<std::string> forms_of_sample = {
     ",0,1\n0,1.5,-2\n1,3000.25,0.04\n",
     "\"\",\"V1\",\"V2\"\n\"1\",1.5,-2\n\"2\",3000.25,0.04\n",
     market("array real general", "% a remark\n2 2\n1.5\n3000.25\n-2\n0.04\n"),
-    "\xef\xbb\xbf%%matrixmarket MATRIX Array Real General\r\n\r\n 2\t2 "
-    "\r\n1.5\r\n3000.25\r\n-2\r\n4E-2",
+    ("\xef\xbb\xbf%%matrixmarket MATRIX Array Real General\r\n\r\n 2\t2 "
+     "\r\n1.5\r\n3000.25\r\n-2\r\n4E-2"),
     market("coordinate real general", "2 2 5\n2 2 0.04\n1 1 1\n2 1 3000.25\n1 2 -2\n1 1 0.5\n"),
 };
 
