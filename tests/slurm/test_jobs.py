@@ -13,6 +13,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("OXBENCH_BIN_DIR", ROOT / "build/openmp/bin"))
 LISTING = subprocess.run([BIN / "oxbench", "list"], capture_output=True, text=True, check=True)
 pytestmark = pytest.mark.skipif("openmp" not in LISTING.stdout, reason="needs OpenMP")
+needs_serial = pytest.mark.skipif("serial" not in LISTING.stdout, reason="needs Serial too")
 
 LONG_JOB = "$slurm/cpu_run.sh deck.toml --kernel dot --size 1:30:+1 --min-time 0.2"
 UNTIL_THREE_ROWS = "until [[ $(grep -cs '^dot' slurm-1.out) -ge 3 ]]; do sleep 0.1; done"
@@ -75,6 +76,7 @@ def test_node_check_times_each_node(cluster):
     assert sorted(set(read("*.h5", "host", group="rank_times"))) == [(f"n{i}",) for i in "1234"]
 
 
+@needs_serial
 def test_backend_comparison_runs_each_backend(cluster):
     log = cluster("sbatch -W -c2 $slurm/backend_comparison.sh deck.toml")
     assert set(read("*.h5", "backend", "threads")) == {("serial", 1), ("openmp", 2)}
@@ -119,8 +121,9 @@ def test_a_requeued_job_goes_on(cluster):
 
 
 @pytest.fixture
-def unbuilt(tmp_path):
+def unbuilt(tmp_path, monkeypatch):
     """A copy of the sources, without Python's tool, and the variables for a job that builds it."""
+    monkeypatch.delenv("OXBENCH_KOKKOS_SOURCE", raising=False)
     copy = tmp_path / "copy"
     made = ["build", "results", ".git"]
     shutil.copytree(ROOT, copy, ignore=lambda folder, _: made if Path(folder) == ROOT else [])
@@ -151,7 +154,7 @@ def test_a_job_without_set_up_or_network_says_what_to_run(cluster, unbuilt, tmp_
         ("weak_scaling", {1, 2}),
         ("thread_scaling", {2}),
         ("node_check", {2}),
-        ("backend_comparison", {2}),
+        pytest.param("backend_comparison", {2}, marks=needs_serial),
     ],
 )
 def test_a_script_runs_under_plain_bash(shell, script, ranks):
