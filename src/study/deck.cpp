@@ -93,6 +93,8 @@ Deck parse_deck(const std::string& text, const std::string& name) {
         place(name, error.source()), error.description()));
   }
 
+  if (table.empty() && !name.empty()) throw InputError(name + ": the deck sets nothing");
+
   Deck deck{read_settings(table, name, false), {}};
   for (const auto& [key, node] : table) {
     if (plain_key(key) != "study") continue;

@@ -75,6 +75,7 @@ def test_the_saved_deck_repeats_the_run():
         ("kernel = \u201cdot\u201d", ["deck.toml:1", "straight quotes"]),
         ("kernel = 'dot'".encode("utf-16"), ["UTF-8"]),
         ("size = '1,000,000'", ["deck.toml:1", "thousands separator"]),
+        ("# kernel = 'dot'\n", ["deck.toml", "sets nothing"]),
         ("size = []", ["deck.toml:1", "no value"]),
         ("size = [[1]]", ["deck.toml:1", "expected text"]),
         ("min-time = '0,5'", ["deck.toml:1", "such as 0.5"]),
