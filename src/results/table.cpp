@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <sstream>
+#include <utility>
 
 #include "model/kernel.hpp"
 #include "model/text.hpp"
@@ -117,13 +118,15 @@ std::string line(const std::vector<Column>& columns, const Cell& cell, const std
   return text + '\n';
 }
 
-std::string remark(const Row& row) {
+std::string remark(const Row& row, const std::string& message_above) {
   std::string notes = row.notes;
   std::replace(notes.begin(), notes.end(), ';', ' ');
   const std::string step =
       std::isnan(row.ns_per_step) ? "" : rate_cell(row.ns_per_step) + "ns/step";
-  return fmt::format("{}{} {} {} {}", row.status, row.message.empty() ? "" : ":", row.message, step,
-                     notes);
+  std::string message;
+  if (!row.message.empty())
+    message = row.message == message_above ? ", as above" : ": " + row.message;
+  return fmt::format("{}{} {} {}", row.status, message, step, notes);
 }
 
 }  // namespace
@@ -132,9 +135,10 @@ Printer make_table_printer(const std::vector<Row>& plan, bool dry_run) {
   const std::vector<Column> columns = columns_for(plan, dry_run);
   return {line(
               columns, [](const Column& column) { return column.title; }, "status"),
-          [columns](const Row& row) {
+          [columns, message_above = std::string()](const Row& row) mutable {
             return line(
-                columns, [&](const Column& column) { return column.cell(row); }, remark(row));
+                columns, [&](const Column& column) { return column.cell(row); },
+                remark(row, std::exchange(message_above, row.message)));
           }};
 }
 

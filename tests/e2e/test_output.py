@@ -61,6 +61,15 @@ def test_a_log_is_narrow_and_has_no_control_codes_or_warnings():
     assert re.fullmatch(r"oxbench: \d+ ok, 0 failed, \d+ skipped; saved in \S+\n", done.stderr)
 
 
+def test_the_table_gives_a_reason_once_for_neighbouring_rows():
+    options = ["--kernel", "dot,copy", "--backend", HOST, "--size", "1,2^42"]
+    apart = oxbench("run", *BRIEF, *options).stdout
+    assert (apart.count("skipped: needs"), apart.count("as above")) == (2, 0)
+    options = ["--kernel", "dot", "--backend", HOST, "--size", "1,2,3", "--ranks", 3]
+    together = oxbench("run", *BRIEF, *options, status=1).stdout
+    assert (together.count("skipped: needs 3"), together.count("skipped, as above")) == (1, 2)
+
+
 def test_a_terminal_shows_progress():
     ours, theirs = pty.openpty()
     fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 24, 100, 0, 0))
