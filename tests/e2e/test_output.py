@@ -11,6 +11,7 @@ import shutil
 import struct
 import subprocess
 import termios
+from pathlib import Path
 
 import h5py
 import pytest
@@ -46,6 +47,22 @@ def test_the_file_has_its_format_and_provenance_but_no_stray_variable():
         assert (file["results/n"].dtype, file["results/flops"].dtype) == ("int64", "float64")
     with open("r.h5", "rb") as file:
         assert b"hush-hush" not in file.read()
+
+
+@pytest.mark.parametrize(
+    ("source", "name"),
+    [
+        ("", "libother.so"),
+        ('const char* bli_info_get_version_str(void) { return "9.9"; }', "BLIS 9.9"),
+    ],
+)
+def test_a_preloaded_blas_is_named_in_place_of_the_linked_one(source, name):
+    Path("other.c").write_text("void dgemm_(void) {}\n" + source)
+    run([os.environ.get("CC", "cc"), "-shared", "-fPIC", "other.c", "-o", "libother.so"])
+    preloaded = {"LD_PRELOAD": Path("libother.so").resolve()}
+    measure("--kernel", "copy", "--size", 1, "-o", "r.h5", env=preloaded)
+    with h5py.File("r.h5") as file:
+        assert file["provenance/build"].attrs["blas"] == name
 
 
 @pytest.mark.skipif(not shutil.which("h5dump"), reason="needs h5dump")
