@@ -67,7 +67,7 @@ class InvertWorkload : public Workload {
     }
     row.implementation = "cuSOLVER";
     if (c_.backend != Backend::cuda) describe_vendor(VendorRoute::direct, c_.backend, row);
-    row.implementation += " " + vendor_inversion_routines(c_);
+    row.implementation += ' ' + vendor_inversion_routines(c_);
   }
 
  private:
