@@ -14,7 +14,7 @@ struct Dot {
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Index i, T& sum) const { sum += a(i) * b(i); }
 };
 
-template <class Space, class T, bool Streaming>
+template <class Space, class T>
 struct PackedDot {
   // Each team ends in a reduction, so a few large ones beat many small ones.
   using Packs = PackLoop<Space, T, 1024>;
@@ -31,8 +31,8 @@ struct PackedDot {
     Pack sums[in_flight] = {};
     const auto on_packs = [&](auto count, Index first, Index stride) {
       for (int j = 0; j < count.value; ++j) {
-        const Pack& x = load<Streaming>(a[first + j * stride]);
-        const Pack& y = load<Streaming>(b[first + j * stride]);
+        const Pack& x = load(a[first + j * stride]);
+        const Pack& y = load(b[first + j * stride]);
         for (int r = 0; r < Pack::registers; ++r) sums[j].part[r] += x.part[r] * y.part[r];
       }
     };
@@ -47,24 +47,19 @@ struct PackedDot {
 template <class Space, class Result, class A, class B>
 void dot(const Space& space, Loop loop, const Result& result, const A& a, const B& b) {
   using T = typename Result::value_type;
-  using Packs = PackLoop<Space, T>;
+  using Packed = detail::PackedDot<Space, T>;
+  using Packs = typename Packed::Packs;
   static const std::string label = "oxbench::dot";
   if (a.extent(0) != b.extent(0)) {
     throw std::invalid_argument(label + ": the vectors differ in length");
   }
   const auto n = Index(a.extent(0));
   const detail::Dot<Space, T> each{a, b};
-  const auto in_packs = [&](auto streaming) {
-    using Kernel = detail::PackedDot<Space, T, decltype(streaming)::value>;
-    const typename Kernel::Packs packs(space, n, Kernel::in_flight, Kernel::most_teams);
-    Kokkos::parallel_reduce(label, packs.policy(space), Kernel{each, packs}, result);
-  };
   if (loop == Loop::textbook || !Packs::aligned(a.data()) || !Packs::aligned(b.data())) {
     Kokkos::parallel_reduce(label, RangePolicy<Space>(space, 0, n), each, result);
-  } else if (loop == Loop::streaming) {
-    in_packs(std::bool_constant<runs_on_host<Space>>{});
   } else {
-    in_packs(std::false_type{});
+    const Packs packs(space, n, Packed::in_flight, Packed::most_teams);
+    Kokkos::parallel_reduce(label, packs.policy(space), Packed{each, packs}, result);
   }
 }
 

@@ -80,14 +80,9 @@ KOKKOS_FORCEINLINE_FUNCTION void store_streaming(Register& to, Register from) {
 
 // A GPU moves a pack with one instruction only if it is copied whole. A CPU's compiler would copy
 // it through the stack, so there it goes register by register.
-template <bool Streaming, class T, bool OnHost>
+template <class T, bool OnHost>
 KOKKOS_FORCEINLINE_FUNCTION std::conditional_t<OnHost, const Pack<T, OnHost>&, Pack<T, OnHost>>
 load(const Pack<T, OnHost>& pack) {
-#ifndef __CUDA_ARCH__
-  // Into L2, which keeps more lines in flight than L1. A prefetch past the array cannot fault.
-  constexpr int packs_ahead = 16;
-  if constexpr (Streaming) __builtin_prefetch(&pack + packs_ahead, 0, 2);
-#endif
   return pack;
 }
 

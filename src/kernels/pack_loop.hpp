@@ -13,7 +13,7 @@ namespace oxbench::kernels {
 enum class Loop {
   textbook,   // one element per iteration
   packed,     // wide loads and stores; needs aligned vectors, and is `textbook` for others
-  streaming,  // `packed`, for arrays beyond a CPU's caches: prefetches, and stores past them
+  streaming,  // `packed`, with stores that bypass a CPU's caches: for arrays larger than those
 };
 
 // A GPU gets teams, since for a range Kokkos chooses blocks too small to start fast enough.

@@ -44,17 +44,12 @@ struct PackedTransform {
     const Register s = Register{} + element.s;
     Pack* const out = Packs::packs_of(element.out);
     const Pack* const inputs[] = {Packs::packs_of(element.inputs[Input])...};
-    // An update has its line in the cache already, so a streaming store has nothing to gain.
-    const bool bypass = Streaming && ((inputs[Input] != out) && ...);
     const auto on_packs = [&](auto count, Index first, Index stride) {
       // Every load comes before the first store, since the output may be an input.
       Pack results[decltype(count)::value];
       for (int j = 0; j < count.value; ++j)
-        results[j] = apply(s, load<Streaming>(inputs[Input][first + j * stride])...);
-      for (int j = 0; j < count.value; ++j) {
-        Pack& to = out[first + j * stride];
-        bypass ? store<Streaming>(to, results[j]) : store<false>(to, results[j]);
-      }
+        results[j] = apply(s, load(inputs[Input][first + j * stride])...);
+      for (int j = 0; j < count.value; ++j) store<Streaming>(out[first + j * stride], results[j]);
     };
     loop.template walk<in_flight>(worker, on_packs, element);
     if constexpr (Streaming) finish_streaming();

@@ -27,7 +27,7 @@ class VectorWorkload : public Workload {
 
   void describe(Row& row) const override {
     row.implementation = loop_ == Loop::textbook ? "textbook loop" : "packed loop";
-    if (loop_ == Loop::streaming) row.implementation += ", prefetching";
+    if (loop_ == Loop::streaming) row.implementation += ", streaming stores";
     if (vendor_) describe_vendor(*vendor_, c_.backend, row);
   }
 
@@ -38,9 +38,6 @@ class VectorWorkload : public Workload {
       : c_(setup.c),
         elements_(part_of(c_.shape.n, setup.team.all.size(), setup.team.all.rank())),
         loop_(c_.variant == Variant::naive ? Loop::textbook : Loop::packed) {
-    if (kernels::runs_on_host<Space> && c_.variant == Variant::tuned && setup.exceeds_cache) {
-      loop_ = Loop::streaming;
-    }
     for (int i = 0; i < inputs; ++i) inputs_.push_back(allocate_vector("oxbench::input"));
   }
 
@@ -89,6 +86,11 @@ class ElementwiseWorkload : public VectorWorkload<Space, T> {
       launcher_ = in_place_ ? &ElementwiseWorkload::vendor_axpy : &ElementwiseWorkload::vendor_copy;
       if (in_place_) vendor_ = find_vendor_route(VendorRoutine::axpy, c_.backend, c_.type);
     }
+    // An update has its line in the cache already, so it has nothing to gain.
+    if (kernels::has_streaming_stores && kernels::runs_on_host<Space> &&
+        c_.variant == Variant::tuned && setup.exceeds_cache && !in_place_) {
+      loop_ = Loop::streaming;
+    }
   }
 
   void reset() override {
@@ -109,9 +111,6 @@ class ElementwiseWorkload : public VectorWorkload<Space, T> {
 
   void describe(Row& row) const override {
     Base::describe(row);
-    if (kernels::has_streaming_stores && loop_ == Loop::streaming && !in_place_) {
-      row.implementation += ", streaming stores";
-    }
     if (launcher_ != &ElementwiseWorkload::vendor_copy) return;
     row.implementation = VendorVectors<Space, T>::copy_name(instance<Space>(), inputs_[0], output_);
   }

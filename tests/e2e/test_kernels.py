@@ -71,10 +71,9 @@ def test_gemm_checksums_are_numpys(documented):
         assert_checksum(row, a @ b, documented)
 
 
-def test_streaming_loops_validate_beyond_the_cache():
-    rows = measure("--kernel", "stream,daxpy", "--backend", HOST)
+def test_streaming_stores_validate_beyond_the_cache():
+    rows = measure("--kernel", "stream", "--backend", HOST)
     assert_all_ok(rows)
-    assert all("prefetching" in row["implementation"] for row in rows)
     assert not any("in-cache" in row["notes"] for row in rows)
 
 

@@ -44,22 +44,17 @@ void check(Loop loop, Index n, Index offset) {
   const Index whole = offset + n + 40;
   const auto x = cycle<Space, T>(whole, 7);
   const auto y = cycle<Space, T>(whole, 5);
-  const auto z = cycle<Space, T>(whole, 5);
   const Vector<Space, T> xs(x.data() + offset, n);
   const Vector<Space, T> ys(y.data() + offset, n);
-  const Vector<Space, T> zs(z.data() + offset, n);
 
   const T sum = sum_of_products<Space, T>(loop, xs, ys);
-  transform(Space(), loop, Axpy{}, 3, zs, xs, ys);
   transform(Space(), loop, Axpy{}, 3, ys, xs, ys);
 
-  const auto written = Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace(), z);
-  const auto updated = Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace(), y);
+  const auto result = Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace(), y);
   T expected_sum = 0;
   for (Index i = 0; i < whole; ++i) {
     const T x_i = i >= offset && i < offset + n ? Cycle<T>{7}(i) : 0;
-    ASSERT_EQ(written(i), 3 * x_i + Cycle<T>{5}(i)) << "element " << i;
-    ASSERT_EQ(updated(i), written(i)) << "element " << i;
+    ASSERT_EQ(result(i), 3 * x_i + Cycle<T>{5}(i)) << "element " << i;
     expected_sum += x_i * Cycle<T>{5}(i);
   }
   EXPECT_EQ(sum, expected_sum);
