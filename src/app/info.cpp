@@ -1,6 +1,6 @@
 #include "app/info.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "app/job.hpp"
 #include "model/text.hpp"

@@ -1,6 +1,6 @@
 #include "app/list.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

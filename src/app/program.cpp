@@ -1,6 +1,6 @@
 #include "app/program.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "app/command_line.hpp"
 #include "app/signals.hpp"

@@ -1,6 +1,6 @@
 #include "app/progress.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "model/text.hpp"
 #include "results/console.hpp"

@@ -2,7 +2,7 @@
 
 #ifdef OXBENCH_CUDA
 #include <cuda_runtime_api.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <fstream>
 #endif

@@ -1,6 +1,6 @@
 #include "measure/admission.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdint>

@@ -1,6 +1,6 @@
 #include "model/fact.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace oxbench {
 

@@ -1,6 +1,6 @@
 #include "model/row.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -1,6 +1,6 @@
 #include "model/text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace oxbench {
 namespace {

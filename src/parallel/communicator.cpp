@@ -1,6 +1,6 @@
 #include "parallel/communicator.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <mpi.h>
 #include <unistd.h>
 #if __has_include(<mpi-ext.h>) && defined(OPEN_MPI)

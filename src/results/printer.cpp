@@ -1,6 +1,6 @@
 #include "results/printer.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <iomanip>

@@ -1,6 +1,6 @@
 #include "results/results.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <stdexcept>

@@ -1,5 +1,5 @@
 // The table for people: at most 100 columns wide, and printable before the next row is known.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
