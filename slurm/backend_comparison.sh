@@ -7,9 +7,10 @@
 #SBATCH --time=01:00:00
 #SBATCH --signal=USR1@60 --open-mode=append
 
-here=$(dirname "$0") # sbatch runs a copy, and knows where the original is
-[[ -f $here/job.sh ]] || here=$(dirname "$(squeue -hj "${SLURM_JOB_ID:?}" -o %o | sed q)")
-source "$here/job.sh" || exit
+# sbatch runs a copy. squeue names the original, followed before Slurm 23.02 by its arguments.
+script=$0
+[[ -f $(dirname "$0")/job.sh ]] || script=$(squeue -hj "${SLURM_JOB_ID:?}" -o %o | sed q)
+source "$(dirname "${script%" $*"}")/job.sh" || exit
 
 begin backend_comparison backends "$@"
 ! given backend || die "this script sets --backend itself"

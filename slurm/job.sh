@@ -74,7 +74,11 @@ find_program() { # PRESET
 # Sets `backend` to the GPUs if the job has any, and else to the CPU.
 find_program_for_job() {
   backend=openmp
-  ((gpus == 0)) || backend=cuda
+  if ((gpus > 0)); then
+    backend=cuda
+  elif [[ -n ${SLURM_JOB_GPUS:-} ]]; then
+    say "this job asked for no GPU, so it measures the CPU; sbatch --gpus-per-node=N takes the GPUs"
+  fi
   find_program $backend
 }
 
@@ -97,7 +101,7 @@ finish() {
   if ! { command -v "$analyze" >/dev/null && "$analyze" summary "${files[@]}" &&
     "$analyze" report "${files[@]}" -o "$stem.html"; }; then
     say "the results are saved, but oxbench-analyze did not run here. Where it is installed, run:"
-    say "  oxbench-analyze summary ${files[*]}"
+    say "  oxbench-analyze summary$(printf ' %q' "${files[@]}")"
   fi
   exit "$status"
 }

@@ -20,22 +20,36 @@ cores() {
   fi
 }
 
+# Adds up the GPUs in a list of Slurm's resources, such as gres/gpu:volta:3,gres/gpu:kepler:1.
+# An entry is gpu[:TYPE][:COUNT], and a type may be a number. Of two for one type, the last holds.
+gpus_in() { # LIST
+  tr , '\n' <<<"$1" | sed -E 's|^gres[:/]||' | awk -F '[:=]' '
+    $1 == "gpu" && $NF ~ /^[0-9]+$/ { count[NF > 2 ? $2 : ""] = $NF; next }
+    $1 == "gpu" { count[$2] = 1 }
+    $1 == "shard" || $1 == "mps" { count["part of one"] = 1 }
+    END { for (type in count) sum += count[type]; print sum + 0 }'
+}
+
 # Sets `gpus`, per node. A whole node comes with all its GPUs; only those that were asked for count.
 count_gpus() {
-  local asked='.*gpu(:[^:,=]*[a-zA-Z][^:,=]*)?([:=]([0-9]+))?,' # gpu, gpu:2 or gpu:h100:2
-  gpus=0
   if ! in_slurm; then
     gpus=$(nvidia-smi -L 2>/dev/null | grep -c '^GPU')
     if ((gpus)) && [[ -n ${CUDA_VISIBLE_DEVICES+set} ]]; then
       gpus=$(count_items "${CUDA_VISIBLE_DEVICES#-1}")
     fi
-  elif [[ $(squeue -hj "$SLURM_JOB_ID" -o %b | sed q), =~ $asked ]]; then
-    gpus=${BASH_REMATCH[3]:-1}
-    # After --gres, this still holds the script's own request, and srun would take no more.
-    [[ -z ${SLURM_GPUS_PER_NODE:-} ]] || export SLURM_GPUS_PER_NODE=$gpus
-  elif [[ -n ${SLURM_GPUS:-}${SLURM_GPUS_PER_TASK:-}${SLURM_GPUS_PER_SOCKET:-} ]]; then
+    return
+  fi
+  local asked per_node per_job otherwise
+  asked=$(squeue -hj "$SLURM_JOB_ID" -O 'tres-per-node: ,tres-per-job: ,tres-per-task: ,tres-per-socket: ') ||
+    die "squeue did not say which GPUs this job asked for"
+  read -r per_node per_job otherwise <<<"$asked"
+  gpus=$(gpus_in "$per_node")
+  ((gpus)) || gpus=$(($(gpus_in "$per_job") / SLURM_JOB_NUM_NODES))
+  if ((gpus == 0)) && [[ $otherwise == *gpu* || -n ${SLURM_NTASKS_PER_GPU:-} ]]; then
     gpus=${SLURM_GPUS_ON_NODE:-$(count_items "${SLURM_JOB_GPUS:-}")}
   fi
+  # srun then takes what the job asked for, in whichever way.
+  unset SLURM_GPUS_PER_NODE
 }
 
 # Sets `ranks`, `ranks_per_node` and `cpus_per_rank`: as sbatch was told, or else as given here.

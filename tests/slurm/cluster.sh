@@ -1,15 +1,18 @@
 #!/usr/bin/env bash
 # Usage: tests/slurm/cluster.sh COMMAND [ARGUMENT...]
-# Runs a command beside a real Slurm of its own: n1 to n4, each with 4 CPUs and 2 pretended GPUs.
+# Runs a command beside a real Slurm of its own: n1 to n4, each with 4 CPUs and pretended GPUs.
 # All of it lives in new namespaces, so it has no network, nobody else can reach it, and it ends
-# with the command. Exits 125 if this machine does not allow that.
+# with the command. Exits 125, with the reason, if this machine cannot do that.
 set -euo pipefail
 PATH=$PATH:/usr/sbin:/sbin
 
+unable() { echo "a private cluster needs $1" && exit 125; }
+
 if (($$ != 1)); then
+  hash slurmctld slurmd sbatch ip 2>/dev/null || unable "slurmctld, slurmd, slurm-client and iproute2"
   isolate=(unshare --pid --fork --kill-child --mount-proc --net)
   ((EUID == 0)) || isolate+=(--map-current-user --keep-caps)
-  "${isolate[@]}" true || exit 125
+  "${isolate[@]}" true || unable "root or user namespaces"
   exec setpriv --pdeathsig KILL "${isolate[@]}" bash "$0" "$@"
 fi
 unset "${!SLURM_@}" "${!SBATCH_@}"
@@ -25,7 +28,10 @@ mkdir -p $state/scratch
 export SLURM_CONF=$state/slurm.conf TMPDIR=$state/scratch
 
 cat >"$SLURM_CONF" <<END
-NodeName=n[1-4] CPUs=4 RealMemory=8000 Gres=gpu:2 NodeAddr=127.0.0.1 Port=[6821-6824]
+NodeName=DEFAULT CPUs=4 RealMemory=8000
+NodeName=n[1-2] Gres=gpu:2 NodeAddr=127.0.0.1 Port=[6821-6822]
+NodeName=n3 Gres=gpu:3090:2 NodeAddr=127.0.0.1 Port=6823
+NodeName=n4 Gres=gpu:volta:3,gpu:kepler:1 NodeAddr=127.0.0.1 Port=6824
 PartitionName=all Nodes=n[1-4] Default=YES
 SlurmdParameters=config_overrides
 GresTypes=gpu
@@ -52,7 +58,14 @@ TmpFS=$state/%n
 END
 ln -s /dev/full $state/card0
 ln -s /dev/random $state/card1
-echo "Name=gpu File=$state/card[0-1]" >$state/gres.conf
+ln -s /dev/urandom $state/card2
+ln -s /dev/zero $state/card3
+cat >$state/gres.conf <<END
+NodeName=n[1-2] Name=gpu File=$state/card[0-1]
+NodeName=n3 Name=gpu Type=3090 File=$state/card[0-1]
+NodeName=n4 Name=gpu Type=volta File=$state/card[0-2]
+NodeName=n4 Name=gpu Type=kepler File=$state/card3
+END
 
 slurmctld -D &>$state/controller.log &
 for node in n1 n2 n3 n4; do

@@ -1,12 +1,10 @@
 import os
-import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
-TOOLS = ["slurmctld", "slurmd", "sbatch", "ip"]
 
 
 @pytest.fixture
@@ -33,7 +31,7 @@ def shell(tmp_path, monkeypatch):
             check=False,
         )
         if prefix and done.returncode == 125:
-            pytest.skip("a private cluster needs root or user namespaces")
+            pytest.skip(done.stdout.strip())
         output = done.stdout + "".join(log.read_text() for log in Path().glob("slurm-*.out"))
         assert done.returncode == status, output
         return output
@@ -44,6 +42,4 @@ def shell(tmp_path, monkeypatch):
 @pytest.fixture
 def cluster(shell):
     """The same beside a private Slurm, in which the first job is number 1."""
-    if not all(shutil.which(tool, path=f"{os.environ['PATH']}:/usr/sbin") for tool in TOOLS):
-        pytest.skip("needs slurmctld, slurmd, slurm-client and iproute2")
     return lambda text, **options: shell(text, ROOT / "tests/slurm/cluster.sh", **options)

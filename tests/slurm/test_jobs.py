@@ -68,12 +68,13 @@ def test_thread_scaling_sweeps_up_to_what_was_granted(cluster):
 
 
 def test_node_check_times_each_node(cluster):
-    cluster("sbatch -W -N4 -c1 $slurm/node_check.sh --size 40 --max-time 0")
+    log = cluster("sbatch -W -N4 -c1 $slurm/node_check.sh --size 40 --max-time 0")
     assert set(read("node_check-1.h5", "kernel", "scaling", "ranks")) == {
         ("triad", "replicated", 4),
         ("gemm", "replicated", 4),
     }
     assert sorted(set(read("*.h5", "host", group="rank_times"))) == [(f"n{i}",) for i in "1234"]
+    assert "asked for no GPU, so it measures the CPU" in log
 
 
 @needs_serial
@@ -87,7 +88,8 @@ def test_backend_comparison_runs_each_backend(cluster):
     ("flags", "expected"),
     [
         ("", [("n1", "4", "0")]),
-        ("--gres=gpu:2", [("n1", "2", "0,1")] * 2),
+        ("--gpus-per-node=3090:2", [("n3", "2", "0,1")] * 2),
+        ("--gpus-per-node=volta:3,kepler:1", [("n4", "1", "0,1,2,3")] * 4),
         ("-N2 --gpus-per-node=2", [("n1", "2", "0,1")] * 2 + [("n2", "2", "0,1")] * 2),
     ],
 )
@@ -97,10 +99,80 @@ def test_gpu_run_places_a_rank_per_pretended_gpu_and_fails_clearly(cluster, flag
     assert ("no usable GPU" if "cuda" in LISTING.stdout else "built without CUDA") in log
 
 
-def test_a_scaling_script_takes_the_gpus_that_were_asked_for(cluster):
-    log = cluster("sbatch -W -N2 --gres=gpu:1 $slurm/strong_scaling.sh deck.toml", status=1)
-    assert re.findall(r"(n\d) .*CUDA_VISIBLE_DEVICES=", log) == ["n1", "n2"]
+@pytest.mark.parametrize(
+    ("flags", "expected"),
+    [
+        ("-w n[1-2] --gres=gpu:1", [("n1", "0"), ("n2", "0")]),
+        ("--gres=gpu:3090:2", [("n3", "0,1")] * 2),
+        ("--gres=gpu:volta:3,gpu:kepler:1", [("n4", "0,1,2,3")] * 4),
+        ("-w n1 --gpus=1", [("n1", "0")]),
+        ("-w n1 -n2 --gpus-per-task=1", [("n1", "0"), ("n1", "1")]),
+    ],
+)
+def test_a_scaling_script_takes_the_gpus_that_were_asked_for(cluster, flags, expected):
+    log = cluster(f"sbatch -W {flags} $slurm/strong_scaling.sh deck.toml", status=1)
+    assert re.findall(r"(n\d) .*CUDA_VISIBLE_DEVICES=(.*)\)", log) == expected
     assert ("no usable GPU" if "cuda" in LISTING.stdout else "has no cuda") in " ".join(log.split())
+
+
+def test_gpu_run_takes_gres_where_slurm_allows_it_beside_the_scripts_own_request(cluster):
+    log = cluster("sbatch -W -w n1 --gres=gpu:2 $slurm/gpu_run.sh", status=1)
+    if "mutually exclusive" in log:
+        pytest.skip("this Slurm refuses --gres beside --gpus-per-node")
+    assert re.findall(r"CUDA_VISIBLE_DEVICES=(.*)\)", log) == ["0,1"] * 2
+
+
+@pytest.mark.parametrize("prefix", ["", "gres:", "gres/"])  # as Slurm's releases print them
+def test_gpus_are_counted_in_every_form_of_request(shell, prefix):
+    counts = {
+        "gpu": 1,
+        "gpu:0": 0,
+        "gpu:16": 16,
+        "gpu=2": 2,
+        "gpu:h100": 1,
+        "gpu:h100=4": 4,
+        "gpu:3090:2": 2,
+        "gpu:1g.5gb": 1,
+        "gpu:a100_1g.5gb:7": 7,
+        "gpu:volta:3,gpu:kepler:1": 4,
+        "gpu:volta,gpu:kepler": 2,
+        "gpu:1,gpu:2": 2,
+        "nvme:100,gpu:2,gpumem:40G": 2,
+        "gpumem:40G": 0,
+        "shard:8": 1,
+        "mps:50": 1,
+        "N/A": 0,
+    }
+    lists = " ".join(prefix + request.replace(",", f",{prefix}") for request in counts)
+    printed = shell(f'source "$slurm/layout.sh"; for list in {lists}; do gpus_in $list; done')
+    assert dict(zip(counts, map(int, printed.split()))) == counts
+
+
+def test_a_job_that_cannot_learn_its_request_does_not_guess(shell):
+    text = "squeue() { false; }; export -f squeue; bash $slurm/node_check.sh deck.toml"
+    assert "squeue did not say" in shell(text, SLURM_JOB_ID=1, status=1)
+
+
+@pytest.mark.parametrize("launcher", ["srun", "mpirun"])
+def test_paths_may_have_slashes_and_spaces(cluster, launcher):
+    shutil.copytree(ROOT / "slurm", "a checkout/slurm")
+    Path("a checkout/slurm/cpu_run.sh").rename("a checkout/slurm/my run.sh")
+    Path("a checkout/bin").symlink_to(BIN.resolve())
+    Path("deck.toml").rename("a checkout/my [1] deck.toml")
+    arguments = "'a checkout/my [1] deck.toml' -o 'results/a b/c d.h5' --label 'x/y *' --seed 2"
+    cluster(
+        f"sbatch -W -c1 'a checkout/slurm/my run.sh' {arguments}",
+        OXBENCH_BIN_DIR=Path("a checkout/bin").absolute(),
+        OXBENCH_LAUNCHER=launcher,
+    )
+    assert layouts("a b/c d.h5") == {(1, 1, 1)}
+
+
+def test_every_script_finds_its_folder_whatever_its_arguments(cluster):
+    scripts = [path.name for path in ROOT.glob("slurm/*.sh") if "\n#SBATCH" in path.read_text()]
+    submit = "".join(f"sbatch $slurm/{script} no/such/deck --label ''; " for script in scripts)
+    log = cluster(submit + UNTIL_IT_ENDS)
+    assert log.count("cannot read the deck no/such/deck") == len(scripts) > 0
 
 
 @pytest.mark.parametrize("how", ["scancel 1", "scancel --signal=USR1 1"])
@@ -124,7 +196,7 @@ def test_a_requeued_job_goes_on(cluster):
 def unbuilt(tmp_path, monkeypatch):
     """A copy of the sources, without Python's tool, and the variables for a job that builds it."""
     monkeypatch.delenv("OXBENCH_KOKKOS_SOURCE", raising=False)
-    copy = tmp_path / "copy"
+    copy = tmp_path / "a copy"
     made = ["build", "results", ".git"]
     shutil.copytree(ROOT, copy, ignore=lambda folder, _: made if Path(folder) == ROOT else [])
     chosen = {"OXBENCH_BIN_DIR": None, "OXBENCH_BUILD_DIR": None, "OXBENCH_PRESET": None}
@@ -134,15 +206,15 @@ def unbuilt(tmp_path, monkeypatch):
 
 def test_a_job_builds_without_a_network_and_keeps_its_results_without_python(cluster, unbuilt):
     subprocess.run(["cmake", "-P", ROOT / "cmake/fetch.cmake"], check=True)
-    log = cluster("sbatch -W -c1 $slurm/cpu_run.sh deck.toml", **unbuilt)
-    assert layouts("cpu_run-1.h5") == {(1, 1, 1)}
-    assert Path("copy/build/openmp/bin/oxbench").exists()
-    assert "oxbench-analyze summary results/cpu_run-1.h5" in log
+    log = cluster("sbatch -W -c1 \"$slurm/cpu_run.sh\" deck.toml -o 'results/a b.h5'", **unbuilt)
+    assert layouts("a b.h5") == {(1, 1, 1)}
+    assert Path("a copy/build/openmp/bin/oxbench").exists()
+    assert r"oxbench-analyze summary results/a\ b.h5" in log
 
 
 def test_a_job_without_set_up_or_network_says_what_to_run(cluster, unbuilt, tmp_path):
     lacking = {"OXBENCH_CACHE_DIR": tmp_path / "empty", "OXBENCH_KOKKOS_SOURCE": "release"}
-    log = cluster("sbatch -W $slurm/cpu_run.sh", status=1, **unbuilt, **lacking)
+    log = cluster('sbatch -W "$slurm/cpu_run.sh"', status=1, **unbuilt, **lacking)
     assert "Run scripts/setup on a login node" in log
 
 
