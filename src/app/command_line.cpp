@@ -103,7 +103,7 @@ Command parse_command_line(int argc, char** argv, const WorkloadFactory& factory
   } catch (const CLI::Success& answered) {
     app.exit(answered);
   } catch (const CLI::ParseError& error) {
-    const std::string message = error.what() + ("\n" + valid_choices(app));
+    const std::string message = error.what() + ("\n  " + valid_choices(app));
     return [message](const Communicator&) -> int { throw InputError(message); };
   }
   return command;

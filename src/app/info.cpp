@@ -10,13 +10,17 @@
 namespace oxbench {
 namespace {
 
+void print_fact(const std::string& name, const std::string& value) {
+  print(fmt::format("  {:<26}{}\n", name, visible(value)));
+}
+
 void print_facts(const char* title, const Facts& facts) {
   if (facts.empty()) return;
   print(fmt::format("{}\n", title));
   for (const Fact& fact : facts) {
     const auto* number = std::get_if<double>(&fact.value);
     const bool is_size = number != nullptr && fact.name.find("_bytes") != std::string::npos;
-    print(fmt::format("  {:<26}{}\n", fact.name, is_size ? bytes_text(*number) : fact.text()));
+    print_fact(fact.name, is_size ? bytes_text(*number) : fact.text());
   }
 }
 
@@ -35,14 +39,14 @@ int info_command(const Communicator& world) {
   const Provenance provenance = gather_provenance(machine, {});
   print_facts("build", provenance.build);
   print_facts("machine", provenance.machine);
-  if (!machine.gpu()) print(fmt::format("  {:<26}none: {}\n", "gpu", machine.visible().why_none));
+  if (!machine.gpu()) print_fact("gpu", "none: " + machine.visible().why_none);
   print_facts("environment", provenance.environment);
 
   constexpr const char* line = "  {:>4}  {:<16} {:<16} {:>7}  {}\n";
   print("placement\n" + fmt::format(line, "rank", "host", "cores", "threads", "gpu"));
   for (const RankPlace& place : rank_places(machine)) {
-    print(fmt::format(line, place.rank, place.host, place.cores, place.threads,
-                      gpu_text(machine.seats()[place.rank])));
+    print(fmt::format(line, place.rank, visible(place.host), place.cores, place.threads,
+                      visible(gpu_text(machine.seats()[place.rank]))));
   }
   warn_of_narrow_binding(machine);
   return 0;

@@ -15,14 +15,14 @@ void require_gpu(const Machine& machine) {
   const auto& gpu = machine.gpu();
   if (!gpu) {
     throw RunError(fmt::format(
-        "this is a CUDA build, and there is no usable GPU here ({}).\nRun it on a node with one "
+        "this is a CUDA build, and there is no usable GPU here ({}).\n  Run it on a node with one "
         "(sbatch slurm/gpu_run.sh), or measure the CPU with the openmp preset.",
         machine.visible().why_none));
   }
   const int built = std::stoi(build_facts().gpu_arch);
   if (built / 10 != gpu->major || built % 10 > gpu->minor) {
     throw RunError(fmt::format(
-        "this build is for compute capability {}.{}, and the {} has {}.{}.\nBuild again with "
+        "this build is for compute capability {}.{}, and the {} has {}.{}.\n  Build again with "
         "-DOXBENCH_GPU_ARCH={}{}.",
         built / 10, built % 10, gpu->name, gpu->major, gpu->minor, gpu->major, gpu->minor));
   }

@@ -30,4 +30,15 @@ std::string seconds_text(double seconds) {
   return three_digits(seconds / 3600, "h");
 }
 
+std::string visible(std::string_view text) {
+  const std::string literal = fmt::format("{:?}", text);
+  std::string shown;
+  for (std::size_t i = 1; i + 1 < literal.size(); ++i) {
+    // Outside a literal, quotes and backslashes need no escape.
+    if (literal[i] == '\\' && (literal[i + 1] == '"' || literal[i + 1] == '\\')) ++i;
+    shown += literal[i];
+  }
+  return shown;
+}
+
 }  // namespace oxbench

@@ -1,11 +1,15 @@
-// Quantities as people read them.
+// Quantities and text as people read them.
 #pragma once
 
 #include <string>
+#include <string_view>
 
 namespace oxbench {
 
 std::string bytes_text(double bytes);      // "1.50 GiB"
 std::string seconds_text(double seconds);  // "12.3 us"
+
+// With control characters, and bytes that are not UTF-8, spelled out as in "\x1b" and "\n".
+std::string visible(std::string_view text);
 
 }  // namespace oxbench

@@ -3,12 +3,14 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
 
 #include "machine/environment.hpp"
+#include "model/text.hpp"
 
 namespace oxbench {
 namespace {
@@ -31,8 +33,14 @@ void print(const std::string& text) {
 std::string output_error() { return output_errno != 0 ? std::strerror(output_errno) : ""; }
 
 void tell(const std::string& line) {
+  std::string shown;
+  for (std::size_t begin = 0; begin <= line.size();) {
+    const std::size_t end = std::min(line.find("\n  ", begin), line.size());
+    shown += visible(line.substr(begin, end - begin)) + '\n';
+    begin = end + 1;
+  }
   clear_progress();
-  std::fputs((line + "\n").c_str(), stderr);
+  std::fputs(shown.c_str(), stderr);
 }
 
 void warn(const std::string& line) { tell("oxbench: warning: " + line); }
@@ -43,7 +51,7 @@ void show_progress(const std::string& line) {
   if (ioctl(STDERR_FILENO, TIOCGWINSZ, &window) != 0 || window.ws_col == 0) return;
   if (variable("TERM") == "dumb") return;
   clear_progress();
-  std::fputs(line.substr(0, window.ws_col - 1).c_str(), stderr);
+  std::fputs(visible(line).substr(0, window.ws_col - 1).c_str(), stderr);
   progress_shown = true;
 }
 

@@ -38,7 +38,8 @@ std::string json_row(const Row& row) {
   for (const Field<Row>& field : row_fields()) {
     std::visit([&](auto member) { object[field.name] = row.*member; }, field.member);
   }
-  return object.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) + '\n';
+  constexpr bool ascii_only = true;  // else DEL and the C1 controls would stay raw
+  return object.dump(-1, ' ', ascii_only, nlohmann::json::error_handler_t::replace) + '\n';
 }
 
 }  // namespace

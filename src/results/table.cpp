@@ -125,7 +125,7 @@ std::string remark(const Row& row, const std::string& message_above) {
       std::isnan(row.ns_per_step) ? "" : rate_cell(row.ns_per_step) + "ns/step";
   std::string message;
   if (!row.message.empty())
-    message = row.message == message_above ? ", as above" : ": " + row.message;
+    message = row.message == message_above ? ", as above" : ": " + visible(row.message);
   return fmt::format("{}{} {} {}", row.status, message, step, notes);
 }
 

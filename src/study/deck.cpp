@@ -1,5 +1,9 @@
 #include "study/deck.hpp"
 
+// toml++ recurses once for each nested value and each dot of a key, so both have limits. The
+// deepest value of a deck is the 1 in study = [{size = [1]}].
+#define TOML_MAX_NESTED_VALUES 4
+
 #include <fmt/format.h>
 #include <toml++/toml.h>
 
@@ -7,6 +11,7 @@
 #include <sstream>
 
 #include "model/errors.hpp"
+#include "model/text.hpp"
 #include "study/values.hpp"
 
 namespace oxbench {
@@ -29,11 +34,15 @@ const Option& find_option(const toml::key& key, const std::string& where) {
     valid.push_back(option.name);
   }
   throw InputError(fmt::format("{}: unknown key '{}'; the keys are {}, and [[study]]", where,
-                               key.str(), join(valid)));
+                               visible(key.str()), join(valid)));
 }
 
 std::string value_text(const toml::node& node, const std::string& origin) {
-  if (const auto* text = node.as_string()) return text->get();
+  if (const auto* text = node.as_string()) {
+    // A path, a message or a text in HDF5 would end there.
+    if (text->get().find('\0') == std::string::npos) return text->get();
+    throw InputError(fmt::format("{}: '{}' holds a null character", origin, visible(text->get())));
+  }
   if (const auto* integer = node.as_integer()) return std::to_string(integer->get());
   if (const auto* real = node.as_floating_point()) return fmt::format("{}", real->get());
   if (const auto* flag = node.as_boolean()) return flag->get() ? "true" : "false";
@@ -78,7 +87,6 @@ std::string to_toml(const Settings& settings) {
 }  // namespace
 
 Deck parse_deck(const std::string& text, const std::string& name) {
-  // toml++ recurses once for each dot of a key, and no deck has one.
   constexpr std::ptrdiff_t most_dots = 2000;
   for (const std::string& line : split(text, '\n')) {
     if (std::count(line.begin(), line.end(), '.') <= most_dots) continue;
@@ -88,9 +96,10 @@ Deck parse_deck(const std::string& text, const std::string& name) {
   try {
     table = toml::parse(text);
   } catch (const toml::parse_error& error) {
-    throw InputError(fmt::format(
-        "{}: {}\nA deck is TOML in UTF-8. Words and sizes such as \"2^20\" go in straight quotes.",
-        place(name, error.source()), error.description()));
+    throw InputError(
+        fmt::format("{}: {}\n  A deck is TOML in UTF-8. Words and sizes such as \"2^20\" go in "
+                    "straight quotes.",
+                    place(name, error.source()), error.description()));
   }
 
   if (table.empty() && !name.empty()) throw InputError(name + ": the deck sets nothing");

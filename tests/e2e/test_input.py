@@ -1,5 +1,7 @@
 """Options and decks: as people write them, and wrong."""
 
+import json
+import os
 import random
 import resource
 from pathlib import Path
@@ -7,7 +9,7 @@ from pathlib import Path
 import h5py
 import pytest
 
-from program import HOST, ROOT, measure, oxbench, plan
+from program import BRIEF, HOST, ROOT, measure, oxbench, plan
 
 CLEAN = 'kernel = ["triad"]\ntype = ["f32", "f64"]\nsize = [1000000]\nmin-time = 0.5\n'
 AS_SAVED = {
@@ -22,7 +24,15 @@ AS_SAVED = {
     "grouped digits": CLEAN.replace("1000000", "1_000_000"),
     "underscore in a key": CLEAN.replace("min-time", "min_time"),
     "one study": "[[study]]\n" + CLEAN,
+    "inline study": "study = [{" + CLEAN.strip().replace("\n", ", ") + "}]",
 }
+DOTTED = "a." * 1998 + "a"
+CONTROLS = "é\x1b[2J\a\r\n\x7f\x9b\u202e\\"
+SHOWN = "é" + r"\x1b[2J\x07\r\n\x7f\x9b\u202e" + "\\"
+
+
+def nested_tables(depth):
+    return f"{DOTTED} = [{{b = 1}},\n{{" * depth + "c = 1" + "}]" * depth
 
 
 def cases(rows):
@@ -118,8 +128,11 @@ def test_a_wrong_command_line_is_refused(arguments, expected):
         ("size = '1:90000:+1'", "more than 100000 cases"),
         ("a." * 100_000 + "a = 1", "dots"),
         ("size = " + "[" * 100_000, "deck.toml:1"),
+        (nested_tables(120), "nested value depth"),
+        (nested_tables(1), "unknown key 'a'"),
+        (f"[{DOTTED}]\n" + f"{DOTTED} = {{b = '''\n''', " * 3 + "c = 1}}}", "unknown key 'a'"),
     ],
-    ids=range(7),
+    ids=range(10),
 )
 def test_past_a_limit_the_refusal_is_cheap(text, expected):
     def cap():
@@ -137,6 +150,39 @@ def test_a_damaged_deck_is_planned_or_refused():
         text[dice.randrange(len(text))] = dice.choice(b"\0\n\"'#+,-.09:=[]^ex{\xff")
         done = oxbench("run", deck(bytes(text)), "--dry-run", status=None)
         assert done.returncode == 0 or (done.returncode == 2 and "deck.toml:" in done.stderr), text
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["run", CONTROLS],
+        ["run", "--kernel", CONTROLS],
+        ["run", f"--x{CONTROLS}"],
+        ["invert", CONTROLS, "-o", "x.csv"],
+    ],
+    ids=range(4),
+)
+def test_a_message_shows_control_characters_as_text(arguments):
+    assert SHOWN in refusal(*arguments)
+
+
+def test_a_deck_s_control_characters_are_shown_as_text():
+    assert SHOWN in refusal("run", deck(f"type = {json.dumps(CONTROLS)}"))
+    assert r"'a\x00b'; the keys" in refusal("run", deck(r'"a\u0000b" = 1'))
+    assert r"'a\x00b' holds a null" in refusal("run", deck(r'label = "a\u0000b"'))
+
+
+def test_a_label_and_a_path_are_kept_as_given_and_shown_as_text():
+    options = ["run", *BRIEF, "--kernel", "dot", "--size", 1, "-o", CONTROLS]
+    assert f"saved in {SHOWN}\n" in oxbench(*options, "--label", CONTROLS).stderr
+    with h5py.File(CONTROLS) as file:
+        assert file["provenance/run"].attrs["label"] == CONTROLS
+    assert f"\n  label was '{SHOWN}'" in refusal(*options, "--resume")
+
+
+def test_info_shows_control_characters_and_stray_bytes_as_text():
+    shown = oxbench("info", env={"SLURM_CPU_BIND": CONTROLS + os.fsdecode(b"\x9b\xe9.")}).stdout
+    assert SHOWN + "\\x9b\\xe9.\n" in shown
 
 
 def test_what_cannot_run_is_skipped_and_the_rest_runs():
