@@ -1,5 +1,9 @@
 #include "results/hdf5.hpp"
 
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
 #include <stdexcept>
 #include <type_traits>
 #include <utility>
@@ -61,11 +65,59 @@ void write_dataset(const Id& parent, const std::string& name, const Id& space,
   });
 }
 
+std::string path_of(const Id& object) {
+  std::array<char, 256> path{};
+  H5Iget_name(object, path.data(), path.size());
+  return path.data();
+}
+
+Id open_dataset(const Id& parent, const std::string& name) {
+  const std::string path = (path_of(parent) == "/" ? "" : path_of(parent)) + "/" + name;
+  return {H5Dopen2(parent, name.c_str(), H5P_DEFAULT), "find a dataset " + path};
+}
+
+// HDF5 would convert any number to any other, and round or clip it without a word.
+template <class T>
+void require_type(const Id& set) {
+  const Id type(H5Dget_type(set), "read " + path_of(set));
+  const auto require_that = [&](bool holds, const char* expected) {
+    if (holds) return;
+    throw std::runtime_error(fmt::format("{} does not hold {}", path_of(set), expected));
+  };
+  const bool wide = H5Tget_size(type) == 8;
+  if constexpr (std::is_same_v<T, std::string>) {
+    require_that(H5Tis_variable_str(type) > 0, "text of variable length");
+  } else if constexpr (std::is_integral_v<T>) {
+    require_that(H5Tget_class(type) == H5T_INTEGER && wide && H5Tget_sign(type) == H5T_SGN_2,
+                 "signed 64-bit integers");
+  } else {
+    require_that(H5Tget_class(type) == H5T_FLOAT && wide, "doubles");
+  }
+}
+
+template <class T>
+std::vector<T> read_dataset(const Id& set) {
+  require_type<T>(set);
+  const std::string path = path_of(set);
+  return read_values<T>(Id(H5Dget_space(set), "read " + path), path, [&](void* data) {
+    return H5Dread(set, type_of<T>(), H5S_ALL, H5S_ALL, H5P_DEFAULT, data);
+  });
+}
+
 template <class T>
 T read_attribute(const Id& attribute, const std::string& name) {
-  return read_values<T>(Id(H5Aget_space(attribute), "read " + name), name,
-                        [&](void* data) { return H5Aread(attribute, type_of<T>(), data); })
-      .at(0);
+  const Id space(H5Aget_space(attribute), "read " + name);
+  if (H5Sget_simple_extent_npoints(space) != 1) {
+    throw std::runtime_error(fmt::format("the attribute {} is not a single value", name));
+  }
+  return read_values<T>(space, name,
+                        [&](void* data) { return H5Aread(attribute, type_of<T>(), data); })[0];
+}
+
+hsize_t file_bytes(const Id& object) {
+  hsize_t bytes = 0;
+  require(H5Fget_filesize(Id(H5Iget_file_id(object), "find its size"), &bytes), "find its size");
+  return bytes;
 }
 
 Id in_memory() {
@@ -119,6 +171,33 @@ Id open_group(const Id& parent, const std::string& name) {
   return {H5Gopen2(parent, name.c_str(), H5P_DEFAULT), "find " + name};
 }
 
+bool contains(const Id& parent, const std::string& name) {
+  return H5Lexists(parent, name.c_str(), H5P_DEFAULT) > 0;
+}
+
+hsize_t stored_bytes(const Id& dataset) {
+  return std::min(H5Dget_storage_size(dataset), file_bytes(dataset));
+}
+
+std::size_t column_length(const Id& parent, const std::string& name) {
+  const Id set = open_dataset(parent, name);
+  const std::string path = path_of(set);
+  const Id space(H5Dget_space(set), "read " + path);
+  if (H5Sget_simple_extent_ndims(space) != 1) {
+    throw std::runtime_error(path + " is not a column of one dimension");
+  }
+  hsize_t length = 0;
+  H5Sget_simple_extent_dims(space, &length, nullptr);
+  // A value takes 8 bytes or more. Compressed, as by h5repack, the file still has a byte for each.
+  const bool compressed = H5Pget_nfilters(Id(H5Dget_create_plist(set), "read " + path)) > 0;
+  const hsize_t stored = stored_bytes(set);
+  if (length > (compressed && stored > 0 ? file_bytes(set) : stored / 8)) {
+    throw std::runtime_error(
+        fmt::format("{} declares a length of {}, which the file does not hold", path, length));
+  }
+  return length;
+}
+
 template <class T>
 void write_column(const Id& parent, const std::string& name, const std::vector<T>& values) {
   const hsize_t length = values.size();
@@ -127,10 +206,8 @@ void write_column(const Id& parent, const std::string& name, const std::vector<T
 
 template <class T>
 std::vector<T> read_column(const Id& parent, const std::string& name) {
-  const Id set(H5Dopen2(parent, name.c_str(), H5P_DEFAULT), "find " + name);
-  return read_values<T>(Id(H5Dget_space(set), "read " + name), name, [&](void* data) {
-    return H5Dread(set, type_of<T>(), H5S_ALL, H5S_ALL, H5P_DEFAULT, data);
-  });
+  column_length(parent, name);  // for its checks
+  return read_dataset<T>(open_dataset(parent, name));
 }
 
 template void write_column(const Id&, const std::string&, const std::vector<std::string>&);
@@ -142,6 +219,14 @@ template std::vector<double> read_column(const Id&, const std::string&);
 
 void write_text(const Id& parent, const std::string& name, const std::string& text) {
   write_dataset(parent, name, Id(H5Screate(H5S_SCALAR), "create " + name), std::vector{text});
+}
+
+std::string read_text(const Id& parent, const std::string& name) {
+  const Id set = open_dataset(parent, name);
+  if (H5Sget_simple_extent_type(Id(H5Dget_space(set), "read " + name)) != H5S_SCALAR) {
+    throw std::runtime_error(path_of(set) + " is not a single text");
+  }
+  return read_dataset<std::string>(set)[0];
 }
 
 void write_attributes(const Id& object, const Facts& attributes) {

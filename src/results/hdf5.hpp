@@ -35,14 +35,24 @@ std::string image_of(const Id& file);
 Id create_group(const Id& parent, const std::string& name);
 Id open_group(const Id& parent, const std::string& name);
 
-// T is std::string, std::int64_t or double.
+bool contains(const Id& parent, const std::string& name);
+
+// The bytes that a dataset takes in its file. Its shape is only a claim, and may be far larger.
+hsize_t stored_bytes(const Id& dataset);
+
+// Throws if the dataset is absent, has not one dimension, or is longer than what the file holds.
+std::size_t column_length(const Id& parent, const std::string& name);
+
+// T is std::string, std::int64_t or double. Reading throws as column_length does, and if the column
+// has another type.
 template <class T>
 void write_column(const Id& parent, const std::string& name, const std::vector<T>& values);
 template <class T>
 std::vector<T> read_column(const Id& parent, const std::string& name);
 
-// A dataset of one string, which read_column reads.
+// A dataset of one string.
 void write_text(const Id& parent, const std::string& name, const std::string& text);
+std::string read_text(const Id& parent, const std::string& name);
 
 void write_attributes(const Id& object, const Facts& attributes);
 Facts read_attributes(const Id& object);

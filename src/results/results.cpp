@@ -76,14 +76,18 @@ template <class Record>
 std::vector<Record> read_table(const Id& file, const char* name,
                                const std::vector<Field<Record>>& fields) {
   const Id group = hdf5::open_group(file, name);
-  std::vector<Record> records;
+  const std::size_t length = hdf5::column_length(group, fields.front().name);
+  for (const Field<Record>& field : fields) {
+    if (const auto other = hdf5::column_length(group, field.name); other != length) {
+      throw std::runtime_error(
+          fmt::format("the columns of /{} differ in length: {} has {}, and {} {}", name,
+                      fields.front().name, length, field.name, other));
+    }
+  }
+  std::vector<Record> records(length);
   for (const Field<Record>& field : fields) {
     const auto read = [&](auto member) {
       auto column = hdf5::read_column<std::decay_t<decltype(Record{}.*member)>>(group, field.name);
-      if (&field == &fields.front()) records.resize(column.size());
-      if (column.size() != records.size()) {
-        throw std::runtime_error(fmt::format("the columns of /{} differ in length", name));
-      }
       for (std::size_t i = 0; i < column.size(); ++i) records[i].*member = std::move(column[i]);
     };
     std::visit(read, field.member);
@@ -145,7 +149,7 @@ Results decode(const std::string& image) {
     row_at(results, line.row).rank_times.push_back(line);
   }
   results.ranks = read_table(file, "ranks", place_fields());
-  results.deck = hdf5::read_column<std::string>(file, "deck").at(0);
+  results.deck = hdf5::read_text(file, "deck");
   const Id provenance = hdf5::open_group(file, "provenance");
   for (const auto& [name, facts] : provenance_groups) {
     results.provenance.*facts = hdf5::read_attributes(hdf5::open_group(provenance, name));
