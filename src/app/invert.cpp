@@ -95,7 +95,7 @@ void require_writable(const fs::path& path, bool force) {
     throw refusal("it is not a plain file");
   }
   if (exists && !force) throw output_exists(path);
-  if (access((fs::absolute(path).parent_path() / ".").c_str(), W_OK) != 0) {
+  if (access((fs::absolute(follow_links(path)).parent_path() / ".").c_str(), W_OK) != 0) {
     throw refusal(std::strerror(errno));
   }
 }

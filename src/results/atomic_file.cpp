@@ -1,6 +1,8 @@
 #include "results/atomic_file.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
@@ -24,8 +26,23 @@ struct Close {
 };
 using File = std::unique_ptr<std::FILE, Close>;
 
-bool write_durably(const fs::path& path, const std::string& contents) {
-  const File file(std::fopen(path.c_str(), "wb"));
+// A new file with the owner, group and mode of `model`, if that exists, as far as the user's rights
+// and the file system allow. It is private until it has them.
+File create_like(const fs::path& path, const fs::path& model) {
+  struct stat old {};
+  const bool has_model = stat(model.c_str(), &old) == 0;
+  const int file = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL, has_model ? 0600 : 0666);
+  if (file < 0) return nullptr;
+  if (has_model) {
+    const bool same_group =
+        fchown(file, old.st_uid, old.st_gid) == 0 || fchown(file, uid_t(-1), old.st_gid) == 0;
+    // Another group gets no more than everyone else had.
+    fchmod(file, old.st_mode & (same_group ? 0777U : 0707U | (old.st_mode & 07U) << 3U));
+  }
+  return File(fdopen(file, "wb"));
+}
+
+bool write_durably(const File& file, const std::string& contents) {
   return file && std::fwrite(contents.data(), 1, contents.size(), file.get()) == contents.size() &&
          std::fflush(file.get()) == 0 && fsync(fileno(file.get())) == 0;
 }
@@ -49,6 +66,19 @@ std::string read_file(const fs::path& path, std::size_t most_bytes) {
   return contents;
 }
 
+fs::path follow_links(const fs::path& path) {
+  constexpr int most_links = 40;  // as in Linux
+  fs::path target = path;
+  std::error_code ignored;
+  for (int links = 0; fs::is_symlink(target, ignored); ++links) {
+    if (links == most_links) {
+      throw InputError(fmt::format("cannot write {}: {}", path.string(), std::strerror(ELOOP)));
+    }
+    target = target.parent_path() / fs::read_symlink(target);
+  }
+  return target;
+}
+
 bool write_atomically(const fs::path& path, const std::string& contents, IfExists if_exists) {
   // Renaming would replace a link instead of its file, or a device such as /dev/null.
   std::error_code ignored;
@@ -56,12 +86,13 @@ bool write_atomically(const fs::path& path, const std::string& contents, IfExist
   if (exists && !fs::is_regular_file(path)) {
     throw std::runtime_error(fmt::format("cannot write {}: it is not a plain file", path.string()));
   }
-  const fs::path target = exists ? fs::canonical(path) : path;
+  const fs::path target = follow_links(path);
   const fs::path temporary =
       target.parent_path() / fmt::format(".oxbench-{}-{}.tmp", host_name(), getpid());
 
+  fs::remove(temporary, ignored);  // of a killed process that had the same number
   bool kept = false;
-  bool fine = write_durably(temporary, contents);
+  bool fine = write_durably(create_like(temporary, target), contents);
   if (fine && if_exists == IfExists::keep) {
     // Of two jobs, only one can make the link. A file system without links gets a plain look.
     const bool linked = link(temporary.c_str(), target.c_str()) == 0;
