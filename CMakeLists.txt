@@ -1,9 +1,10 @@
 cmake_minimum_required(VERSION 3.22)
 project(
   oxbench
-  VERSION 1.0.0
+  VERSION 1.1.0
   DESCRIPTION "DAXPY, GEMM and STREAM on Kokkos"
-  LANGUAGES C CXX)
+  # With C first, CMake takes the c++ beside the system's cc, since a GCC module has no cc.
+  LANGUAGES CXX C)
 
 option(OXBENCH_SERIAL "Build the Serial backend" ON)
 option(OXBENCH_OPENMP "Build the OpenMP backend" ON)
@@ -28,6 +29,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
 include(cmake/sources.cmake)
+include(cmake/toolchain.cmake)
 include(cmake/kokkos.cmake)
 include(cmake/compiler.cmake)
 

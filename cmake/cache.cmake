@@ -2,6 +2,7 @@
 # private folder and renamed into place. So it is whole or absent, and needs no file lock, which a
 # cluster's file system may lack.
 include_guard()
+include("${CMAKE_CURRENT_LIST_DIR}/subproject.cmake")
 
 if(NOT "$ENV{OXBENCH_CACHE_DIR}" STREQUAL "")
   get_filename_component(oxbench_cache "$ENV{OXBENCH_CACHE_DIR}" ABSOLUTE)
@@ -29,7 +30,8 @@ endfunction()
 
 # Sets `result` to the prefix of the CMake project in `source`, built with the remaining arguments
 # and this build's compiler. The CPU architecture is left generic: no timed loop is in there.
-function(oxbench_cached_build result name source)
+# Sets `error` to what went wrong, or to nothing.
+function(oxbench_try_cached_build result error name source)
   set(options
       -DCMAKE_BUILD_TYPE=Release -DCMAKE_INSTALL_LIBDIR=lib -DCMAKE_POSITION_INDEPENDENT_CODE=ON
       -DCMAKE_CXX_FLAGS=-ffunction-sections -DCMAKE_CXX_EXTENSIONS=OFF ${ARGN})
@@ -43,30 +45,28 @@ ${CMAKE_SYSTEM_PROCESSOR};${CUDAToolkit_VERSION};${CUDAToolkit_BIN_DIR}")
   string(SUBSTRING "${key}" 0 12 key)
   set(prefix "${oxbench_cache}/built/${name}-${key}")
   set(${result} "${prefix}" PARENT_SCOPE)
+  set(${error} "" PARENT_SCOPE)
   if(EXISTS "${prefix}")
     return()
   endif()
 
   message(STATUS "Building ${name} into ${prefix} (once; a minute or two)")
   oxbench_make_work_folder(work)
-  set(jobs "$ENV{CMAKE_BUILD_PARALLEL_LEVEL}")
-  if(NOT jobs)
-    cmake_host_system_information(RESULT jobs QUERY NUMBER_OF_LOGICAL_CORES)
+  oxbench_build_subproject(reason ${name} "${source}" "${work}" ${options}
+                           "-DCMAKE_INSTALL_PREFIX=${prefix}")
+  if(reason)
+    set(${error} "${reason}" PARENT_SCOPE)
+  else()
+    oxbench_publish("${work}/root${prefix}" "${prefix}")
   endif()
-  # The policy minimum lets CMake 4 read the old projects.
-  set(configure -S "${source}" -B "${work}/build" -G "${CMAKE_GENERATOR}" ${options}
-                "-DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}" "-DCMAKE_INSTALL_PREFIX=${prefix}"
-                -DCMAKE_POLICY_VERSION_MINIMUM=3.10)
-  set(build --build "${work}/build" --parallel ${jobs})
-  set(install --install "${work}/build")
-  foreach(step configure build install)
-    execute_process(
-      COMMAND "${CMAKE_COMMAND}" -E env "DESTDIR=${work}/root" "${CMAKE_COMMAND}" ${${step}}
-      OUTPUT_FILE "${work}/${step}.log" ERROR_FILE "${work}/${step}.log" RESULT_VARIABLE failed)
-    if(failed)
-      message(FATAL_ERROR "Could not ${step} ${name}. The reason is in ${work}/${step}.log")
-    endif()
-  endforeach()
-  oxbench_publish("${work}/root${prefix}" "${prefix}")
   file(REMOVE_RECURSE "${work}")
+endfunction()
+
+# The same for a library that the build cannot do without.
+function(oxbench_cached_build result name source)
+  oxbench_try_cached_build(prefix error ${name} "${source}" ${ARGN})
+  if(error)
+    message(FATAL_ERROR "${error}")
+  endif()
+  set(${result} "${prefix}" PARENT_SCOPE)
 endfunction()

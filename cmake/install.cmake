@@ -30,7 +30,7 @@ if(NOT site_kokkos)
 endif()
 configure_package_config_file(cmake/oxbenchConfig.cmake.in package/oxbenchConfig.cmake
                               INSTALL_DESTINATION ${package_folder} PATH_VARS kokkos_package)
-write_basic_package_version_file(package/oxbenchConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(package/oxbenchConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(DIRECTORY "${PROJECT_BINARY_DIR}/package/" DESTINATION ${package_folder})
 
 set(CPACK_GENERATOR TGZ)

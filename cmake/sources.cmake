@@ -3,11 +3,16 @@ include_guard()
 include("${CMAKE_CURRENT_LIST_DIR}/cache.cmake")
 
 # Each is: folder in the archive, path on GitHub, SHA-256.
-set(oxbench_pin_kokkos kokkos-5.2.2 kokkos/kokkos/archive/refs/tags/5.2.2.tar.gz
+set(oxbench_pin_kokkos_5 kokkos-5.2.2 kokkos/kokkos/archive/refs/tags/5.2.2.tar.gz
     491fe02cb127559dd3c996f6693686f1eab00a53fd5c184e18e663896884175e)
-set(oxbench_pin_kokkos_kernels kokkos-kernels-5.2.2
+set(oxbench_pin_kokkos_kernels_5 kokkos-kernels-5.2.2
     kokkos/kokkos-kernels/releases/download/5.2.2/kokkos-kernels-5.2.2.tar.gz
     4b95ac27319714a393b9a9ddf3a77fb7ffe751fe215a02084dd781856814d55f)
+set(oxbench_pin_kokkos_4 kokkos-4.7.03 kokkos/kokkos/releases/download/4.7.03/kokkos-4.7.03.tar.gz
+    969e7933b9426219b220f08036e489b3226e6d8cd24eecf2c5b80df8c37443c0)
+set(oxbench_pin_kokkos_kernels_4 kokkos-kernels-4.7.03
+    kokkos/kokkos-kernels/releases/download/4.7.03/kokkos-kernels-4.7.03.tar.gz
+    902701e3481b2c535925a02e0918baed6f82186a25297e45314712b0905d9780)
 set(oxbench_pin_CLI11 CLI11-2.5.0 CLIUtils/CLI11/archive/refs/tags/v2.5.0.tar.gz
     17e02b4cddc2fa348e5dbdbb582c59a3486fa2b2433e70a0c3bacb871334fd55)
 set(oxbench_pin_fmt fmt-11.2.0 fmtlib/fmt/archive/refs/tags/11.2.0.tar.gz
@@ -25,9 +30,9 @@ if(OXBENCH_KOKKOS_SOURCE)
 elseif(NOT oxbench_kokkos_choice)
   set(oxbench_kokkos_choice auto)
 endif()
-if(NOT oxbench_kokkos_choice MATCHES "^(auto|site|release|debian)$")
+if(NOT oxbench_kokkos_choice MATCHES "^(auto|site|release|release-4|debian)$")
   message(FATAL_ERROR "OXBENCH_KOKKOS_SOURCE is '${oxbench_kokkos_choice}'. "
-                      "Choose auto, site, release or debian.")
+                      "Choose auto, site, release, release-4 or debian.")
 endif()
 
 function(oxbench_stop_for_source what)
@@ -110,14 +115,15 @@ function(oxbench_debian_source result may_download)
   set(${result} "${entry}" PARENT_SCOPE)
 endfunction()
 
-# Sets kokkos_origin (release or debian), kokkos_source and kokkos_kernels_source. What is in the
-# cache wins over a download, so a machine keeps the Kokkos that it started with.
-function(oxbench_kokkos_sources)
+# Sets kokkos_origin (release or debian), kokkos_source and kokkos_kernels_source. `release` is the
+# major version of the pinned release to take. What is in the cache wins over a download, so a
+# machine keeps the Kokkos that it started with.
+function(oxbench_kokkos_sources release)
   foreach(may_download FALSE TRUE)
     if(oxbench_kokkos_choice MATCHES "auto|release")
-      oxbench_release_source(core kokkos ${may_download})
+      oxbench_release_source(core kokkos_${release} ${may_download})
       if(core)
-        oxbench_release_source(kernels kokkos_kernels TRUE)
+        oxbench_release_source(kernels kokkos_kernels_${release} TRUE)
         set(kokkos_origin release PARENT_SCOPE)
         set(kokkos_source "${core}" PARENT_SCOPE)
         set(kokkos_kernels_source "${kernels}" PARENT_SCOPE)

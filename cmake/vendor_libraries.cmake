@@ -23,24 +23,8 @@ elseif(BLA_VENDOR OR DEFINED ENV{BLA_VENDOR})
   message(FATAL_ERROR "Found no BLAS from BLA_VENDOR=${BLA_VENDOR}$ENV{BLA_VENDOR}.")
 endif()
 
-# Kokkos Kernels must have been built on the Kokkos in use, so it comes from the same place.
-if(OXBENCH_KOKKOS_KERNELS AND site_kokkos)
-  find_package(KokkosKernels CONFIG QUIET)
-elseif(OXBENCH_KOKKOS_KERNELS AND kokkos_kernels_source)
-  set(options ADD_DEFAULT_ETI=OFF INST_LAYOUTLEFT=ON ENABLE_TPL_LAPACK=OFF ENABLE_TPL_CUSPARSE=OFF
-              ENABLE_TPL_CUSOLVER=OFF ENABLE_TPL_CUBLAS=${OXBENCH_CUDA}
-              ENABLE_ALL_COMPONENTS=OFF ENABLE_COMPONENT_BLAS=ON)
-  list(TRANSFORM options PREPEND -DKokkosKernels_)
-  if(BLAS_FOUND)
-    # Naming the symbols' form saves needing a Fortran compiler.
-    list(APPEND options -DKokkosKernels_ENABLE_TPL_BLAS=ON "-DF77_BLAS_MANGLE=(name,NAME) name ## _"
-         ${blas_location})
-  endif()
-  oxbench_cached_build(prefix kokkos-kernels "${kokkos_kernels_source}" "-DKokkos_DIR=${Kokkos_DIR}"
-                       -DCMAKE_CXX_STANDARD=${kokkos_standard} ${options})
-  find_package(KokkosKernels CONFIG REQUIRED NO_DEFAULT_PATH PATHS "${prefix}")
-  unset(KokkosKernels_DIR CACHE)
-  unset(Kokkos_DIR CACHE)
+if(OXBENCH_KOKKOS_KERNELS)
+  include(cmake/kokkos_kernels.cmake)
 endif()
 
 oxbench_use_vendor_library(KOKKOS_KERNELS Kokkos::kokkoskernels)

@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 
+import fakes
 import pytest
 
 LOCKED = 'source scripts/lib/common.sh; source scripts/lib/lock.sh; hold_lock "$0"; '
@@ -45,10 +46,7 @@ def test_a_build_without_set_up_or_network_says_what_to_run(build_offline):
     ("devices", "fault"), [("SERIAL", "lacks OPENMP"), ("SERIAL OPENMP CUDA", "also start CUDA")]
 )
 def test_a_site_kokkos_with_other_backends_is_not_taken(devices, fault, build_offline, tmp_path):
-    (tmp_path / "KokkosConfig.cmake").write_text(
-        f"set(Kokkos_DEVICES {devices})\nadd_library(Kokkos::kokkos INTERFACE IMPORTED)\n"
-    )
-    (tmp_path / "KokkosConfigVersion.cmake").write_text("set(PACKAGE_VERSION 4.6.0)\n")
+    fakes.kokkos_package(tmp_path, devices=devices)
     assert fault in build_offline(f"-DKokkos_DIR={tmp_path}", source="site")
 
 

@@ -3,5 +3,5 @@
 from oxbench.errors import InputError
 from oxbench.frame import load
 
-__version__ = "1.0.0"
+__version__ = "1.1.0"
 __all__ = ["InputError", "load"]
