@@ -14,6 +14,7 @@ add_library(
   app/run.cpp
   app/signals.cpp
   matrix_io/cells.cpp
+  matrix_io/declarations.cpp
   matrix_io/delimited.cpp
   matrix_io/hdf5_matrix.cpp
   matrix_io/lines.cpp

@@ -171,7 +171,15 @@ SquareMatrix offload(const SquareMatrix& matrix, const Case& c, const WorkloadFa
 struct Accuracy {
   double residual = absent;
   double condition = absent;
+  bool pivot_growth = false;
 };
+
+std::string growth_text(double residual, Type type) {
+  return fmt::format(
+      "its residual is {:.2e}, far more than the matrix's condition explains. Another order of the "
+      "columns may avoid that{}",
+      residual, type == Type::f32 ? ", and so may --type f64" : "");
+}
 
 // Also scales the inverse back. Throws InputError if it is of no use.
 Accuracy judge(SquareMatrix matrix, SquareMatrix& inverse, const Equilibration& scaling,
@@ -179,12 +187,16 @@ Accuracy judge(SquareMatrix matrix, SquareMatrix& inverse, const Equilibration& 
   const std::string remedy = type == Type::f32 ? "; try --type f64" : "";
   const double scaled_condition = condition_number(matrix, inverse);
   if (std::isinf(scaled_condition)) {
-    throw InputError(
-        fmt::format("the matrix is singular in {}: elimination met a zero pivot, or overflowed{}",
-                    word(type), remedy));
+    throw InputError(fmt::format(
+        "the matrix is singular in {}, or pivot growth overflowed: the inverse is not finite{}",
+        word(type), remedy));
   }
   const double residual = estimate_residual(matrix, inverse);
-  if (scaled_condition >= 0x1p53 || !(residual < 0.5)) {
+  const bool growth = shows_pivot_growth(residual, scaled_condition, matrix.order, type);
+  if (growth && residual >= 0.5) {
+    throw InputError("pivot growth has ruined the inverse: " + growth_text(residual, type));
+  }
+  if (scaled_condition >= 0x1p53 || residual >= 0.5) {
     throw InputError(fmt::format(
         "the matrix is singular to the precision of {}: its condition number is about {:.1e} even "
         "when scaled, and the residual {:.1e}{}",
@@ -194,7 +206,7 @@ Accuracy judge(SquareMatrix matrix, SquareMatrix& inverse, const Equilibration& 
   if (!(type == Type::f32 ? fits<float>(inverse) : fits<double>(inverse))) {
     throw InputError(fmt::format("the inverse is beyond the range of {}{}", word(type), remedy));
   }
-  return {residual, condition_number(matrix, inverse)};
+  return {residual, condition_number(matrix, inverse), growth};
 }
 
 int invert_file(const InvertArguments& arguments, const Communicator& world,
@@ -220,7 +232,10 @@ int invert_file(const InvertArguments& arguments, const Communicator& world,
   }
   steps.finished("start");
 
-  SquareMatrix matrix = read_matrix(arguments.input, options);
+  auto [matrix, origin] = read_matrix(arguments.input, options);
+  // At once, since a misreading may be why the matrix is then refused.
+  print(visible(fmt::format("{0}: {1} x {1} from {2}", arguments.input, matrix.order, origin)) +
+        '\n');
   const Case c = of_order(any_order, matrix.order);
   steps.finished("read");
 
@@ -239,6 +254,9 @@ int invert_file(const InvertArguments& arguments, const Communicator& world,
   print(fmt::format("{0} x {0}, {1}, on {2}\n{3}{4:<10}{5:>10.2e}\n{6:<10}{7:>10.2e}\n", c.shape.n,
                     word(c.type), word(c.backend), steps.lines(), "residual", accuracy.residual,
                     "condition", accuracy.condition));
+  if (accuracy.pivot_growth) {
+    warn("pivot growth has cost the inverse digits: " + growth_text(accuracy.residual, c.type));
+  }
   if (accuracy.condition > (c.type == Type::f32 ? 1e5 : 1e8)) {
     warn(
         fmt::format("the matrix is ill-conditioned: its condition number is {:.2e}, so the inverse "

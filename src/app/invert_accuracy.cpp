@@ -33,23 +33,40 @@ Vector multiply(const SquareMatrix& matrix, const Vector& v) {
   return product;
 }
 
-double length(const Vector& v) {
-  return std::sqrt(std::inner_product(v.begin(), v.end(), v.begin(), 0.0));
+Vector multiply(const Vector& v, const SquareMatrix& matrix) {
+  Vector product(v.size());
+  for (Index i = 0; i < matrix.order; ++i) {
+    for (Index j = 0; j < matrix.order; ++j) product[j] += v[i] * matrix(i, j);
+  }
+  return product;
 }
 
-// The most that a few steps of the power method find (left * right - I) to stretch a vector.
-double stretch(const SquareMatrix& left, const SquareMatrix& right) {
+// Returns the length that `v` had.
+double normalize(Vector& v) {
+  double length = 0;
+  for (const double element : v) length = std::hypot(length, element);
+  for (double& element : v) element /= length;
+  return std::isnan(length) ? HUGE_VAL : length;
+}
+
+// The 2-norm of R = left * right - I, from below, by the power method. It stops once it has reached
+// `enough`. The steps alternate between R and its transpose: R alone would give its largest
+// eigenvalue, which may be zero however large R is.
+double residual_norm(const SquareMatrix& left, const SquareMatrix& right, double enough) {
   std::mt19937_64 random(1);
   Vector v(left.order);
   for (double& element : v) element = std::normal_distribution<>()(random);
-  double most = 0;
-  for (int step = 0; step < 3 && length(v) > 0; ++step) {
-    const double before = length(v);
-    const Vector image = multiply(left, multiply(right, v));
-    for (std::size_t i = 0; i < v.size(); ++i) v[i] = (image[i] - v[i]) / before;
-    most = std::max(most, length(v));
+  normalize(v);
+  double norm = 0;
+  for (int step = 0; step < 6 && norm < enough; ++step) {
+    const Vector image =
+        step % 2 == 0 ? multiply(left, multiply(right, v)) : multiply(multiply(v, left), right);
+    for (std::size_t i = 0; i < v.size(); ++i) v[i] = image[i] - v[i];
+    const double length = normalize(v);
+    if (length == 0) break;
+    norm = std::max(norm, length);
   }
-  return most;
+  return norm;
 }
 
 void scale(SquareMatrix& matrix, const std::vector<int>& rows, const std::vector<int>& columns,
@@ -98,7 +115,13 @@ double condition_number(const SquareMatrix& matrix, const SquareMatrix& inverse)
 }
 
 double estimate_residual(const SquareMatrix& matrix, const SquareMatrix& inverse) {
-  return std::min(stretch(inverse, matrix), stretch(matrix, inverse));
+  const double from_left = residual_norm(inverse, matrix, HUGE_VAL);
+  return std::min(from_left, residual_norm(matrix, inverse, from_left));
+}
+
+bool shows_pivot_growth(double residual, double condition, Index order, Type type) {
+  const double rounding = type == Type::f32 ? 0x1p-24 : 0x1p-53;
+  return std::isfinite(residual) && residual > 30 * double(order) * rounding * condition;
 }
 
 template <class T>

@@ -26,6 +26,10 @@ double condition_number(const SquareMatrix& matrix, const SquareMatrix& inverse)
 // relative error of X, and both are at least 1 if A is singular.
 double estimate_residual(const SquareMatrix& matrix, const SquareMatrix& inverse);
 
+// Whether the residual is far above what rounding leaves at this condition number, if the elements
+// keep their size during elimination.
+bool shows_pivot_growth(double residual, double condition, Index order, Type type);
+
 // Whether T holds every element, and the largest of each column with all its digits.
 template <class T>
 bool fits(const SquareMatrix& matrix);

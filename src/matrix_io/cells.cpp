@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "matrix_io/lines.hpp"
+#include "matrix_io/number.hpp"
+#include "study/values.hpp"
 
 namespace oxbench {
 namespace {
@@ -43,6 +45,18 @@ Cells split_cells(std::string_view line, char delimiter) {
   }
   while (!cells.empty() && cells.back().empty()) cells.pop_back();
   return cells;
+}
+
+bool is_text(std::string_view cell) { return !cell.empty() && !is_number(cell); }
+
+bool is_name(std::string_view cell) {
+  if (!is_text(cell)) return false;
+  // Not the dash, which is also a unit and an underline.
+  constexpr auto missing =
+      word_list("na", "n/a", "n.a.", "<na>", "null", "none", "missing", ".", "?");
+  const bool spreadsheet_error = cell[0] == '#' && !is_comment(cell);
+  return !spreadsheet_error &&
+         std::find(missing.begin(), missing.end(), lower_case(std::string(cell))) == missing.end();
 }
 
 }  // namespace oxbench

@@ -11,4 +11,9 @@ using Cells = std::vector<std::string_view>;
 // space as the delimiter stands for any run of spaces and tabs. A comment has no cells.
 Cells split_cells(std::string_view line, char delimiter);
 
+// Neither empty nor a number.
+bool is_text(std::string_view cell);
+// Text, but not what programs write for a missing number, such as NA.
+bool is_name(std::string_view cell);
+
 }  // namespace oxbench

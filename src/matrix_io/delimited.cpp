@@ -6,19 +6,15 @@
 #include <utility>
 
 #include "matrix_io/cells.hpp"
+#include "matrix_io/declarations.hpp"
 #include "matrix_io/number.hpp"
+#include "study/values.hpp"
 
 namespace oxbench {
 namespace {
 
 // How much of the start of a file, past its comments, shows its delimiter and its decimal mark.
 constexpr std::size_t sample_bytes = 1 << 16;
-
-bool is_number(std::string_view cell) {
-  return parse_number(cell, DecimalMark::point) || parse_number(cell, DecimalMark::comma);
-}
-
-bool is_text(std::string_view cell) { return !cell.empty() && !is_number(cell); }
 
 // The one that yields the most numbers, and then the least else.
 char choose_delimiter(const std::deque<std::string>& sample) {
@@ -40,44 +36,6 @@ char choose_delimiter(const std::deque<std::string>& sample) {
   return best;
 }
 
-// Reads numbers with the one decimal mark that a file has.
-class Numbers {
- public:
-  Numbers(std::optional<DecimalMark> mark, char delimiter) : mark_(mark), delimiter_(delimiter) {}
-
-  // 0,5 and 1.25 show the mark; 12 and 1,234 do not.
-  void learn_from(std::string_view cell) {
-    if (mark_) return;
-    const bool point = parse_number(cell, DecimalMark::point).has_value();
-    const bool comma = parse_number(cell, DecimalMark::comma).has_value();
-    if (point != comma) mark_ = point ? DecimalMark::point : DecimalMark::comma;
-  }
-
-  double read(std::string_view cell) {
-    learn_from(cell);
-    if (!mark_ && cell.find_first_of(".,") != std::string_view::npos && is_number(cell)) {
-      // Where the decimal mark is a comma, spreadsheets separate with semicolons.
-      if (cell.find(',') != std::string_view::npos || delimiter_ == ';') {
-        throw InputError(excerpt(cell) +
-                         " is ambiguous, as its mark could be decimal or group thousands: give "
-                         "--decimal point or --decimal comma");
-      }
-      mark_ = DecimalMark::point;
-    }
-    try {
-      return finite_number(cell, mark_.value_or(DecimalMark::point));
-    } catch (const InputError& error) {
-      if (cell.empty()) throw InputError("the cell is empty");
-      if (!mark_ || parse_number(cell, *mark_) || !is_number(cell)) throw;
-      throw InputError(fmt::format("{} in a file with a decimal {}", error.what(), word(*mark_)));
-    }
-  }
-
- private:
-  std::optional<DecimalMark> mark_;
-  char delimiter_;
-};
-
 std::size_t leading_blanks(const Cells& cells) {
   const auto filled = [](std::string_view cell) { return !cell.empty(); };
   return std::find_if(cells.begin(), cells.end(), filled) - cells.begin();
@@ -92,22 +50,33 @@ bool numbers_the_columns(const Cells& cells) {
 }
 
 bool is_heading(const Cells& cells) {
-  const bool starts_with_words = cells.size() > 1 && is_text(cells[0]) && is_text(cells[1]);
-  return starts_with_words || std::none_of(cells.begin(), cells.end(), is_number);
+  if (cells.size() > 1 && is_name(cells[0]) && is_name(cells[1])) return true;
+  return std::none_of(cells.begin(), cells.end(), is_number) &&
+         std::any_of(cells.begin(), cells.end(), is_name);
+}
+
+std::string span(std::string_view noun, Index first, Index last) {
+  return first == last ? fmt::format("{} {}", noun, first)
+                       : fmt::format("{}s {} to {}", noun, first, last);
+}
+
+InputError at_cell(Index line, std::size_t column, const std::string& what) {
+  return InputError{fmt::format("line {}, column {}: {}", line, column + 1, what)};
 }
 
 // Takes a file's lines one by one. The first row of numbers sets the pattern for the others.
 class Table {
  public:
-  Table(const ReadOptions& options, const Numbers& numbers)
+  Table(const ReadOptions& options, const NumberReader& numbers)
       : options_(options), numbers_(numbers) {}
 
   void add(const Cells& cells, Index line) {
     if (first_line_ == 0) {
       if (is_heading(cells) || (!indexed_ && numbers_the_columns(cells))) {
+        if (first_heading_line_ == 0) first_heading_line_ = line;
         heading_line_ = line;
+        heading_.assign(cells.begin(), cells.end());
         heading_blanks_ = leading_blanks(cells);
-        heading_cells_ = cells.size();
         indexed_ = numbers_the_columns(cells);
         return;
       }
@@ -125,16 +94,24 @@ class Table {
         const double value = numbers_.read(cells[i]);
         if (rows_ < matrix_.order) matrix_.values.push_back(value);
       } catch (const InputError& error) {
-        throw InputError(fmt::format("line {}, column {}: {}", line, i + 1, error.what()));
+        throw at_cell(line, i, error.what());
       }
     }
+    last_line_ = line;
+    counts_rows_ = counts_rows_ && cells[blanks_] == std::to_string(rows_ + 1);
+    one_name_ = one_name_ && cells[blanks_] == first_cell_;
     if (++rows_ > largest_matrix_order) throw not_square("more than ", largest_matrix_order);
   }
 
-  SquareMatrix finish() {
+  LoadedMatrix finish() {
     if (first_line_ == 0) throw InputError("the file holds no numbers");
+    if (has_r_index()) drop_first_column();
+    // Names differ, so these stand for missing numbers.
+    if (named_ && !unheaded_column_ && one_name_ && rows_ > 1) throw first_cell_is_no_number();
+    if (rows_ < matrix_.order) refuse_row_taken_for_heading();
     if (rows_ != matrix_.order) throw not_square("", rows_);
-    return std::move(matrix_);
+    const std::string origin = describe();
+    return {std::move(matrix_), origin};
   }
 
  private:
@@ -149,8 +126,12 @@ class Table {
     first_line_ = line;
     blanks_ = leading_blanks(cells);
     first_cell_ = cells[blanks_];
-    unheaded_column_ = heading_blanks_ == blanks_ + 1 && heading_cells_ == cells.size();
-    named_ = unheaded_column_ || is_text(first_cell_);
+    unheaded_column_ = heading_blanks_ == blanks_ + 1 && heading_.size() == cells.size();
+    // A margin has no name above it.
+    if (heading_blanks_ < blanks_ && heading_.size() == cells.size()) {
+      throw at_cell(line, heading_blanks_, "the cell is empty");
+    }
+    named_ = unheaded_column_ || is_name(first_cell_);
     const auto columns = Index(cells.size() - margin());
     try {
       matrix_ = reserve_matrix(columns, columns, options_);
@@ -161,18 +142,54 @@ class Table {
 
   // A margin that the other rows do not have was a fault in the first.
   void check_margin(const Cells& cells) const {
-    const auto fault = [](Index line, std::size_t column, const std::string& what) {
-      return InputError(fmt::format("line {}, column {}: {}", line, column + 1, what));
-    };
     if (leading_blanks(cells) < blanks_) {
-      throw fault(first_line_, leading_blanks(cells), "the cell is empty");
+      throw at_cell(first_line_, leading_blanks(cells), "the cell is empty");
     }
     if (indexed_ && (!unheaded_column_ || cells[blanks_] != std::to_string(rows_))) {
-      throw fault(heading_line_, 0, "the cell is empty");
+      throw at_cell(heading_line_, 0, "the cell is empty");
     }
     if (named_ && !unheaded_column_ && is_number(cells[blanks_])) {
-      throw fault(first_line_, blanks_, excerpt(first_cell_) + " is not a number");
+      throw first_cell_is_no_number();
     }
+  }
+
+  InputError first_cell_is_no_number() const {
+    return at_cell(first_line_, blanks_, excerpt(first_cell_) + " is not a number");
+  }
+
+  // R's write.table numbers the rows from 1, and leaves that column out of the heading. Only the
+  // count of rows tells this from a matrix under a short title.
+  bool has_r_index() const {
+    return !named_ && counts_rows_ && rows_ == matrix_.order - 1 &&
+           Index(heading_.size() - heading_blanks_) == rows_;
+  }
+
+  void drop_first_column() {
+    for (Index i = 0; i < rows_; ++i) {
+      std::copy_n(&matrix_(i, 1), rows_, &matrix_.values[i * rows_]);
+    }
+    matrix_.values.resize(rows_ * rows_);
+    matrix_.order = rows_;
+    named_ = true;
+  }
+
+  // Where a row is lacking, a heading as wide as a row and not all names was that row.
+  void refuse_row_taken_for_heading() const {
+    if (heading_.size() != margin() + matrix_.order) return;
+    const auto values = heading_.begin() + std::ptrdiff_t(margin());
+    const auto bad = std::find_if(values, heading_.end(), is_text);
+    if (bad == heading_.end() || std::all_of(values, heading_.end(), is_name)) return;
+    throw at_cell(heading_line_, bad - heading_.begin(), excerpt(*bad) + " is not a number");
+  }
+
+  std::string describe() const {
+    const auto left = Index(margin());
+    std::vector<std::string> names;
+    if (heading_line_ != 0) names.push_back(span("line", first_heading_line_, heading_line_));
+    if (named_) names.push_back(span("column", left, left));
+    return fmt::format("{} and {}; {} taken for names", span("line", first_line_, last_line_),
+                       span("column", left + 1, left + matrix_.order),
+                       names.empty() ? "nothing" : join(names, " and "));
   }
 
   InputError not_square(std::string_view qualifier, Index rows) const {
@@ -182,34 +199,43 @@ class Table {
       message += fmt::format(". If line {} is a heading, start it with #", first_line_);
     } else if (rows == matrix_.order - 1 && heading_line_ != 0) {
       message += fmt::format(". Line {} was taken for a heading", heading_line_);
+      if (!named_) message += fmt::format(", and column {} for numbers", blanks_ + 1);
     }
     return InputError{message};
   }
 
   const ReadOptions& options_;
-  Numbers numbers_;
+  NumberReader numbers_;
   SquareMatrix matrix_;
   Index rows_ = 0;
 
+  Index first_heading_line_ = 0;
   Index heading_line_ = 0;  // the last before the numbers
+  std::vector<std::string> heading_;
   std::size_t heading_blanks_ = 0;
-  std::size_t heading_cells_ = 0;
   bool indexed_ = false;
 
   Index first_line_ = 0;
+  Index last_line_ = 0;
   std::string first_cell_;
   std::size_t blanks_ = 0;
   bool unheaded_column_ = false;
   bool named_ = false;
+  bool counts_rows_ = true;  // the first column is 1, 2, 3 ...
+  bool one_name_ = true;     // the first column is the same in every row
 };
 
 }  // namespace
 
-SquareMatrix read_delimited(Lines& lines, const ReadOptions& options) {
-  while (!lines.peek(0).empty() && split_cells(lines.peek(0).front(), ' ').empty()) lines.advance();
+LoadedMatrix read_delimited(Lines& lines, const ReadOptions& options) {
+  Declarations declarations;
+  while (!lines.peek(0).empty() && split_cells(lines.peek(0).front(), ' ').empty()) {
+    lines.advance();
+    declarations.check(lines, {});
+  }
   const std::deque<std::string>& sample = lines.peek(sample_bytes);
   const char delimiter = choose_delimiter(sample);
-  Numbers numbers(options.decimal, delimiter);
+  NumberReader numbers(options.decimal, delimiter);
   for (const std::string& line : sample) {
     const Cells cells = split_cells(line, delimiter);
     if (is_heading(cells)) continue;
@@ -219,6 +245,7 @@ SquareMatrix read_delimited(Lines& lines, const ReadOptions& options) {
   Table table(options, numbers);
   while (lines.advance()) {
     const Cells cells = split_cells(lines.text(), delimiter);
+    declarations.check(lines, cells);
     if (!cells.empty()) table.add(cells, lines.number());
   }
   return table.finish();

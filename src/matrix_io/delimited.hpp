@@ -6,6 +6,6 @@
 namespace oxbench {
 
 // One row to a line, in any of the forms that docs/invert.md lists. Throws InputError.
-SquareMatrix read_delimited(Lines& lines, const ReadOptions& options);
+LoadedMatrix read_delimited(Lines& lines, const ReadOptions& options);
 
 }  // namespace oxbench

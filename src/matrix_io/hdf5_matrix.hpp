@@ -9,7 +9,7 @@
 namespace oxbench {
 
 // Throws InputError.
-SquareMatrix read_hdf5_matrix(const std::filesystem::path& path, const ReadOptions& options);
+LoadedMatrix read_hdf5_matrix(const std::filesystem::path& path, const ReadOptions& options);
 
 // The bytes of a file whose only dataset is /inverse.
 std::string to_hdf5(const SquareMatrix& matrix, Type type);

@@ -22,6 +22,11 @@ struct SquareMatrix {
 
 void transpose(SquareMatrix& matrix);
 
+struct LoadedMatrix {
+  SquareMatrix matrix;
+  std::string origin;  // which part of the file it is, for the user to check
+};
+
 enum class DecimalMark { point, comma };
 constexpr auto words(DecimalMark) { return word_list("point", "comma"); }
 

@@ -34,7 +34,7 @@ bool has_hdf5_signature(const fs::path& path) {
 
 }  // namespace
 
-SquareMatrix read_matrix(const fs::path& path, const ReadOptions& options) {
+LoadedMatrix read_matrix(const fs::path& path, const ReadOptions& options) {
   std::ifstream in(path, std::ios::binary);
   if (!in || fs::is_directory(path)) {
     throw InputError(

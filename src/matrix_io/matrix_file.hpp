@@ -10,7 +10,7 @@
 namespace oxbench {
 
 // In whichever format the contents are. Throws InputError, naming the file.
-SquareMatrix read_matrix(const std::filesystem::path& path, const ReadOptions& options);
+LoadedMatrix read_matrix(const std::filesystem::path& path, const ReadOptions& options);
 
 // The format that a file's name asks for.
 class MatrixEncoding {

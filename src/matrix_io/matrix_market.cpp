@@ -62,7 +62,7 @@ class Reader {
  public:
   Reader(Lines& lines, const ReadOptions& options) : lines_(lines), options_(options) {}
 
-  SquareMatrix read() {
+  LoadedMatrix read() {
     while (lines_.advance() && trimmed(lines_.text()).empty()) continue;
     banner_ = parse_banner(lines_.text());
     read_sizes();
@@ -74,7 +74,10 @@ class Reader {
     if (!next_cells().empty()) {
       throw InputError(fmt::format("the file goes on after its {} entries", entries_));
     }
-    return std::move(matrix_);
+    return {std::move(matrix_),
+            fmt::format("{} Matrix Market entries, {}{}", entries_,
+                        banner_.dense ? "column by column" : "with their coordinates",
+                        banner_.mirror == 0 ? "" : ", of one triangle")};
   }
 
  private:
@@ -175,15 +178,18 @@ class Reader {
 
 }  // namespace
 
-bool starts_as_matrix_market(Lines& lines) {
-  while (!lines.peek(0).empty() && trimmed(lines.peek(0).front()).empty()) lines.advance();
-  if (lines.peek(0).empty()) return false;
-  const std::string start = lower_case(std::string(trimmed(lines.peek(0).front()).substr(0, 20)));
+bool is_matrix_market_banner(std::string_view line) {
+  const std::string start = lower_case(std::string(trimmed(line).substr(0, 20)));
   const std::size_t name = start.find("matrixmarket");
   return start[0] == '%' && name == start.find_first_not_of("% ") && name != std::string::npos;
 }
 
-SquareMatrix read_matrix_market(Lines& lines, const ReadOptions& options) {
+bool starts_as_matrix_market(Lines& lines) {
+  while (!lines.peek(0).empty() && trimmed(lines.peek(0).front()).empty()) lines.advance();
+  return !lines.peek(0).empty() && is_matrix_market_banner(lines.peek(0).front());
+}
+
+LoadedMatrix read_matrix_market(Lines& lines, const ReadOptions& options) {
   try {
     return Reader(lines, options).read();
   } catch (const InputError& error) {

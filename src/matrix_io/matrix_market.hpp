@@ -5,9 +5,10 @@
 
 namespace oxbench {
 
+bool is_matrix_market_banner(std::string_view line);
 bool starts_as_matrix_market(Lines& lines);
 
 // Dense or coordinate; real, integer or pattern; general, symmetric or skew. Throws InputError.
-SquareMatrix read_matrix_market(Lines& lines, const ReadOptions& options);
+LoadedMatrix read_matrix_market(Lines& lines, const ReadOptions& options);
 
 }  // namespace oxbench

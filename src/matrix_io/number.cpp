@@ -1,5 +1,7 @@
 #include "matrix_io/number.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <charconv>
 #include <cmath>
@@ -78,6 +80,37 @@ double finite_number(std::string_view text, DecimalMark mark) {
   if (!value) throw InputError(excerpt(text) + " is not a number");
   if (!std::isfinite(*value)) throw InputError(excerpt(text) + " is not a finite number");
   return *value;
+}
+
+bool is_number(std::string_view cell) {
+  return parse_number(cell, DecimalMark::point) || parse_number(cell, DecimalMark::comma);
+}
+
+void NumberReader::learn_from(std::string_view cell) {
+  if (mark_) return;
+  const bool point = parse_number(cell, DecimalMark::point).has_value();
+  const bool comma = parse_number(cell, DecimalMark::comma).has_value();
+  if (point != comma) mark_ = point ? DecimalMark::point : DecimalMark::comma;
+}
+
+double NumberReader::read(std::string_view cell) {
+  learn_from(cell);
+  if (!mark_ && cell.find_first_of(".,") != std::string_view::npos && is_number(cell)) {
+    // Where the decimal mark is a comma, spreadsheets separate with semicolons.
+    if (cell.find(',') != std::string_view::npos || delimiter_ == ';') {
+      throw InputError(excerpt(cell) +
+                       " is ambiguous, as its mark could be decimal or group thousands: give "
+                       "--decimal point or --decimal comma");
+    }
+    mark_ = DecimalMark::point;
+  }
+  try {
+    return finite_number(cell, mark_.value_or(DecimalMark::point));
+  } catch (const InputError& error) {
+    if (cell.empty()) throw InputError("the cell is empty");
+    if (!mark_ || parse_number(cell, *mark_) || !is_number(cell)) throw;
+    throw InputError(fmt::format("{} in a file with a decimal {}", error.what(), word(*mark_)));
+  }
 }
 
 }  // namespace oxbench

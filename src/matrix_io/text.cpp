@@ -10,7 +10,7 @@
 
 namespace oxbench {
 
-SquareMatrix read_text(std::istream& in, const ReadOptions& options, bool matrix_market) {
+LoadedMatrix read_text(std::istream& in, const ReadOptions& options, bool matrix_market) {
   Lines lines(in);
   if (matrix_market || starts_as_matrix_market(lines)) return read_matrix_market(lines, options);
   return read_delimited(lines, options);

@@ -84,7 +84,8 @@ def test_agrees_with_numpy_where_pivoting_is_needed(invert, variant, number_type
     assert_agrees(inverse, matrix, number_type)
     assert figure(result, "condition") == pytest.approx(np.linalg.cond(matrix, 1), rel=0.02)
     residuals = [np.linalg.norm(p - np.eye(523), 2) for p in (inverse @ matrix, matrix @ inverse)]
-    assert min(residuals) / 30 < figure(result, "residual") < 3 * max(residuals)
+    assert min(residuals) / 3 < figure(result, "residual") < 3 * min(residuals)
+    assert "pivot growth" not in result.stderr
     for step in ("read", "upload", "invert", "download", "write"):
         assert re.search(rf"^{step} +[\d.]+ \w?s", result.stdout, re.MULTILINE)
 
@@ -94,6 +95,34 @@ def test_an_ill_conditioned_matrix_is_inverted_with_a_warning(invert):
     assert "ill-conditioned" in result.stderr
     assert "3.54e+13" in result.stderr
     np.testing.assert_allclose(inverse, scipy.linalg.invhilbert(10), rtol=1e-2)
+
+
+def growing_matrix(order):
+    """Wilkinson's: well-conditioned, but each step of elimination nearly doubles its last column."""
+    matrix = np.eye(order) - 0.9 * np.tri(order, k=-1)
+    matrix[:, -1] = 1
+    return matrix
+
+
+@pytest.mark.parametrize(("order", "number_type"), [(64, "f64"), (200, "f64"), (40, "f32")])
+def test_pivot_growth_is_refused_by_name_with_a_remedy(
+    invert, refusal, tmp_path, order, number_type
+):
+    matrix = growing_matrix(order)
+    message = refusal(write_hdf5(tmp_path / "in.h5", a=matrix), "--type", number_type)
+    assert "pivot growth has ruined the inverse" in message
+    inverse, result = invert(matrix[:, ::-1], "--type", number_type)
+    assert_agrees(inverse, matrix[:, ::-1], number_type)
+    assert result.stderr == ""
+
+
+@pytest.mark.parametrize("order", [30, 50])
+def test_less_pivot_growth_gets_a_warning_and_the_true_residual(invert, order):
+    matrix = growing_matrix(order)
+    inverse, result = invert(matrix)
+    true = min(np.linalg.norm(p - np.eye(order), 2) for p in (inverse @ matrix, matrix @ inverse))
+    assert figure(result, "residual") == pytest.approx(true, rel=0.02)
+    assert "warning: pivot growth" in result.stderr
 
 
 def test_units_do_not_pass_for_singularity(invert):
@@ -131,7 +160,53 @@ def test_chooses_a_dataset_and_knows_matlabs_order(invert, refusal, tmp_path):
         file.update(a=matrix.T, b=np.eye(2))
         file["a"].attrs["MATLAB_class"] = "double"
     assert '("a", "b"): choose one with --dataset' in refusal(tmp_path / "two.mat")
-    assert_agrees(invert(tmp_path / "two.mat", "--dataset", "a")[0], matrix)
+    inverse, result = invert(tmp_path / "two.mat", "--dataset", "a")
+    assert_agrees(inverse, matrix)
+    assert 'two.mat: 4 x 4 from the dataset "a", column by column' in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("marked", "mark", "cause"),
+    [
+        ("A", "OCTAVE_NEW_FORMAT", "in Octave's own layout"),
+        ("A", "MATLAB_sparse", "a sparse matrix"),
+        ("A", "h5sparse_format", "a sparse matrix"),
+        ("A/value", "rhdf5-NA.OK", "from R's rhdf5"),
+    ],
+)
+def test_refuses_a_layout_that_it_does_not_follow(invert, refusal, tmp_path, marked, mark, cause):
+    path = write_hdf5(tmp_path / "in.h5", **{"A/value": [[2, 0], [1, 4]], "dt": [[0.125]]})
+    with h5py.File(path, "r+") as file:
+        file[marked].attrs[mark] = 1
+    assert f'"{marked}" is {cause}' in refusal(path)
+    assert f'"/{marked}" is {cause}' in refusal(path, "--dataset", "/A/value")
+    assert invert(path, "--dataset", "dt")[0] == 8
+
+
+def test_refuses_julias_format(refusal, tmp_path):
+    with h5py.File(tmp_path / "a.jld2", "w", userblock_size=512) as file:
+        file["a"] = random_matrix(2)
+    with open(tmp_path / "a.jld2", "r+b") as file:
+        file.write(b"HDF5-based Julia Data Format, version 0.2.0")
+    assert "Julia's own format" in refusal(tmp_path / "a.jld2")
+
+
+def test_a_number_beside_other_data_is_not_taken_for_the_matrix(refusal, tmp_path):
+    path = write_hdf5(tmp_path / "in.h5", data=[2, 4], indices=[0, 1], indptr=[0, 1, 2], dt=[[0.5]])
+    assert '"dt", is a single number' in refusal(path)
+
+
+def test_says_what_it_read_even_if_it_then_refuses(tmp_path):
+    for last, status in (("0 4", 0), ("4 2", 2)):
+        table = f'"V1" "V2"\n"1" 2 1\n"2" {last}\n'
+        result = program.oxbench(
+            "invert", "/dev/stdin", "-o", "x.txt", "--force", input=table, status=status
+        )
+        assert result.stdout.startswith(
+            "/dev/stdin: 2 x 2 from lines 2 to 3 and columns 2 to 3; "
+            "line 1 and column 1 taken for names\n"
+        )
+        assert (tmp_path / "x.txt").read_text() == "0.5 -0.125\n0 0.25\n"
 
 
 def test_text_output_holds_every_digit(invert, tmp_path):
@@ -172,6 +247,8 @@ def test_refuses_text(refusal, tmp_path, text, options, cause):
     [
         (np.ones((2, 3)), [], "not square"),
         (np.array([[1, np.inf], [3, 4]]), [], "row 1, column 2: inf is not a finite number"),
+        (np.ones((2, 2, 2)), ["--dataset", "a"], "not a matrix of real numbers"),
+        (np.array([[b"1"]]), [], "not a matrix of real numbers"),
         (np.eye(2) * 1j, [], "not a matrix of real numbers"),
         (random_matrix(90)[:, 1:] @ random_matrix(90)[1:], [], "singular"),
         (random_matrix(90)[:, 1:] @ random_matrix(90)[1:], ["--type", "f32"], "singular"),
@@ -188,6 +265,14 @@ def test_refuses_what_memory_cannot_hold_before_reading_it(refusal, tmp_path):
     with h5py.File(tmp_path / "in.h5", "w") as file:
         file.create_dataset("a", (order, order), "f8", chunks=True)
     assert "of host memory" in refusal(tmp_path / "in.h5")
+
+
+def test_a_large_matrix_must_be_in_the_file(refusal, tmp_path):
+    with h5py.File(tmp_path / "in.h5", "w") as file:
+        file.create_dataset("a", (4000, 4000), "f8", chunks=(8, 8))[0, 0] = 1
+    assert "declares 4000 x 4000 numbers, but the file holds only 512 B" in refusal(
+        tmp_path / "in.h5"
+    )
 
 
 def test_an_existing_output_is_replaced_only_by_force_and_success(refusal, tmp_path):

@@ -20,7 +20,7 @@ using Values = std::vector<double>;
 
 Values read(const std::string& text, const ReadOptions& options = {}) {
   std::istringstream in(text);
-  return read_text(in, options).values;
+  return read_text(in, options).matrix.values;
 }
 
 std::string refusal(const std::string& text, const ReadOptions& options = {}) {
@@ -65,6 +65,12 @@ const std::vector<std::string> forms_of_sample = {
     ",x,y\nx,1.5,-2\ny,3000.25,0.04\n",
     ",0,1\n0,1.5,-2\n1,3000.25,0.04\n",
     "\"\",\"V1\",\"V2\"\n\"1\",1.5,-2\n\"2\",3000.25,0.04\n",
+    "\"V1\" \"V2\"\n\"1\" 1.5 -2\n\"2\" 3000.25 0.04\n",
+    "V1;V2\n1;1,5;-2\n2;3000,25;0,04\n",
+    "row,col1,col2\na,1.5,-2\nb,3000.25,0.04\n",
+    ",NA,EU\nNA,1.5,-2\nEU,3000.25,0.04\n",
+    "# name: A\n# type: matrix\n# rows: 2\n# columns: 2\n 1.5 -2\n 3000.25 0.04\n",
+    "name,x,y\n,-,-\nx,1.5,-2\ny,3000.25,0.04\n",
     market("array real general", "% a remark\n2 2\n1.5\n3000.25\n-2\n0.04\n"),
     ("\xef\xbb\xbf%%matrixmarket MATRIX Array Real General\r\n\r\n 2\t2 "
      "\r\n1.5\r\n3000.25\r\n-2\r\n4E-2"),
@@ -75,6 +81,24 @@ TEST(MatrixText, EveryFormGivesTheSameMatrix) {
   for (const std::string& text : forms_of_sample) {
     ASSERT_EQ(refusal(text), "accepted") << text;
     EXPECT_EQ(read(text), sample) << text;
+  }
+}
+
+TEST(MatrixText, ItSaysWhatItRead) {
+  const std::vector<std::pair<std::string, std::string>> origins = {
+      {"# c\n1 2\n\n3 4\n# c\n", "lines 2 to 4 and columns 1 to 2; nothing taken for names"},
+      {"Title\n,,x,y\n,a,1,2\n,b,3,4\n",
+       "lines 3 to 4 and columns 3 to 4; lines 1 to 2 and column 2 taken for names"},
+      {"V1 V2\n1 2 1\n2 0 4\n",
+       "lines 2 to 3 and columns 2 to 3; line 1 and column 1 taken for names"},
+      {"Short title\n1 2 1\n2 0 4\n3 1 1\n",
+       "lines 2 to 4 and columns 1 to 3; line 1 taken for names"},
+      {market("array real symmetric", "2 2\n1\n2\n3\n"),
+       "3 Matrix Market entries, column by column, of one triangle"},
+  };
+  for (const auto& [text, origin] : origins) {
+    std::istringstream in(text);
+    EXPECT_EQ(read_text(in, {}).origin, origin);
   }
 }
 
@@ -114,6 +138,23 @@ TEST(MatrixText, ARefusalNamesItsCause) {
       {"-Inf 2\n3 4\n", "line 1, column 1: \"-Inf\" is not a finite"},
       {"1 1e999\n3 4\n", "\"1e999\" is not a finite"},
       {"1,2\n#N/A,4\n", "line 2, column 1: \"#N/A\" is not a number"},
+      {"NA,NA,NA\nNA,1,0.5\nNA,0.5,1\n", "line 1, column 1: \"NA\" is not a number"},
+      {"k.A.;k.A.;k.A.\nk.A.;1;0,5\nk.A.;0,5;1\n", "line 2, column 1: \"k.A.\" is not a number"},
+      {"-,-,-\n-,1,0.5\n-,0.5,1\n", "line 2, column 1: \"-\" is not a number"},
+      {"#DIV/0!,#DIV/0!\n#DIV/0!,1\n", "line 1, column 1: \"#DIV/0!\" is not a number"},
+      {"x,y\nnull,null\n1,2\n3,4\n", "line 2, column 1: \"null\" is not a number"},
+      {"name,a,b\nr1,n/a,1.25\nr2,1.5,3\n", "line 2, column 2: \"n/a\" is not a number"},
+      {"name,a,b\nr1,l.5,1.25\nr2,1.5,3\n", "line 2, column 2: \"l.5\" is not a number"},
+      {"name,a,b\nr1,NA,NA\nr2,1.5,3\n", "line 2, column 2: \"NA\" is not a number"},
+      {"a,b,c\n,,\n,1,0.5\n,0.5,1\n", "line 3, column 1: the cell is empty"},
+      {"V1 V2\n3 2 1\n7 0 4\n", "Line 1 was taken for a heading, and column 1 for numbers"},
+      {"# name: S\n# type: sparse matrix\n2 1 4\n1 2 5\n3 3 7\n",
+       "line 2: this is Octave's \"sparse matrix\""},
+      {"# name: a\n# type: matrix\n1 2\n\n# name: b\n# type: matrix\n3 4\n",
+       "line 6: this is a second variable"},
+      {"% c\n" + market("coordinate real general", "2 2 2\n1 1 5\n2 2 7\n"),
+       "line 2: a Matrix Market"},
+      {"row,col,value\n2,1,4\n1,2,5\n3,3,7\n", "line 1: this heads a sparse matrix"},
       {"1.O,2\n3,4\n", "line 1, column 1: \"1.O\" is not a number"},
       {"1,2+3i\n3,4\n", "line 1, column 2: \"2+3i\" is not a number"},
       {"1,+-2\n3,4\n", "\"+-2\" is not a number"},
@@ -195,7 +236,7 @@ TEST(MatrixText, DamagedFilesAreRefusedOrGiveAFiniteSquareMatrix) {
     }
     std::istringstream in(text);
     try {
-      const SquareMatrix matrix = read_text(in, options);
+      const SquareMatrix matrix = read_text(in, options).matrix;
       ASSERT_EQ(Index(matrix.values.size()), matrix.order * matrix.order) << text;
       for (const double value : matrix.values) ASSERT_TRUE(std::isfinite(value)) << text;
       ++accepted;
