@@ -4,10 +4,6 @@
 #include <Kokkos_Macros.hpp>
 #include <type_traits>
 
-#if defined(__SSE2__) && !defined(__CUDA_ARCH__)
-#include <immintrin.h>
-#endif
-
 namespace oxbench::kernels {
 
 // Of the CPU that this is compiled for.
@@ -62,19 +58,16 @@ struct alignas(OnHost ? 64 : 16) Pack {
   }
 };
 
-// Skips the read which a CPU's cache does before it writes a line.
+// Skips the read which a CPU's cache does before it writes a line. This is assembly because nvcc
+// cannot read the <immintrin.h> of every GCC that it accepts.
 template <class Register>
 KOKKOS_FORCEINLINE_FUNCTION void store_streaming(Register& to, Register from) {
 #if defined(__CUDA_ARCH__) || !defined(__SSE2__)
   to = from;
+#elif defined(__AVX__)
+  asm("vmovntdq %1, %0" : "=m"(to) : "v"(from));
 #else
-  if constexpr (sizeof(Register) == 64) {
-    _mm512_stream_si512(reinterpret_cast<__m512i*>(&to), (__m512i)from);
-  } else if constexpr (sizeof(Register) == 32) {
-    _mm256_stream_si256(reinterpret_cast<__m256i*>(&to), (__m256i)from);
-  } else {
-    _mm_stream_si128(reinterpret_cast<__m128i*>(&to), (__m128i)from);
-  }
+  asm("movntdq %1, %0" : "=m"(to) : "x"(from));
 #endif
 }
 
@@ -104,7 +97,7 @@ KOKKOS_FORCEINLINE_FUNCTION void store(Pack<T, OnHost>& to, const Pack<T, OnHost
 // Makes this thread's streaming stores visible to the others.
 KOKKOS_FORCEINLINE_FUNCTION void finish_streaming() {
 #if defined(__SSE2__) && !defined(__CUDA_ARCH__)
-  _mm_sfence();
+  asm volatile("sfence" ::: "memory");
 #endif
 }
 
