@@ -68,6 +68,8 @@ BlasThreads::BlasThreads(int threads) {
 BlasThreads::~BlasThreads() {  // NOLINT(modernize-use-equals-default): not so with OpenMP
 #ifdef _OPENMP
   omp_set_num_threads(openmp_threads_);
+#else
+  static_cast<void>(openmp_threads_);  // GCC 11 takes no [[maybe_unused]] on a member
 #endif
 }
 

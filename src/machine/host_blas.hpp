@@ -19,7 +19,7 @@ class BlasThreads {
   BlasThreads& operator=(const BlasThreads&) = delete;
 
  private:
-  [[maybe_unused]] int openmp_threads_ = 1;
+  int openmp_threads_ = 1;
 };
 
 }  // namespace oxbench
