@@ -78,6 +78,17 @@ while [[ $(sinfo -h -t idle -o %D 2>/dev/null) != 4 ]]; do
   sleep 0.1
 done
 
+# For the command: as sbatch --wait, which looks only after 2, 10 and 42 seconds.
+# shellcheck disable=SC2317
+submit() {
+  local job
+  job=$(command sbatch --parsable "$@") || return
+  while [[ $(squeue -hj "$job") ]]; do sleep 0.2; done
+  [[ $(scontrol show job "$job") =~ \ ExitCode=([0-9]+):([0-9]+) ]] || return
+  return $((BASH_REMATCH[2] ? 128 + BASH_REMATCH[2] : BASH_REMATCH[1]))
+}
+export -f submit
+
 # This shell stays, since the first process of a namespace has to collect its orphans.
 "$@"
 exit

@@ -45,7 +45,7 @@ def layouts(pattern):
     ],
 )
 def test_cpu_run_follows_sbatch(cluster, flags, launcher, expected):
-    log = cluster(f"sbatch -W {flags} $slurm/cpu_run.sh deck.toml", OXBENCH_LAUNCHER=launcher)
+    log = cluster(f"submit {flags} $slurm/cpu_run.sh deck.toml", OXBENCH_LAUNCHER=launcher)
     assert layouts("cpu_run-1.h5") == {expected}
     assert "Best rates" in log
     assert "gemm" in Path("results/cpu_run-1.html").read_text()
@@ -57,18 +57,18 @@ def test_cpu_run_follows_sbatch(cluster, flags, launcher, expected):
 )
 def test_one_job_is_a_whole_scaling_study(cluster, scaling, placement, nodes):
     script = f"$slurm/{scaling}_scaling.sh deck.toml --placement {placement}"
-    cluster(f"sbatch -W -N4 --ntasks-per-node=2 -c1 {script}")
+    cluster(f"submit -N4 --ntasks-per-node=2 -c1 {script}")
     assert layouts("*.h5") == set(zip([1, 2, 4, 8], nodes, [1] * 4))
     assert set(read(f"{scaling}_scaling-1.h5", "scaling", "backend")) == {(scaling, "openmp")}
 
 
 def test_thread_scaling_sweeps_up_to_what_was_granted(cluster):
-    cluster("sbatch -W -c3 $slurm/thread_scaling.sh deck.toml")
+    cluster("submit -c3 $slurm/thread_scaling.sh deck.toml")
     assert layouts("thread_scaling-1-*.h5") == {(1, 1, 1), (1, 1, 2), (1, 1, 3)}
 
 
 def test_node_check_times_each_node(cluster):
-    log = cluster("sbatch -W -N4 -c1 $slurm/node_check.sh --size 40 --max-time 0")
+    log = cluster("submit -N4 -c1 $slurm/node_check.sh --size 40 --max-time 0")
     assert set(read("node_check-1.h5", "kernel", "scaling", "ranks")) == {
         ("triad", "replicated", 4),
         ("gemm", "replicated", 4),
@@ -79,7 +79,7 @@ def test_node_check_times_each_node(cluster):
 
 @needs_serial
 def test_backend_comparison_runs_each_backend(cluster):
-    log = cluster("sbatch -W -c2 $slurm/backend_comparison.sh deck.toml")
+    log = cluster("submit -c2 $slurm/backend_comparison.sh deck.toml")
     assert set(read("*.h5", "backend", "threads")) == {("serial", 1), ("openmp", 2)}
     assert "CUDA is left out" in log
 
@@ -94,7 +94,7 @@ def test_backend_comparison_runs_each_backend(cluster):
     ],
 )
 def test_gpu_run_places_a_rank_per_pretended_gpu_and_fails_clearly(cluster, flags, expected):
-    log = cluster(f"sbatch -W {flags} $slurm/gpu_run.sh", status=1)
+    log = cluster(f"submit {flags} $slurm/gpu_run.sh", status=1)
     assert re.findall(r"(n\d) +\S+ +(\d) +none \(CUDA_VISIBLE_DEVICES=(.*)\)", log) == expected
     assert ("no usable GPU" if "cuda" in LISTING.stdout else "built without CUDA") in log
 
@@ -110,13 +110,13 @@ def test_gpu_run_places_a_rank_per_pretended_gpu_and_fails_clearly(cluster, flag
     ],
 )
 def test_a_scaling_script_takes_the_gpus_that_were_asked_for(cluster, flags, expected):
-    log = cluster(f"sbatch -W {flags} $slurm/strong_scaling.sh deck.toml", status=1)
+    log = cluster(f"submit {flags} $slurm/strong_scaling.sh deck.toml", status=1)
     assert re.findall(r"(n\d) .*CUDA_VISIBLE_DEVICES=(.*)\)", log) == expected
     assert ("no usable GPU" if "cuda" in LISTING.stdout else "has no cuda") in " ".join(log.split())
 
 
 def test_gpu_run_takes_gres_where_slurm_allows_it_beside_the_scripts_own_request(cluster):
-    log = cluster("sbatch -W -w n1 --gres=gpu:2 $slurm/gpu_run.sh", status=1)
+    log = cluster("submit -w n1 --gres=gpu:2 $slurm/gpu_run.sh", status=1)
     if "mutually exclusive" in log:
         pytest.skip("this Slurm refuses --gres beside --gpus-per-node")
     assert re.findall(r"CUDA_VISIBLE_DEVICES=(.*)\)", log) == ["0,1"] * 2
@@ -161,7 +161,7 @@ def test_paths_may_have_slashes_and_spaces(cluster, launcher):
     Path("deck.toml").rename("a checkout/my [1] deck.toml")
     arguments = "'a checkout/my [1] deck.toml' -o 'results/a b/c d.h5' --label 'x/y *' --seed 2"
     cluster(
-        f"sbatch -W -c1 'a checkout/slurm/my run.sh' {arguments}",
+        f"submit -c1 'a checkout/slurm/my run.sh' {arguments}",
         OXBENCH_BIN_DIR=Path("a checkout/bin").absolute(),
         OXBENCH_LAUNCHER=launcher,
     )
@@ -206,7 +206,7 @@ def unbuilt(tmp_path, monkeypatch):
 
 def test_a_job_builds_without_a_network_and_keeps_its_results_without_python(cluster, unbuilt):
     subprocess.run(["cmake", "-P", ROOT / "cmake/fetch.cmake"], check=True)
-    log = cluster("sbatch -W -c1 \"$slurm/cpu_run.sh\" deck.toml -o 'results/a b.h5'", **unbuilt)
+    log = cluster("submit -c1 \"$slurm/cpu_run.sh\" deck.toml -o 'results/a b.h5'", **unbuilt)
     assert layouts("a b.h5") == {(1, 1, 1)}
     assert Path("a copy/build/openmp/bin/oxbench").exists()
     assert r"oxbench-analyze summary results/a\ b.h5" in log
@@ -214,7 +214,7 @@ def test_a_job_builds_without_a_network_and_keeps_its_results_without_python(clu
 
 def test_a_job_without_set_up_or_network_says_what_to_run(cluster, unbuilt, tmp_path):
     lacking = {"OXBENCH_CACHE_DIR": tmp_path / "empty", "OXBENCH_KOKKOS_SOURCE": "release"}
-    log = cluster('sbatch -W "$slurm/cpu_run.sh"', status=1, **unbuilt, **lacking)
+    log = cluster('submit "$slurm/cpu_run.sh"', status=1, **unbuilt, **lacking)
     assert "Run scripts/setup on a login node" in log
 
 

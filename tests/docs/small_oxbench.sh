@@ -1,0 +1,14 @@
+#!/usr/bin/env bash
+# Stands in for oxbench in the manual's commands: the real one, at one small size and with no wait.
+[[ ${1:-} == run ]] || exec "$REAL_OXBENCH" "$@"
+
+kept=()
+while (($#)); do
+  case $1 in
+  --size | --min-time | --max-time) shift ;;
+  --size=* | --min-time=* | --max-time=*) ;;
+  *) kept+=("$1") ;;
+  esac
+  shift
+done
+exec "$REAL_OXBENCH" "${kept[@]}" --size 32 --min-time 0 --max-time 0
