@@ -5,13 +5,20 @@ from __future__ import annotations
 import argparse
 import math
 from pathlib import Path
+from typing import NoReturn
 
 from oxbench import __version__
 from oxbench.rows import TYPES
+from oxbench.terminal import printable
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        super().error(printable(message))
 
 
 def parser() -> argparse.ArgumentParser:
-    main = argparse.ArgumentParser(
+    main = _Parser(
         prog="oxbench-analyze", description="Draws conclusions from oxbench results files."
     )
     main.add_argument("--version", action="version", version=f"%(prog)s {__version__}")

@@ -7,10 +7,14 @@ import dataclasses
 import io
 import json
 import math
+import re
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     import pandas as pd
+
+# What could steer a terminal. Tabs and newlines are ordinary text in CSV.
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def to_csv(frame: pd.DataFrame) -> str:
@@ -22,10 +26,11 @@ def to_csv(frame: pd.DataFrame) -> str:
 
 
 def _cell(value: Any) -> Any:
+    if not isinstance(value, str):
+        return _plain(value)
+    text = _CONTROL.sub(lambda found: f"\\x{ord(found[0]):02x}", value)
     # A spreadsheet would run such text as a formula.
-    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
-        return "'" + value
-    return _plain(value)
+    return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 
 def to_json(value: Any) -> str:
