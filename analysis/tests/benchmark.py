@@ -1,7 +1,9 @@
-"""Times the summary and the report of 10,000 cases: python analysis/tests/benchmark.py"""
+"""Times 10,000 cases in one file, and 3,650 small files: python analysis/tests/benchmark.py"""
 
+import datetime
 import itertools
 import os
+import random
 import subprocess
 import sys
 import tempfile
@@ -11,7 +13,7 @@ from pathlib import Path
 import synthetic
 
 CASES = 10_000
-MOST_SECONDS = {"summary": 5, "report": 30}
+HOSTS, DAYS = 10, 365
 MOST_MIB = 1024
 
 
@@ -29,22 +31,46 @@ def cases():
             yield synthetic.modelled(kernel, backend, n, type=type_name, variant=variant, data=data)
 
 
+def write_node_checks(folder):
+    """A file for each host and day, with as many facts as a real one has."""
+    rng = random.Random(1)
+    facts = {f"fact{index}": "text" for index in range(12)}
+    for day, host in itertools.product(range(DAYS), (f"node{index}" for index in range(HOSTS))):
+        started = str(datetime.date(2026, 1, 1) + datetime.timedelta(day))
+        rows = []
+        for kernel in ("triad", "gemm"):
+            seconds = rng.gauss(1, 0.02)
+            own = [{"host": host, "time_median_s": seconds}]
+            fields = {"scaling": "replicated", "repeat": 0, "started": started, "rank_times": own}
+            rows.append(synthetic.row(kernel, time=seconds, **fields))
+        synthetic.write(folder / started / f"{host}.h5", rows, build=facts, machine={"host": host})
+    return folder
+
+
+def meets_target(command, path, most_seconds):
+    """Judges the CPU time, which other users of the machine change less than the clock's."""
+    start = time.perf_counter()
+    arguments = [sys.executable, "-m", "oxbench", command, path]
+    child = subprocess.Popen(arguments, cwd=path.parent, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(child.pid, 0)
+    seconds, mib = usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+    print(
+        f"{command} {path.name}: {seconds:.1f} s of CPU ({time.perf_counter() - start:.1f} s in "
+        f"all), {mib:.0f} MiB; the targets are {most_seconds} s and {MOST_MIB} MiB"
+    )
+    return status == 0 and seconds <= most_seconds and mib <= MOST_MIB
+
+
 def main():
-    met = True
     with tempfile.TemporaryDirectory() as folder:
-        path = synthetic.write(Path(folder) / "many.h5", list(itertools.islice(cases(), CASES)))
-        for command, most_seconds in MOST_SECONDS.items():
-            start = time.perf_counter()
-            arguments = [sys.executable, "-m", "oxbench", command, path]
-            child = subprocess.Popen(arguments, cwd=folder, stdout=subprocess.DEVNULL)
-            _, status, usage = os.wait4(child.pid, 0)
-            seconds, mib = time.perf_counter() - start, usage.ru_maxrss / 1024
-            print(
-                f"{command}: {seconds:.1f} s ({usage.ru_utime + usage.ru_stime:.1f} s of CPU), "
-                f"{mib:.0f} MiB; the targets are {most_seconds} s and {MOST_MIB} MiB"
-            )
-            met = met and status == 0 and seconds <= most_seconds and mib <= MOST_MIB
-    return 0 if met else 1
+        many = list(itertools.islice(cases(), CASES))
+        path = synthetic.write(Path(folder) / f"{CASES}-cases.h5", many)
+        met = [
+            meets_target("summary", path, 5),
+            meets_target("report", path, 30),
+            meets_target("summary", write_node_checks(Path(folder) / f"{HOSTS * DAYS}-files"), 20),
+        ]
+    return 0 if all(met) else 1
 
 
 if __name__ == "__main__":

@@ -1,9 +1,14 @@
 """Writes results files, as docs/file-format.md describes them, from timings with known answers."""
 
 import math
+from pathlib import Path
 
 import h5py
 import numpy as np
+
+from oxbench.reading import ResultsFile
+from oxbench.rows import RankTime, Row
+from oxbench.systems import System
 
 TEXT = (
     "kernel backend variant type data launch scaling placement size implementation mpi_buffers "
@@ -57,13 +62,33 @@ def row(kernel="daxpy", backend="openmp", n=1024, time=1e-3, noise=0.01, **field
     return made
 
 
+def passes(times, *names, **fields):
+    """The rows of one case under --repeat."""
+    return [row(*names, time=time, repeat=index, **fields) for index, time in enumerate(times)]
+
+
+def in_memory(rows):
+    """The system of these rows, without the time that a file takes."""
+
+    def record(kind, made):
+        return kind(**{name: made[name] for name in kind._fields if name in made})
+
+    def convert(made):
+        own = enumerate(made.get("rank_times", ()))
+        times = tuple(record(RankTime, RANK_TIME | {"rank": rank} | time) for rank, time in own)
+        return record(Row, made | {"rank_times": times})
+
+    provenance = {"build": {}, "machine": {}, "run": {}, "environment": {}}
+    return System("", [ResultsFile(Path(), {}, list(map(convert, rows)), provenance, "")])
+
+
 def sampled(rng, time, sigma, **fields):
     """A row from 15 noisy samples, with the order-statistic interval of their median."""
     samples = np.sort(time * np.exp(sigma * rng.standard_normal(15)))
     return row(time=samples[7], time_low_s=samples[3], time_high_s=samples[11], **fields)
 
 
-def write(path, rows, label="", build=(), machine=(), version=1):
+def write(path, rows, label="", build=(), machine=(), version=1, run=()):
     path.parent.mkdir(parents=True, exist_ok=True)
     ranks = [
         RANK_TIME | {"row": index, "rank": rank} | own
@@ -75,13 +100,22 @@ def write(path, rows, label="", build=(), machine=(), version=1):
         for names, dtype in ((TEXT, h5py.string_dtype()), (INTEGERS, "i8"), (DOUBLES, "f8")):
             for name in names.split():
                 file[f"results/{name}"] = np.array([made[name] for made in rows], dtype)
+        if any("repeat" in made for made in rows):
+            file["results/repeat"] = np.array([made.get("repeat", 0) for made in rows], "i8")
+            times = [made.get("started", "") for made in rows]
+            file["results/started"] = np.array(times, h5py.string_dtype())
         for name, example in RANK_TIME.items():
             dtype = h5py.string_dtype() if isinstance(example, str) else type(example)
             file[f"rank_times/{name}"] = np.array([rank[name] for rank in ranks], dtype)
+        file["samples/row"], file["samples/time_s"] = np.arange(len(rows)), np.ones(len(rows))
+        for name in ("rank", "threads"):
+            file[f"ranks/{name}"] = [0]
+        for name in ("host", "cores", "cpu", "gpu", "gpu_uuid"):
+            file[f"ranks/{name}"] = np.array([""], h5py.string_dtype())
         file["deck"] = 'kernel = "daxpy"\n'
         file.create_group("provenance/build").attrs.update(BUILD | dict(build))
         file.create_group("provenance/machine").attrs.update(MACHINE | dict(machine))
-        file.create_group("provenance/run").attrs.update(label=label, seed=1)
+        file.create_group("provenance/run").attrs.update(dict(run), label=label, seed=1)
         file.create_group("provenance/environment")
     return path
 

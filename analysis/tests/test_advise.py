@@ -74,3 +74,16 @@ def test_a_wrong_amount_is_refused(write, analyze, wrong):
     status, _, err = analyze("advise", write(probe_study()), *KERNEL, wrong)
     assert status == 2
     assert wrong.split("=")[1] in err
+
+
+@pytest.mark.parametrize(
+    ("moved", "has_verdict"),
+    [((4e11, 1e11), False), ((0, 4e11), False), ((0, 0), False), ((1e9, 1e9), True)],
+)
+def test_data_that_does_not_fit_the_gpu(write, analyze, moved, has_verdict):
+    path = write(offload_study() + probe_study(), machine={"gpu_memory_bytes": 80e9})
+    options = ["--flops=1e9", f"--upload={moved[0]}", f"--download={moved[1]}"]
+    status, out, _ = analyze("advise", path, "--bytes=4e11", *options)
+    assert (status, "times as fast" in out) == (0, has_verdict)
+    assert "does not fit" in " ".join(out.split())
+    assert "fit" not in analyze("advise", path, *KERNEL)[1]

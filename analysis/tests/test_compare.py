@@ -1,8 +1,10 @@
 import json
 
+import numpy as np
 import pytest
 
-from synthetic import row
+import oxbench.compare
+from synthetic import in_memory, passes, row
 
 
 @pytest.fixture
@@ -86,3 +88,119 @@ def test_a_side_of_two_builds_is_refused(write, analyze, tmp_path):
     status, _, err = analyze("compare", base, tmp_path / "mixed")
     assert status == 2
     assert "compiler clang" in err
+
+
+def verdicts(found):
+    return [change["verdict"] for change in found["changes"]]
+
+
+def steady(rng, count):
+    return np.exp(0.03 * rng.standard_normal(count))
+
+
+def loaded(rng, count):
+    """Slow drift, and a fifth of the passes up to several times slower."""
+    drift = np.convolve(rng.standard_normal(count + 3), np.ones(4) / 2, "valid")
+    stalls = rng.exponential(0.5, count) * (rng.random(count) < 0.2)
+    return steady(rng, count) * np.exp(0.02 * drift + stalls)
+
+
+def alarms(noise, cases, count, slowdown, trials=40):
+    """In how many comparisons a slowdown is found, when only the first case can have one."""
+    rng = np.random.default_rng(10)
+
+    def side(factor):
+        times = [noise(rng, count) * (factor if case == 0 else 1) for case in range(cases)]
+        return in_memory([made for n, own in enumerate(times, 1) for made in passes(own, n=n)])
+
+    found = (oxbench.compare.compare(side(1), side(slowdown), 0.05) for _ in range(trials))
+    return sum(one.regressed for one in found)
+
+
+@pytest.mark.parametrize(
+    ("noise", "cases", "count", "slowdown"),
+    [(steady, 30, 1, 1.5), (steady, 30, 2, 1.5), (steady, 30, 3, 1.25), (loaded, 4, 20, 1.15)],
+)
+def test_false_alarms_are_rare_and_a_slowdown_is_found(noise, cases, count, slowdown):
+    assert alarms(noise, cases, count, 1) <= 1
+    assert alarms(noise, cases, count, slowdown) >= 36
+
+
+def test_many_noisy_cases_raise_no_more_alarms_than_one():
+    def noisy(rng, count):
+        return steady(rng, count) ** 4
+
+    assert alarms(noisy, 30, 1, 1) <= 1
+    assert alarms(noisy, 30, 3, 1) <= 1
+
+
+def test_cannot_tell_is_an_answer(write, analyze):
+    base, new = write(passes([1, 1.2, 0.9]), "a.h5"), write(passes([1.3, 0.95, 1.2]), "b.h5")
+    status, out, _ = analyze("compare", base, new)
+    assert (status, "Cannot tell for 1 case" in out, "Caution" in out) == (0, True, False)
+
+
+def test_equal_steady_passes_are_the_same(compare):
+    status, found = compare(passes([1, 1.01, 0.99]), passes([1.01, 1, 1.02]))
+    assert (status, verdicts(found), found["changes"][0]["passes"]) == (0, ["same"], [3, 3])
+
+
+@pytest.mark.parametrize("base", [[1.0], [1, 1.01, 0.99, 1]])
+def test_one_pass_finds_a_clear_slowdown_with_a_caution(write, analyze, base):
+    status, out, _ = analyze("compare", write(passes(base), "a.h5"), write([row(time=1.5)], "b.h5"))
+    assert (status, "Caution: with fewer than 3 passes" in out) == (1, True)
+
+
+def test_real_changes_in_many_cases_are_not_taken_for_noise(compare):
+    new = [row(n=n, time=2 if n % 2 else 1) for n in range(1, 13)]
+    found = compare([row(n=n, time=1) for n in range(1, 13)], new)[1]
+    assert verdicts(found) == ["slower", "same"] * 6
+
+
+def test_the_fastest_samples_see_through_noisy_medians(compare):
+    def side(factor):
+        return passes(factor * np.array([1.1, 2, 1.2, 3, 1.5]), time_min_s=factor)
+
+    assert compare(side(1), side(1.15))[0] == 1
+    assert verdicts(compare(side(1.15), side(1))[1]) == ["faster"]
+
+
+def test_slower_medians_count_although_the_fastest_sample_stays(compare):
+    base, new = (passes(time * np.array([1, 1.01, 0.99]), time_min_s=0.9) for time in (1, 1.4))
+    assert compare(base, new)[0] == 1
+
+
+def test_passes_do_not_hide_how_files_differ(write, analyze, tmp_path):
+    for side, levels in (("base", (1, 1.3, 0.9)), ("new", (1.35, 1.05, 1.3))):
+        for run, level in enumerate(levels):
+            write(passes([level] * 10), f"{side}/{run}.h5")
+    assert analyze("compare", tmp_path / "base", tmp_path / "new")[0] == 0
+
+
+@pytest.mark.parametrize("note", ["busy", "oversubscribed"])
+def test_disturbed_passes_decide_nothing(compare, note):
+    quiet = passes([1, 1.01, 0.99])
+    status, found = compare(quiet, quiet + passes([3] * 9, notes=note))
+    assert (status, verdicts(found), found["disturbed_rows"]) == (0, ["same"], 9)
+    status, found = compare(quiet, passes([3] * 9, notes=note))
+    assert (status, found["changes"], found["not_judged"][0]["notes"]) == (0, [], [note])
+
+
+def test_a_held_back_vendor_is_a_slowdown_but_no_peer(compare):
+    held_back = [row(variant="vendor", time=7, notes="old-vendor-kernels")]
+    assert compare([row(variant="vendor", time=1)], held_back)[0] == 1
+    assert compare(held_back, [row(time=1)], "--across", "variant")[1]["changes"] == []
+
+
+@pytest.mark.parametrize("others", [[], [row()]])
+def test_a_case_that_is_now_skipped_is_a_regression(write, analyze, others):
+    base = write([*others, row("dot", notes="busy")], "a.h5")
+    skipped = passes([1, 1], "dot", status="skipped", message="no library")
+    status, out, _ = analyze("compare", base, write(others + skipped, "b.h5"))
+    assert (status, "NEW skipped 1 case" in out, "no library" in out) == (1, True, True)
+
+
+def test_a_skip_that_loses_nothing_is_no_regression(compare):
+    rows = [row(), row(backend="serial"), row(backend="cuda", status="skipped")]
+    rows += [row(status="skipped"), row(threads=64, status="skipped")]
+    assert compare(rows, rows)[0] == compare(rows, rows, "--across", "backend")[0] == 0

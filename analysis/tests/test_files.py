@@ -4,14 +4,17 @@ import csv
 import fcntl
 import io
 import json
+import os
+import resource
 import subprocess
 import sys
 
 import h5py
+import numpy as np
 import pytest
 
 import oxbench
-from synthetic import row, whole_study
+from synthetic import passes, row, whole_study
 from synthetic import write as write_file
 
 
@@ -116,3 +119,127 @@ def test_the_summary_does_without_the_slow_libraries(write):
     )
     command = [sys.executable, "-c", script, "summary", write(whole_study())]
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+
+
+def huge(**layout):
+    return {"shape": (2**40,), "dtype": "f8"} | layout
+
+
+BAD_COLUMNS = {
+    "text": ("results/time_median_s", {"data": ["a", "b"]}),
+    "numbers": ("results/kernel", {"data": [1, 2]}),
+    "fractions": ("results/n", {"data": [1.5, np.nan]}),
+    "records": ("results/gflops", {"data": np.zeros(2, "f8,f8")}),
+    "no ranks": ("results/ranks", {"data": [1, 0]}),
+    "matrix": ("results/flops", {"data": np.ones((2, 2))}),
+    "scalar": ("results/checksum", {"data": 1.0}),
+    "null": ("results/error", {"data": h5py.Empty("f8")}),
+    "long": ("results/added_later", {"data": [1, 2, 3]}),
+    "short": ("samples/time_s", {"data": [1.0]}),
+    "huge": ("results/bytes", huge()),
+    "huge chunks": ("rank_times/time_median_s", huge(chunks=(1024,), compression="gzip")),
+    "huge samples": ("samples/time_s", huge()),
+    "wide": ("results/notes", {"shape": (2,), "dtype": "S2000000000"}),
+    "host": ("ranks/host", {"data": [1.0]}),
+    "huge deck": ("deck", huge(dtype=h5py.string_dtype())),
+    "numeric deck": ("deck", {"data": 1}),
+}
+
+
+@pytest.mark.parametrize("fault", BAD_COLUMNS)
+def test_a_bad_column_gets_one_line_that_names_it(write, analyze, fault):
+    name, dataset = BAD_COLUMNS[fault]
+    path = write([row(), row("dot")])
+    with h5py.File(path, "a") as file:
+        file.pop(name, None)
+        file.create_dataset(name, **dataset)
+    status, out, err = analyze("summary", path)
+    assert (status, out, err.count("\n")) == (2, "", 1)
+    assert f"/{name}" in err
+
+
+def test_a_table_that_is_huge_throughout_is_refused(write, analyze):
+    path = write([row()])
+    with h5py.File(path, "a") as file:
+        for name, dtype in [(name, column.dtype) for name, column in file["results"].items()]:
+            del file["results"][name]
+            file["results"].create_dataset(name, **huge(dtype=dtype))
+    status, _, err = analyze("export", path)
+    assert (status, f"declares {2**40} values" in err) == (2, True)
+
+
+def test_a_large_repacked_file_loads(write):
+    path = write([row(), row("dot")])
+    with h5py.File(path, "a") as file:
+        del file["samples"], file["results/kernel"]
+        file["results/kernel"] = np.array([b"daxpy", b"dot"])
+        file["samples/time_s"] = np.ones(2**20)
+        file.create_dataset("samples/row", data=np.zeros(2**20, int), compression="gzip")
+    assert list(oxbench.load(path)["kernel"]) == ["daxpy", "dot"]
+
+
+def test_passes_and_their_dates_are_exported(write, analyze, tmp_path):
+    started = "2026-12-26T16:07:20.123Z"
+    write([row()], "a.h5")
+    write(passes([1, 2], started=started), "b.h5")
+    lines = csv.DictReader(io.StringIO(analyze("export", tmp_path)[1]))
+    expected = [("0", ""), ("0", started), ("1", started)]
+    assert [(line["repeat"], line["started"]) for line in lines] == expected
+
+
+@pytest.mark.parametrize(
+    ("command", "name"),
+    [("export", "out"), ("report", "out"), ("report --figures .", "rate-daxpy-f64.pdf")],
+)
+def test_a_full_disk_leaves_the_old_file(write, analyze, tmp_path, monkeypatch, command, name):
+    path = write([row(n=n) for n in range(1, 4 if "figures" in command else 2)] * 20)
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / name).write_text("old")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]))
+    try:
+        status, _, err = analyze(*command.split(), path, "-o", "out")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert (status, f"cannot write {name}" in err) == (1, True)
+    assert (tmp_path / name).read_text() == "old"
+    assert set(tmp_path.iterdir()) == {path, tmp_path / name}
+
+
+def test_links_and_modes_are_kept(write, analyze, tmp_path):
+    path, link, target = write([row()]), tmp_path / "link.csv", tmp_path / "target.csv"
+    link.symlink_to(target.name)
+    assert analyze("export", path, "-o", link)[0] == 0
+    assert (link.is_symlink(), target.stat().st_mode) == (True, path.stat().st_mode)
+    target.write_text("old")
+    target.chmod(0o600)
+    assert analyze("export", path, "-o", link)[0] == 0
+    assert (link.is_symlink(), target.stat().st_mode & 0o777) == (True, 0o600)
+    assert "daxpy" in target.read_text()
+
+
+def test_a_pipe_is_written_to_and_not_replaced(write, analyze, tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    with open(os.open(tmp_path / "pipe", os.O_RDONLY | os.O_NONBLOCK)) as pipe:
+        assert analyze("export", write([row()]), "-o", tmp_path / "pipe")[0] == 0
+        assert "daxpy" in pipe.read()
+
+
+def test_no_command_prints_an_escape(write, analyze):
+    escape = "\x1b[2J\x9b\x07"
+    ranks = [{"host": escape, "status": "failed"}]
+    rows = [*whole_study(), row(scaling="replicated", rank_times=ranks, notes=escape)]
+    path = write(rows, f"{escape}.h5", label=escape, machine={"host": escape})
+    for arguments in (
+        ["summary", path],
+        ["summary", "--json", path],
+        ["summary", f"{path}.missing"],
+        ["export", path],
+        ["export", path, "-o", path.with_suffix(".csv")],
+        ["compare", write(rows), path],
+        ["compare", path, path, path],
+        ["advise", path, "--flops=1", "--bytes=1", "--upload=0", "--download=0"],
+    ):
+        _, out, err = analyze(*arguments)
+        assert "[2J" in out + err
+        assert not set("\x1b\x9b\x07") & set(out + err)

@@ -7,10 +7,7 @@ import numpy as np
 import pytest
 
 from oxbench.findings import conclude
-from oxbench.reading import ResultsFile
-from oxbench.rows import Row
-from oxbench.systems import System
-from synthetic import offload_study, row, sampled
+from synthetic import in_memory, offload_study, row, sampled
 
 SIZES = [2**power for power in range(10, 17)]
 
@@ -20,12 +17,6 @@ def race(gpu_times, **gpu_fields):
     cpu = [row(n=n, time=1.0) for n in SIZES]
     gpu = [row(backend="cuda", n=n, time=t, **gpu_fields) for n, t in zip(SIZES, gpu_times)]
     return cpu + gpu
-
-
-def conclude_in_memory(rows):
-    known = [Row(**{name: made[name] for name in Row._fields if name in made}) for made in rows]
-    provenance = {"build": {}, "machine": {}, "run": {}, "environment": {}}
-    return conclude(System("", [ResultsFile(Path(), {}, known, provenance, "")]))
 
 
 @pytest.mark.parametrize(
@@ -115,7 +106,7 @@ def test_intervals_cover_the_truth(sigma, early_win):
             rows.append(sampled(rng, gpu, sigma, n=n, backend="cuda"))
         rows.append(sampled(rng, gpu + trip * n, sigma, n=n, backend="cuda", data="pinned"))
         rows.append(sampled(rng, trip * n, sigma, n=1024, backend="cuda", data="pinned"))
-        found = conclude_in_memory(rows)
+        found = conclude(in_memory(rows))
         even, calls = found.break_even[0], found.reuse[0].points[-1].calls
         true_calls = math.ceil(trip * n / (n - gpu))
         covered += (even.low <= crossing <= even.high, calls.low <= true_calls <= calls.high)

@@ -1,4 +1,4 @@
-"""Scaling curves and outliers."""
+"""Scaling curves."""
 
 import math
 
@@ -84,62 +84,3 @@ def test_the_interval_of_efficiency_covers_the_truth(findings):
     found = [curve["points"][1]["efficiency"] for curve in findings(rows)["scaling"]]
     assert sum(one["low"] <= 0.8 <= one["high"] for one in found) >= 180
     assert max(one["high"] / one["low"] for one in found) < 1.5
-
-
-def replicated(times, backend="openmp", status="ok", **each):
-    ranks = [
-        {"host": f"node{rank}", "time_median_s": time} | {k: v[rank] for k, v in each.items()}
-        for rank, time in enumerate(times)
-    ]
-    for rank in ranks:
-        rank["status"] = "ok" if rank["time_median_s"] > 0 else "failed"
-    count = len(times)
-    fields = {"ranks": count, "nodes": count, "status": status, "rank_times": ranks}
-    return row("triad", backend, scaling="replicated", **fields)
-
-
-def slow_hosts(found):
-    return [outlier["host"] for outlier in found["node_check"]["outliers"]]
-
-
-@pytest.mark.parametrize(
-    ("times", "expected"),
-    [
-        ([1, 1.02, 0.99, 1.04], []),
-        ([1, 1.15], ["node1"]),
-        ([1, 1.3, 1.01, 2, 0.99], ["node3", "node1"]),
-        ([1, 0.5, 1.01, 1.02], []),
-        ([1, 1.1, 0.9, 1.2, 0.8, 1.05, 0.95], []),
-    ],
-)
-def test_outliers(findings, times, expected):
-    assert slow_hosts(findings([replicated(times)])) == expected
-
-
-def test_a_gpu_is_judged_only_against_its_own_model(findings, summary):
-    made = replicated(
-        [1, 1, 1, 3, 3, 4.5],
-        "cuda",
-        gpu=["new"] * 3 + ["old"] * 3,
-        gpu_uuid=[f"GPU-{rank}" for rank in range(6)],
-        gpu_link_width=[16.0] * 5 + [8.0],
-    )
-    (outlier,) = findings([made])["node_check"]["outliers"]
-    assert (outlier["gpu_uuid"], outlier["slowdown"]) == ("GPU-5", 1.5)
-    assert "GPU-5 link x8" in summary([made])
-
-
-def test_a_failed_rank_is_named_and_the_others_still_count(findings):
-    found = findings([replicated([1, math.nan, 1, 2], status="failed")])
-    assert slow_hosts(found) == ["node1", "node3"]
-    assert [outlier["failed"] for outlier in found["node_check"]["outliers"]] == [True, False]
-
-
-def test_ranks_that_share_a_host_are_not_held_against_a_lone_one(findings):
-    assert slow_hosts(findings([replicated([2, 2, 1], host=["a", "a", "b"])])) == []
-
-
-def test_one_job_per_node_is_a_node_check_too(write, systems, tmp_path):
-    for host, time in (("a", 1.0), ("b", 1.0), ("c", 1.4)):
-        write([replicated([time], host=[host])], f"{host}.h5", machine={"host": host})
-    assert slow_hosts(systems(tmp_path)[0]) == ["c"]

@@ -8,6 +8,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
+import h5py
 import pytest
 
 from program import (
@@ -107,8 +108,17 @@ def test_a_failed_replica_leaves_the_others_their_times():
 def test_the_summary_finds_a_rank_that_is_really_slowed():
     options = ["--scaling", "replicated", "--min-time", 0.3, "--max-time", 0.3, "-o", "r.h5"]
     faulty("slow", *ONE_TRIAD, *options, "--threads", 1, rank=1, ranks=2)
-    (system,) = json.loads(run([*ANALYZE, "summary", "--json", "r.h5"]).stdout)["systems"]
-    assert [outlier["ranks"] for outlier in system["node_check"]["outliers"]] == [[1]]
+
+    def lagging_ranks():
+        (system,) = json.loads(run([*ANALYZE, "summary", "--json", "r.h5"]).stdout)["systems"]
+        return [outlier["ranks"] for outlier in system["node_check"]["outliers"]]
+
+    # A disturbed row gives no verdict. Its times must give the right one without the note.
+    (row,) = table("r.h5", "results")
+    assert lagging_ranks() == ([] if re.search("busy|oversubscribed", row["notes"]) else [[1]])
+    with h5py.File("r.h5", "r+") as file:
+        file["results/notes"][0] = ""
+    assert lagging_ranks() == [[1]]
 
 
 @two_cores

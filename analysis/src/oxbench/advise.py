@@ -12,6 +12,7 @@ import numpy as np
 
 from oxbench.findings.devices import TINY, Device, find_devices
 from oxbench.findings.reuse import calls_to_repay
+from oxbench.findings.trust import LeftOut, find_left_out
 from oxbench.grouping import distinct, group_by
 from oxbench.rows import Row, fastest, fastest_by_size
 from oxbench.systems import System
@@ -32,6 +33,15 @@ class Kernel:
     download: float
     reuse: int = 1
     type: str = "f64"
+
+    @property
+    def least_data(self) -> float:
+        """The result may overwrite the input. Without transfers, only the traffic gives a size."""
+        return max(self.upload, self.download) or self.bytes
+
+    @property
+    def most_data(self) -> float:
+        return max(self.upload + self.download, self.bytes)
 
 
 @dataclass(frozen=True)
@@ -64,8 +74,13 @@ class Advice:
     kernel: Kernel
     predictions: list[Prediction]
     winner: str | None
-    """'CPU' or 'GPU', with the transfers counted at their best; None if rows are missing."""
+    """'CPU' or 'GPU', with the transfers counted at their best; None if rows are missing or the
+    data does not fit the GPU."""
     missing: list[Missing]
+    gpu_memory_bytes: float
+    """Of all the GPUs that the prediction uses; NaN if it is not known."""
+    fits_gpu: bool
+    left_out: list[LeftOut]
 
 
 class _NotMeasuredError(Exception):
@@ -79,8 +94,10 @@ def advise(system: System, kernel: Kernel) -> Advice:
     gpus = [device for device in devices if device.on_gpu]
     gpu, missing_on_gpu = _best_call("GPU", gpus, kernel)
     missing += missing_on_gpu
+    memory = _gpu_memory(system, gpus[0].rows[0]) if gpus else math.nan
+    fits = not kernel.least_data > memory
     offloads = []
-    if gpu:
+    if gpu and fits:
         transfers = {data: _transfer_s(gpus[0], data, kernel) for data in ("pinned", "pageable")}
         known = {data: time for data, time in transfers.items() if not math.isnan(time)}
         if not known:
@@ -90,10 +107,19 @@ def advise(system: System, kernel: Kernel) -> Advice:
         modes = {"resident": 0.0} | known
         offloads = [_offloaded(gpu, cpu, data, time) for data, time in modes.items()]
     winner = None
-    if cpu and not missing:
+    if cpu and fits and not missing:
         best_s = min(prediction.total_s for prediction in offloads[1:] or offloads)
         winner = "GPU" if best_s < cpu.total_s else "CPU"
-    return Advice(system.name, kernel, ([cpu] if cpu else []) + offloads, winner, distinct(missing))
+    predictions = ([cpu] if cpu else []) + offloads
+    left_out = find_left_out(system)
+    return Advice(
+        system.name, kernel, predictions, winner, distinct(missing), memory, fits, left_out
+    )
+
+
+def _gpu_memory(system: System, row: Row) -> float:
+    shared = min(row.ranks, system.number("gpu_count") * row.nodes)
+    return system.number("gpu_memory_bytes") * (shared if row.has("shared-gpu") else row.ranks)
 
 
 def _best_call(

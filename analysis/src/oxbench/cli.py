@@ -21,6 +21,8 @@ from oxbench.reading import is_hdf5, read_all
 from oxbench.systems import System, split_into_systems
 from oxbench.wording.advice import advice
 from oxbench.wording.comparison import comparison
+from oxbench.wording.trust import left_out_sentence
+from oxbench.writing import write_file
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -95,9 +97,11 @@ def _advise(options: Namespace) -> int:
         options.flops, options.bytes, options.upload, options.download, options.reuse, options.type
     )
     found = [advise(system, kernel) for system in _systems(options.files)]
-    if not any(one.predictions for one in found):
+    if not any(one.predictions or not one.fits_gpu for one in found):
         decks = " and ".join(dict.fromkeys(gap.deck for one in found for gap in one.missing))
-        raise InputError(f"too little was measured: add the results of `oxbench run` for {decks}")
+        message = f"too little was measured: add the results of `oxbench run` for {decks}"
+        left_out = [left_out_sentence(rows) for one in found for rows in one.left_out]
+        raise InputError(f"{message}. {' '.join(left_out)}" if left_out else message)
     text = to_json({"systems": found}) if options.json else terminal.render([*map(advice, found)])
     sys.stdout.write(text)
     return 0
@@ -128,7 +132,7 @@ def _check_output(path: Path) -> None:
 
 def _write(path: Path, text: str) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(text.encode("utf-8", "replace"))
+    write_file(path, text.encode("utf-8", "replace"))
     print(f"Wrote {terminal.printable(str(path))}", file=sys.stderr)
 
 

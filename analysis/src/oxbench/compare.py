@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
-import math
+from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import fmean, stdev
+from statistics import median
 
 from oxbench.errors import InputError
 from oxbench.estimate import Estimate
-from oxbench.grouping import group_by
-from oxbench.rows import Case, Row, in_reading_order
+from oxbench.grouping import distinct, group_by
+from oxbench.rows import VENDOR_HANDICAPS, Case, Row
+from oxbench.slowdown import Judgement, Pair, judge
 from oxbench.systems import System
 
 # These differ between any two runs.
 _INCIDENTAL = ("started", "command", "slurm_job_id", "resumed")
+# Notes that may explain a change.
+_TELLING = (*VENDOR_HANDICAPS, "small-tile", "throttled")
 
-Runs = list[Row]
+Runs = Sequence[Row]
 
 
 @dataclass(frozen=True)
@@ -25,10 +28,26 @@ class Change:
     base_s: float
     new_s: float
     speed: Estimate
-    """NEW over BASE: above 1 is faster."""
+    """NEW over BASE, from the medians: above 1 is faster."""
+    fastest_speed: Estimate
+    """The same from the fastest samples."""
+    passes: tuple[int, int]
     noise_assumed: bool
+    notes: list[str]
     verdict: str
-    """'slower', 'faster' or 'same'."""
+    """'slower', 'faster', 'same' or 'unsure'."""
+
+
+@dataclass(frozen=True)
+class NotJudged:
+    case: Case
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class Skip:
+    case: Case
+    message: str
 
 
 @dataclass(frozen=True)
@@ -44,42 +63,74 @@ class Comparison:
     new: str
     threshold: float
     repeated: bool
-    """Whether both sides ran every case more than once."""
+    """Whether both sides have enough passes of every case to show its noise."""
     changes: list[Change]
+    not_judged: list[NotJudged]
     newly_failed: list[Case]
+    newly_skipped: list[Skip]
     only_in_base: int
     only_in_new: int
+    disturbed_rows: int
     differences: list[Difference]
 
     @property
     def regressed(self) -> bool:
-        return bool(self.newly_failed) or any(c.verdict == "slower" for c in self.changes)
+        stopped = bool(self.newly_failed or self.newly_skipped)
+        return stopped or any(c.verdict == "slower" for c in self.changes)
 
 
 def compare(base: System, new: System, threshold: float, across: str | None = None) -> Comparison:
     base_cases, new_cases = _runs_by_case(base), _runs_by_case(new)
-    failures = [[row] for row in new.all_rows if row.status == "failed"]
-    newly_failed = [runs[0].case for _, runs in _match(base_cases, failures, across)]
     pairs = _match(base_cases, new_cases, across)
-    if not pairs and not newly_failed:
+    newly_failed = [runs[0].case for _, runs in _match(base_cases, _with(new, "failed"), across)]
+    compared = {_exactly(old, across) for old, _ in pairs}
+    newly_skipped = [
+        Skip(now[0].case, now[0].message)
+        for old, now in _match(base_cases, _with(new, "skipped"), across)
+        if _exactly(old, across) not in compared
+    ]
+    if not pairs and not newly_failed and not newly_skipped:
         hint = "" if across else "; --across backend or --across variant ignores that field"
         raise InputError(f"BASE and NEW have no measured case in common{hint}")
+    sound = [
+        Pair(old, now, _work(now[0]) / _work(old[0])) for old, now in pairs if not _flaws(old, now)
+    ]
     return Comparison(
         base.name,
         new.name,
         threshold,
-        repeated=all(len(runs) > 1 for pair in pairs for runs in pair),
-        changes=[_change(*pair, threshold) for pair in pairs],
+        repeated=all(pair.repeated for pair in sound),
+        changes=list(map(_change, sound, judge(sound, threshold))),
+        not_judged=[
+            NotJudged(now[0].case, _flaws(old, now)) for old, now in pairs if _flaws(old, now)
+        ],
         newly_failed=newly_failed,
+        newly_skipped=newly_skipped,
         only_in_base=len(base_cases) - len(pairs),
         only_in_new=len(new_cases) - len(pairs),
+        disturbed_rows=sum(
+            bool(r.disturbances) for r in base.all_rows + new.all_rows if r.measured
+        ),
         differences=_differences(base, new),
     )
 
 
 def _runs_by_case(system: System) -> list[Runs]:
-    rows = in_reading_order(row for row in system.all_rows if row.measured)
+    return [row.passes for row in system.measured_rows]
+
+
+def _with(system: System, status: str) -> list[Runs]:
+    rows = (row for row in system.all_rows if row.status == status)
     return list(group_by(rows, lambda row: row.case).values())
+
+
+def _ignored(across: str | None) -> tuple[str, ...]:
+    return {None: (), "variant": ("variant",), "backend": ("backend", "threads")}[across]
+
+
+def _exactly(runs: Runs, across: str | None, *also_ignored: str) -> tuple[object, ...]:
+    shape = ["shape"] if across == "backend" else []
+    return runs[0].case.without(*_ignored(across), *shape, *also_ignored)
 
 
 def _match(base: list[Runs], new: list[Runs], across: str | None) -> list[tuple[Runs, Runs]]:
@@ -88,15 +139,16 @@ def _match(base: list[Runs], new: list[Runs], across: str | None) -> list[tuple[
     Where that leaves a choice, as in a thread sweep, they must be equal. Where only the field
     `across` tells several apart, the fastest stands for its side.
     """
-    ignored = {None: (), "variant": ("variant",), "backend": ("backend", "threads")}[across]
+    # A case that did not run does not know its buffers.
+    unknown = () if all(runs[0].measured for runs in new) else ("mpi_buffers",)
 
     def as_asked(runs: Runs) -> tuple[object, ...]:
         row = runs[0]
-        case = row.case.without(*ignored, "shape", "threads", "nodes", "mpi_buffers")
+        case = row.case.without(*_ignored(across), "shape", "threads", "nodes", "mpi_buffers")
         return (case, "auto" if row.size == "auto" else row.shape)
 
     def exactly(runs: Runs) -> tuple[object, ...]:
-        return runs[0].case.without(*ignored, *(["shape"] if across == "backend" else []))
+        return _exactly(runs, across, *unknown)
 
     pairs = []
     new_groups = group_by(new, as_asked)
@@ -110,10 +162,11 @@ def _match(base: list[Runs], new: list[Runs], across: str | None) -> list[tuple[
 
 
 def _best(candidates: list[Runs]) -> Runs:
+    def time(runs: Runs) -> float:
+        return median(row.time_median_s for row in runs) / _work(runs[0])
+
     timed = [runs for runs in candidates if runs[0].measured]
-    return (
-        min(timed, key=lambda runs: _time(runs).value / _work(runs[0])) if timed else candidates[0]
-    )
+    return min(timed, key=time) if timed else candidates[0]
 
 
 def _work(row: Row) -> float:
@@ -122,30 +175,28 @@ def _work(row: Row) -> float:
     return work if work > 0 else row.n
 
 
-def _time(runs: Runs) -> Estimate:
-    """Several runs give Student's interval, though none narrower than a run's own."""
-    if len(runs) == 1:
-        return runs[0].time
-    from scipy.special import stdtrit  # Slow to import, and only repeated runs need it.
-
-    logs = [math.log(run.time_median_s) for run in runs]
-    between = float(stdtrit(len(runs) - 1, 0.975)) * stdev(logs)
-    within = fmean(math.log(run.time.high / run.time.low) / 2 for run in runs)
-    margin = math.exp(max(between, within) / math.sqrt(len(runs)))
-    return Estimate(1, 1 / margin, margin).scaled(math.exp(fmean(logs)))
+def _flaws(base: Runs, new: Runs) -> list[str]:
+    """The notes that forbid a ratio. A vendor that falls behind its earlier self is a finding."""
+    rows = [*base, *new]
+    notes = [note for row in rows for note in row.disturbances]
+    if base[0].variant != new[0].variant:
+        notes += [note for row in rows for note in row.handicaps]
+    return distinct(notes)
 
 
-def _change(base: Runs, new: Runs, threshold: float) -> Change:
-    base_time, new_time = _time(base), _time(new)
-    speed = base_time.over(new_time).scaled(_work(new[0]) / _work(base[0]))
-    verdict = "same"
-    if speed.high < 1 and 1 / speed.value > 1 + threshold:
-        verdict = "slower"
-    elif speed.low > 1 and speed.value > 1 + threshold:
-        verdict = "faster"
-    assumed = not all(run.has_interval for run in base + new)
+def _change(pair: Pair, found: Judgement) -> Change:
+    rows = [*pair.base, *pair.new]
     return Change(
-        base[0].case, new[0].case, base_time.value, new_time.value, speed, assumed, verdict
+        pair.base[0].case,
+        pair.new[0].case,
+        found.median.base_s,
+        found.median.new_s,
+        speed=found.median.speed,
+        fastest_speed=found.fastest.speed,
+        passes=(len(pair.base), len(pair.new)),
+        noise_assumed=not all(row.has_interval for row in rows),
+        notes=distinct(note for row in rows for note in row.cautions if note in _TELLING),
+        verdict=found.verdict,
     )
 
 

@@ -36,4 +36,7 @@ def load(paths: PathLike | Iterable[PathLike]) -> pd.DataFrame:
         for file in system.files
     ]
     # An empty frame would turn the integer columns into floats.
-    return pd.concat([frame for frame in frames if len(frame)] or frames, ignore_index=True)
+    rows = pd.concat([frame for frame in frames if len(frame)] or frames, ignore_index=True)
+    # Where older files lack these fields, their rows are a first pass at an unknown time.
+    rows = rows.fillna({"repeat": 0, "started": ""})
+    return rows.astype({"repeat": "int64"}) if "repeat" in rows else rows

@@ -5,18 +5,36 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import repeat
 from pathlib import Path
-from typing import Any, Union
+from typing import Any, BinaryIO, Union, get_type_hints
 
 import h5py
-import numpy as np
+from h5py import h5f, h5g
 
 from oxbench.errors import InputError
 from oxbench.rows import RankTime, Row
+from oxbench.tables import Column, open_column, open_table, read_attributes
 
 FORMAT = "oxbench-results"
 NEWEST_VERSION = 1
 _SIGNATURE = b"\x89HDF\r\n\x1a\n"
+# Up to this size a file is read in one piece, which is much faster than many small reads.
+_SMALL_FILE_BYTES = 2**22
+_COUNTS = ("m", "n", "k", "threads", "ranks", "nodes")
+_KINDS = {
+    record: {
+        name: kind for name, kind in get_type_hints(record).items() if kind in (str, int, float)
+    }
+    for record in (Row, RankTime)
+}
+_TABLES: dict[str, dict[str, type]] = {
+    "results": _KINDS[Row] | dict.fromkeys(("gflops", "gbytes_per_s", "error", "checksum"), float),
+    "rank_times": _KINDS[RankTime] | {"row": int},
+    "samples": {"row": int, "time_s": float},
+    "ranks": dict.fromkeys(("host", "cores", "cpu", "gpu", "gpu_uuid"), str)
+    | dict.fromkeys(("rank", "threads"), int),
+}
 
 PathLike = Union[str, "os.PathLike[str]"]
 Columns = dict[str, list[Any]]
@@ -48,9 +66,11 @@ def read(path: Path) -> ResultsFile:
         if not stream.peek(8).startswith(_SIGNATURE):
             raise InputError(f"{path}: not an oxbench results file (it is not HDF5)")
         try:
-            with h5py.File(stream, "r") as file:
-                _check_format(path, file)
-                return _contents(path, file)
+            file_bytes = os.fstat(stream.fileno()).st_size
+            with _open(stream, file_bytes) as file:
+                root = h5g.open(file.id, b"/")
+                _check_format(path, root)
+                return _contents(path, root, file_bytes)
         except (OSError, KeyError, ValueError, TypeError, RuntimeError, OverflowError) as error:
             reason = " ".join(str(error).split())
             raise InputError(f"{path}: truncated or damaged ({reason})") from error
@@ -72,8 +92,13 @@ def _expand(path: Path) -> list[Path]:
     return files
 
 
-def _check_format(path: Path, file: h5py.File) -> None:
-    attributes = _attributes(file)
+def _open(stream: BinaryIO, file_bytes: int) -> h5py.File:
+    small = file_bytes <= _SMALL_FILE_BYTES
+    return h5py.File(h5f.open_file_image(stream.read()) if small else stream, "r")
+
+
+def _check_format(path: Path, root: h5g.GroupID) -> None:
+    attributes = read_attributes(root)
     if attributes.get("format") != FORMAT:
         raise InputError(f"{path}: not an oxbench results file (HDF5 of another kind)")
     version = int(attributes["format_version"])
@@ -84,18 +109,40 @@ def _check_format(path: Path, file: h5py.File) -> None:
         )
 
 
-def _contents(path: Path, file: h5py.File) -> ResultsFile:
-    columns = _columns(file["results"])
-    rows = _records(Row, columns)
-    # Only replicated rows need each rank's time, and the table can be long.
-    if "replicated" in columns["scaling"] and "rank_times" in file:
-        rows = _with_rank_times(rows, _columns(file["rank_times"]))
-    provenance = {
-        name: _attributes(file[f"provenance/{name}"]) if f"provenance/{name}" in file else {}
-        for name in ("build", "machine", "run", "environment")
+def _contents(path: Path, root: h5g.GroupID, file_bytes: int) -> ResultsFile:
+    tables = {
+        name: open_table(root, name, kinds, file_bytes)
+        for name, kinds in _TABLES.items()
+        if name == "results" or name.encode() in root
     }
-    deck = "".join(np.ravel(_values(file["deck"]))) if "deck" in file else ""
-    return ResultsFile(path, columns, rows, provenance, deck)
+    provenance = {name: _facts(root, name) for name in ("build", "machine", "run", "environment")}
+    columns = _read_table(tables["results"])
+    length = len(columns.get("kernel", ()))
+    started = [str(provenance["run"].get("started", ""))] * length
+    rows = _records(Row, {"started": started} | columns | {"file": [str(path)] * length})
+    _check_counts(rows)
+    # Only replicated rows need each rank's time, and the table can be long.
+    if "replicated" in columns["scaling"] and "rank_times" in tables:
+        rows = _with_rank_times(rows, _read_table(tables["rank_times"]))
+    deck = open_column(root, "deck", "/deck", file_bytes) if b"deck" in root else None
+    if deck and deck.kind is not str:
+        raise ValueError("/deck is not text")
+    return ResultsFile(path, columns, rows, provenance, "".join(deck.read()) if deck else "")
+
+
+def _facts(root: h5g.GroupID, group: str) -> dict[str, Any]:
+    name = f"provenance/{group}".encode()
+    return read_attributes(h5g.open(root, name)) if name in root else {}
+
+
+def _read_table(table: dict[str, Column]) -> Columns:
+    return {name: column.read() for name, column in table.items()}
+
+
+def _check_counts(rows: list[Row]) -> None:
+    for name in _COUNTS:
+        if any(getattr(row, name) < 1 for row in rows if row.status == "ok"):
+            raise ValueError(f"/results/{name} is below 1 in a row that is ok")
 
 
 def _with_rank_times(rows: list[Row], columns: Columns) -> list[Row]:
@@ -110,34 +157,10 @@ def _with_rank_times(rows: list[Row], columns: Columns) -> list[Row]:
 
 def _records(record: Any, columns: Columns) -> list[Any]:
     """One `record`, a NamedTuple, per line of the columns."""
-    length = max(map(len, columns.values()), default=0)
-    filled = {name: [value] * length for name, value in record._field_defaults.items()} | columns
+    filled = {name: repeat(value) for name, value in record._field_defaults.items()} | {
+        name: columns[name] for name in _KINDS[record] if name in columns
+    }
     for name in record._fields:
-        if name not in filled or len(filled[name]) != length:
-            raise ValueError(f"the column '{name}' is missing or short")
+        if name not in filled:
+            raise ValueError(f"the column '{name}' is missing")
     return [record(*line) for line in zip(*(filled[name] for name in record._fields))]
-
-
-def _columns(group: h5py.Group) -> Columns:
-    return {name: _values(dataset).tolist() for name, dataset in group.items()}
-
-
-def _values(dataset: h5py.Dataset) -> Any:
-    if dataset is None:
-        raise ValueError("a dataset cannot be opened")
-    is_text = h5py.check_string_dtype(dataset.dtype)
-    return dataset.asstr("utf-8", "replace")[()] if is_text else dataset[()]
-
-
-def _attributes(group: h5py.Group) -> dict[str, Any]:
-    return {name: _plain(value) for name, value in group.attrs.items()}
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, (np.generic, np.ndarray)):
-        value = value.tolist()
-    if isinstance(value, str):
-        value = value.encode("utf-8", "surrogateescape")
-    if isinstance(value, bytes):
-        return value.decode("utf-8", "replace")
-    return int(value) if isinstance(value, float) and value.is_integer() else value

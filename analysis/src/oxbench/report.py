@@ -112,12 +112,14 @@ def _result(row: Row) -> str:
 
 
 def _rows(system: System) -> Table:
+    repeated = any(row.repeat for row in system.all_rows)
     rows = []
     for row in system.all_rows:
         interval = row.measured and row.has_interval
         rows.append(
             [
                 names.cases([row.case]),
+                str(row.repeat) if repeated else "",
                 row.status,
                 units.seconds(row.time_median_s) if row.measured else "",
                 f"{units.seconds(row.time_low_s)}..{units.seconds(row.time_high_s)}" * interval,
@@ -126,5 +128,14 @@ def _rows(system: System) -> Table:
                 ", ".join(filter(None, [*row.cautions, row.message])),
             ]
         )
-    header = ["case", "status", "median", "95% interval", "result", "implementation", "notes"]
-    return table(header, "llrrrll", rows)
+    header = [
+        "case",
+        "pass",
+        "status",
+        "median",
+        "95% interval",
+        "result",
+        "implementation",
+        "notes",
+    ]
+    return table(header, "lrlrrrll", rows)

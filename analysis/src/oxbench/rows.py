@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from statistics import median
+from statistics import median, median_low
 from typing import NamedTuple
 
 from oxbench.estimate import Estimate
@@ -21,6 +21,15 @@ _KERNELS = ("copy", "scale", "add", "triad", "dot", "daxpy", *MATRIX_KERNELS, *P
 
 # A row with too few samples has no interval. Taking it as exact would invent certainty.
 ASSUMED_NOISE = 0.10
+# A row whose interval's ends are this far apart supports no ratio.
+ERRATIC_WIDTH = 2
+
+# Notes that make a row's time say more about its conditions than about the code.
+DISTURBANCES = ("busy", "oversubscribed")
+# Notes that make a vendor row no fair peer.
+VENDOR_HANDICAPS = (
+    "reference-blas", "no-vendor-library", "old-vendor-kernels", "idle-vendor-threads",
+)  # fmt: skip
 
 
 class RankTime(NamedTuple):
@@ -57,6 +66,7 @@ class Row(NamedTuple):
     flops: float
     bytes: float
     time_median_s: float
+    time_min_s: float = math.nan
     time_low_s: float = math.nan
     time_high_s: float = math.nan
     placement: str = "packed"
@@ -75,7 +85,17 @@ class Row(NamedTuple):
     download_s: float = math.nan
     communication_s: float = math.nan
     gpu_clock_mhz: float = math.nan
+    repeat: int = 0
+    started: str = ""
+    file: str = ""
+    """The path that the row was read from."""
     rank_times: tuple[RankTime, ...] = ()
+    merged: tuple[Row, ...] = ()
+    """The passes that this row stands for, if there are several."""
+
+    @property
+    def passes(self) -> tuple[Row, ...]:
+        return self.merged or (self,)
 
     @property
     def measured(self) -> bool:
@@ -100,8 +120,15 @@ class Row(NamedTuple):
 
     @property
     def is_true_vendor(self) -> bool:
-        stand_in = self.has("reference-blas") or self.has("no-vendor-library")
-        return self.variant == "vendor" and not stand_in
+        return self.variant == "vendor" and not self.handicaps
+
+    @property
+    def handicaps(self) -> list[str]:
+        return [note for note in self.cautions if note in VENDOR_HANDICAPS]
+
+    @property
+    def disturbances(self) -> list[str]:
+        return [note for note in self.cautions if note in DISTURBANCES]
 
     @property
     def shape(self) -> tuple[int, int, int]:
@@ -133,6 +160,11 @@ class Row(NamedTuple):
         if self.has_interval:
             return Estimate(self.time_median_s, self.time_low_s, self.time_high_s)
         return Estimate(1, 1 / (1 + ASSUMED_NOISE), 1 + ASSUMED_NOISE).scaled(self.time_median_s)
+
+    @property
+    def erratic(self) -> bool:
+        """Whether the samples of a typical pass leave its time wide open."""
+        return median_low(row.time.high / row.time.low for row in self.passes) > ERRATIC_WIDTH
 
     @property
     def gflops(self) -> Estimate:
@@ -221,7 +253,13 @@ def longest_sweep(rows: Iterable[Row]) -> list[Row]:
 
 def merge_repeats(rows: Iterable[Row]) -> list[Row]:
     """One row per case: the median of its runs, with an interval that spans all of theirs."""
-    return [_merge(runs) for runs in group_by(rows, lambda row: row.case).values()]
+    return [_merge(_fairest(runs)) for runs in group_by(rows, lambda row: row.case).values()]
+
+
+def _fairest(runs: list[Row]) -> list[Row]:
+    """Spoiled passes stand for a case only if it has no others."""
+    runs = [run for run in runs if not run.disturbances] or runs
+    return [run for run in runs if not run.handicaps] or runs
 
 
 def _merge(runs: list[Row]) -> Row:
@@ -229,6 +267,7 @@ def _merge(runs: list[Row]) -> Row:
         return runs[0]
     return runs[0]._replace(
         time_median_s=median(run.time_median_s for run in runs),
+        time_min_s=min(run.time_min_s for run in runs),
         time_low_s=min(run.time.low for run in runs),
         time_high_s=max(run.time.high for run in runs),
         ns_per_step=median(run.ns_per_step for run in runs),
@@ -239,4 +278,5 @@ def _merge(runs: list[Row]) -> Row:
         gpu_clock_mhz=median(run.gpu_clock_mhz for run in runs),
         samples=sum(run.samples for run in runs),
         notes=";".join(distinct(note for run in runs for note in run.cautions)),
+        merged=tuple(runs),
     )

@@ -31,9 +31,14 @@ class System:
         return [row for file in self.files for row in file.rows]
 
     @cached_property
-    def rows(self) -> list[Row]:
-        """One per case that was measured and validated."""
+    def measured_rows(self) -> list[Row]:
+        """One per case that was measured and validated, even if only in disturbed passes."""
         return in_reading_order(merge_repeats(row for row in self.all_rows if row.measured))
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        """The cases that findings may use: those that ran undisturbed at least once."""
+        return [row for row in self.measured_rows if not row.disturbances]
 
     def number(self, attribute: str) -> float:
         """A numeric fact about the machine, or NaN."""

@@ -9,12 +9,19 @@ from oxbench.findings.devices import Device, find_devices
 from oxbench.findings.duels import find_duels
 from oxbench.findings.launch import LaunchCost, find_launch_costs
 from oxbench.findings.outliers import NodeCheck, check_nodes
-from oxbench.findings.peers import PeerRatios, Steps, find_peer_ratios, find_steps
+from oxbench.findings.peers import (
+    PeerRatios,
+    Steps,
+    find_peer_ratios,
+    find_steps,
+    withheld_peer_ratios,
+)
 from oxbench.findings.probes import Probes, read_probes
 from oxbench.findings.problems import Problem, count_cautions, find_problems
 from oxbench.findings.rates import BestRate, find_best_rates
 from oxbench.findings.reuse import Reuse, find_reuse
-from oxbench.findings.scaling import ScalingCurve, find_scaling
+from oxbench.findings.scaling import ScalingCurve, find_scaling, withheld_from_scaling
+from oxbench.findings.trust import LeftOut, Withheld, find_left_out
 from oxbench.reading import Provenance
 from oxbench.systems import System
 
@@ -37,6 +44,8 @@ class Findings:
     probes: Probes
     problems: list[Problem]
     cautions: dict[str, int]
+    left_out: list[LeftOut]
+    withheld: list[Withheld]
 
 
 def conclude(system: System) -> Findings:
@@ -59,4 +68,6 @@ def conclude(system: System) -> Findings:
         probes=read_probes(devices),
         problems=find_problems(system.all_rows),
         cautions=count_cautions(system.all_rows),
+        left_out=find_left_out(system),
+        withheld=[*withheld_peer_ratios(system.rows), *withheld_from_scaling(system.rows)],
     )

@@ -34,7 +34,10 @@ class Duel:
 
 def find_duels(system: System) -> list[Duel]:
     duels = []
-    sweeps = (row for row in system.rows if row.in_size_sweep)
+    # Where `tuned` was left out, a slower variant must not stand for its side.
+    lost = (row for row in system.measured_rows if row.disturbances and row.variant == "tuned")
+    weakened = {row.case._replace(variant=name) for row in lost for name in ("naive", "portable")}
+    sweeps = (row for row in system.rows if row.in_size_sweep and row.case not in weakened)
     for rows in group_by(sweeps, lambda row: (row.kernel, row.type)).values():
         on_gpu = (row for row in rows if row.on_gpu)
         for gpu in group_by(on_gpu, lambda r: (r.ranks, r.nodes, r.data, r.launch)).values():

@@ -3,15 +3,23 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from statistics import median_low
+from itertools import groupby
+from statistics import NormalDist, median_low
 from typing import NamedTuple
 
 from oxbench.grouping import distinct, group_by
 from oxbench.rows import RankTime, Row
 
 LEAST_LAG = 0.10
+# Three or four ranks say little about their scatter, but this many times slower is never chance.
+_MOST_LAG = 3
+# The chance that a whole search names a healthy rank.
+FALSE_ALARM_RATE = 0.02
 _MAD_TO_SIGMA = 1.4826
+# The median deviation of n values knows their scatter as well as the variance of 0.37 n does.
+_MAD_EFFICIENCY = 0.37
 
 
 class Entry(NamedTuple):
@@ -21,6 +29,14 @@ class Entry(NamedTuple):
     """The rank's place among those on its host."""
     neighbours: int
 
+    @property
+    def seconds(self) -> float:
+        return self.time.time_median_s
+
+
+History = list[Entry]
+"""One place in the machine, in one case: an entry for each file, the oldest first."""
+
 
 @dataclass(frozen=True)
 class Heat:
@@ -29,6 +45,14 @@ class Heat:
     entries: list[Entry]
     median_s: float
     limit_s: float
+
+
+class Lag(NamedTuple):
+    entry: Entry
+    slowdown: float
+    runs: History
+    """The last unbroken series of runs in which it lagged."""
+    against: str = "peers"
 
 
 @dataclass(frozen=True)
@@ -41,6 +65,11 @@ class Outlier:
     """Those in which it lags or fails, the worst first, with the data mode unless resident."""
     slowdown: float
     """Its time over the median, in the worst of them."""
+    against: str
+    """Whose median that is: 'peers', or 'history' for its own earlier runs."""
+    first_seen: str
+    last_seen: str
+    """When the first and the last run of that lag began; empty if the files do not say."""
     gpu_link_width: float
     gpu_clock_mhz: float
     gpu_temperature_c: float
@@ -57,25 +86,30 @@ class NodeCheck:
 
 def check_nodes(rows: list[Row]) -> NodeCheck:
     entries = [entry for row in rows if not row.is_probe for entry in _entries(row)]
-    timed = (e for e in entries if e.time.status == "ok" and e.time.time_median_s > 0)
-    heats = [_heat(alike) for alike in group_by(timed, _likeness).values()]
-    heats = [heat for heat in heats if len(heat.entries) > 1]
-    suspects = [(entry, math.inf) for entry in entries if entry.time.status == "failed"]
-    suspects += [
-        (entry, entry.time.time_median_s / heat.median_s)
-        for heat in heats
-        for entry in heat.entries
-        if entry.time.time_median_s > heat.limit_s
-    ]
-    suspects.sort(key=lambda suspect: -suspect[1])
-    by_device = group_by(suspects, lambda pair: (pair[0].time.host, pair[0].time.gpu_uuid))
+    passed = (e for e in entries if e.time.status == "ok" and 0 < e.seconds < math.inf)
+    timed = (entry for entry in passed if not entry.row.disturbances)
+    cases = [_histories(alike) for alike in group_by(timed, _likeness).values()]
+    cases = [places for places in cases if len(places) > 1 or len(places[0]) > 2]
+    tests = sum(3 if len(history) > 1 else 1 for places in cases for history in places)
+    chance = FALSE_ALARM_RATE / max(tests, 1)
+
+    heats = [_heat(list(map(_typical, places)), chance) for places in cases]
+    lags = [Lag(entry, math.inf, [entry]) for entry in entries if entry.time.status == "failed"]
+    for places, heat in zip(cases, heats):
+        lags += _behind_peers(places, heat)
+        # A median over many days hides a node that has just turned slow.
+        if any(len(history) > 1 for history in places):
+            lags += _behind_peers(places, _heat([history[-1] for history in places], chance))
+            lags += _behind_own_past(places, chance)
+    lags.sort(key=lambda lag: -lag.slowdown)
+    by_device = group_by(lags, lambda lag: (lag.entry.time.host, lag.entry.time.gpu_uuid))
     compared = [entry.time for heat in heats for entry in heat.entries]
     return NodeCheck(
         cases=len(heats),
         hosts=len({time.host for time in compared}),
         gpus=len({time.gpu_uuid for time in compared} - {""}),
         outliers=[_outlier(found) for found in by_device.values()],
-        heats=heats,
+        heats=[heat for heat in heats if len(heat.entries) > 1],
     )
 
 
@@ -94,28 +128,75 @@ def _likeness(entry: Entry) -> tuple[object, ...]:
     return (case, entry.time.gpu if entry.row.on_gpu else entry.time.cpu, entry.neighbours)
 
 
-def _heat(alike: list[Entry]) -> Heat:
-    def typical(runs: list[Entry]) -> Entry:
-        return sorted(runs, key=lambda run: run.time.time_median_s)[(len(runs) - 1) // 2]
+def _histories(alike: list[Entry]) -> list[History]:
+    def history(entries: list[Entry]) -> History:
+        runs = group_by(entries, lambda entry: entry.row.file).values()
+        return sorted(map(_typical, runs), key=lambda entry: entry.row.started)
 
     places = group_by(alike, lambda entry: (entry.time.host, entry.time.gpu_uuid, entry.slot))
-    entries = [typical(runs) for runs in places.values()]
-    times = [entry.time.time_median_s for entry in entries]
+    return list(map(history, places.values()))
+
+
+def _typical(entries: list[Entry]) -> Entry:
+    return sorted(entries, key=lambda entry: entry.seconds)[(len(entries) - 1) // 2]
+
+
+def _heat(entries: list[Entry], chance: float) -> Heat:
     # The lower median, so that one slow rank of two does not set its own standard.
-    middle = median_low(times)
-    spread = _MAD_TO_SIGMA * median_low(abs(time - middle) for time in times)
-    return Heat(entries, middle, middle + max(LEAST_LAG * middle, 3 * spread))
+    middle = median_low(entry.seconds for entry in entries)
+    scatter = _scatter([math.log(entry.seconds / middle) for entry in entries], chance)
+    return Heat(entries, middle, middle * _allowance(scatter))
 
 
-def _outlier(found: list[tuple[Entry, float]]) -> Outlier:
-    worst, slowdown = found[0]
+def _behind_peers(places: list[History], heat: Heat) -> Iterator[Lag]:
+    for history, entry in zip(places, heat.entries):
+        if entry.seconds > heat.limit_s:
+            yield Lag(entry, entry.seconds / heat.median_s, _last_over(history, heat.limit_s))
+
+
+def _behind_own_past(places: list[History], chance: float) -> Iterator[Lag]:
+    steps = [math.log(b.seconds / a.seconds) for runs in places for a, b in zip(runs, runs[1:])]
+    scatter = _scatter(steps, chance)
+    for *earlier, latest in (history for history in places if len(history) > 1):
+        usual_s = _typical(earlier).seconds
+        # A step has the scatter of two runs; the median of n runs has pi / 2n of one's variance.
+        share = min(1, (1 + math.pi / (2 * len(earlier))) / 2)
+        limit_s = usual_s * _allowance(scatter * math.sqrt(share))
+        if latest.seconds > limit_s:
+            runs = _last_over([*earlier, latest], limit_s)
+            yield Lag(latest, latest.seconds / usual_s, runs, "history")
+
+
+def _scatter(deviations: list[float], chance: float) -> float:
+    """The deviation that a healthy rank exceeds with this chance, judged from all of them."""
+    sigma = _MAD_TO_SIGMA * median_low(map(abs, deviations))
+    degrees = 1 + _MAD_EFFICIENCY * len(deviations)
+    # Wallace's bound on Student's t, which spares the summary the import of SciPy.
+    normal = NormalDist().inv_cdf(1 - chance)
+    return sigma * math.sqrt(degrees * math.expm1(normal**2 / (degrees - 0.5)))
+
+
+def _allowance(scatter: float) -> float:
+    return max(1 + LEAST_LAG, math.exp(min(scatter, math.log(_MOST_LAG))))
+
+
+def _last_over(history: History, limit_s: float) -> History:
+    series = groupby(history, lambda entry: entry.seconds > limit_s)
+    return [list(runs) for lags, runs in series if lags][-1]
+
+
+def _outlier(found: list[Lag]) -> Outlier:
+    worst, slowdown, runs, against = found[0]
     return Outlier(
         worst.time.host,
         worst.time.gpu_uuid,
-        ranks=sorted({entry.time.rank for entry, _ in found}),
+        ranks=sorted({lag.entry.time.rank for lag in found}),
         failed=math.isinf(slowdown),
-        kernels=distinct(kernel_and_data(entry.row) for entry, _ in found),
+        kernels=distinct(kernel_and_data(lag.entry.row) for lag in found),
         slowdown=slowdown,
+        against=against,
+        first_seen=runs[0].row.started,
+        last_seen=runs[-1].row.started,
         gpu_link_width=worst.time.gpu_link_width,
         gpu_clock_mhz=worst.time.gpu_clock_mhz,
         gpu_temperature_c=worst.time.gpu_temperature_c,

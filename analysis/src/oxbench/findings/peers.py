@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from statistics import geometric_mean
 
 from oxbench.estimate import Estimate
+from oxbench.findings.trust import Withheld, vendor_caution
 from oxbench.grouping import distinct, group_by
+from oxbench.passes import time_ratio
 from oxbench.rows import Row
 
 
@@ -16,6 +18,8 @@ class PeerCase:
     tuned_rate: float
     vendor_rate: float
     ratio: Estimate
+    passes: int
+    """The fewer of the two variants'. With more than one, the interval is theirs."""
 
 
 @dataclass(frozen=True)
@@ -46,18 +50,11 @@ class Steps(Setting):
 
 
 def find_peer_ratios(rows: list[Row]) -> list[PeerRatios]:
-    pairs = [
-        (case["tuned"], case["vendor"])
-        for case in _variants_by_case(rows)
-        if "tuned" in case and "vendor" in case
-    ]
+    pairs = [pair for pair in _tuned_and_vendor(rows) if not vendor_caution(*pair)]
     found = []
     for setting, same in group_by(pairs, lambda pair: _setting(pair[0])).items():
         same.sort(key=lambda pair: (pair[0].flops, pair[0].bytes))
-        cases = [
-            PeerCase(tuned.shape, tuned.rate.value, vendor.rate.value, vendor.time.over(tuned.time))
-            for tuned, vendor in same
-        ]
+        cases = [_peer_case(*pair) for pair in same]
         libraries = ", ".join(distinct(vendor.implementation for _, vendor in same))
         mean = geometric_mean(case.ratio.value for case in cases)
         found.append(
@@ -66,9 +63,19 @@ def find_peer_ratios(rows: list[Row]) -> list[PeerRatios]:
     return found
 
 
+def withheld_peer_ratios(rows: list[Row]) -> list[Withheld]:
+    by_caution = group_by(_tuned_and_vendor(rows), lambda pair: vendor_caution(*pair))
+    return [
+        Withheld("vendor ratio", caution, [tuned.case for tuned, _ in pairs])
+        for caution, pairs in by_caution.items()
+        if caution
+    ]
+
+
 def find_steps(rows: list[Row]) -> list[Steps]:
     """For each kernel and backend, the largest of the cases that ran in the most variants."""
-    resident = [row for row in rows if row.data == "resident"]
+    fair = (row for row in rows if row.variant != "vendor" or row.is_true_vendor)
+    resident = [row for row in fair if row.data == "resident" and not row.erratic]
     ladders = [
         list(case.values())
         for case in _variants_by_case(resident)
@@ -82,9 +89,20 @@ def find_steps(rows: list[Row]) -> list[Steps]:
     return found
 
 
+def _tuned_and_vendor(rows: list[Row]) -> list[tuple[Row, Row]]:
+    both = (case for case in _variants_by_case(rows) if "tuned" in case and "vendor" in case)
+    return [(case["tuned"], case["vendor"]) for case in both]
+
+
+def _peer_case(tuned: Row, vendor: Row) -> PeerCase:
+    passes = min(len(tuned.passes), len(vendor.passes))
+    ratio = time_ratio(vendor, tuned)
+    return PeerCase(tuned.shape, tuned.rate.value, vendor.rate.value, ratio, passes)
+
+
 def _variants_by_case(rows: list[Row]) -> list[dict[str, Row]]:
-    fair = (r for r in rows if not r.is_probe and (r.variant != "vendor" or r.is_true_vendor))
-    cases = group_by(fair, lambda row: row.case.without("variant"))
+    kernels = (row for row in rows if not row.is_probe)
+    cases = group_by(kernels, lambda row: row.case.without("variant"))
     return [{row.variant: row for row in case} for case in cases.values()]
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from oxbench.estimate import Estimate
 from oxbench.findings.limits import share_of_nominal
+from oxbench.findings.trust import vendor_caution
 from oxbench.grouping import group_by
 from oxbench.rows import Row, fastest
 from oxbench.systems import System
@@ -27,13 +28,16 @@ class BestRate:
     rate: Estimate
     unit: str
     share_of_vendor: float
+    vendor_caution: str
+    """Why there is no share, although the vendor ran."""
     share_of_nominal: float
     notes: list[str]
     row: Row = field(repr=False)
 
 
 def find_best_rates(system: System) -> list[BestRate]:
-    kernels = (row for row in system.rows if not row.is_probe)
+    """Disturbed rows stand in only where the system has no others, and then without shares."""
+    kernels = (row for row in system.rows or system.measured_rows if not row.is_probe)
     groups = group_by(kernels, lambda row: (row.kernel, row.type, row.backend))
     return [_best_rate(system, rows) for rows in groups.values()]
 
@@ -50,14 +54,20 @@ def _best_rate(system: System, rows: list[Row]) -> BestRate:
         return (row.data, row.launch, row.threads, row.ranks, row.scaling, row.has("in-cache"))
 
     best = best_row(rows)
-    vendor = [row for row in rows if row.is_true_vendor and conditions(row) == conditions(best)]
+    vendor = [r for r in rows if r.variant == "vendor" and conditions(r) == conditions(best)]
     # A vendor that ran only other sizes may not have had its chance.
-    comparable = best.variant != "vendor" and any(row.shape == best.shape for row in vendor)
+    rivals = [row for row in vendor if row.shape == best.shape]
+    share, caution = math.nan, ""
+    if rivals and best.variant != "vendor" and not best.disturbances:
+        peer = fastest([row for row in vendor if row.is_true_vendor] or vendor)
+        caution = vendor_caution(best, rivals[0] if rivals[0].handicaps else peer)
+        share = math.nan if caution else best.rate.value / peer.rate.value
     return BestRate(
         best.kernel, best.type, best.backend, best.variant, best.data, best.launch, best.shape,
         best.threads, best.ranks, best.implementation, best.rate, best.unit,
-        share_of_vendor=best.rate.value / fastest(vendor).rate.value if comparable else math.nan,
-        share_of_nominal=share_of_nominal(system, best),
+        share_of_vendor=share,
+        vendor_caution=caution,
+        share_of_nominal=math.nan if best.disturbances else share_of_nominal(system, best),
         notes=best.cautions,
         row=best,
     )  # fmt: skip

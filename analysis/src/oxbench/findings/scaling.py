@@ -7,8 +7,13 @@ from dataclasses import dataclass
 from typing import Callable
 
 from oxbench.estimate import Estimate
+from oxbench.findings.trust import TOO_NOISY, Withheld
 from oxbench.grouping import distinct, group_by
+from oxbench.passes import time_ratio
 from oxbench.rows import Row
+
+# A serial fraction that is less certain than this says nothing.
+_WIDEST_SERIAL_FRACTION = 0.25
 
 
 @dataclass(frozen=True)
@@ -20,6 +25,8 @@ class ScalingPoint:
     efficiency: Estimate
     serial_fraction: float
     """Karp and Flatt's; only where the problem stays the same."""
+    no_serial_fraction: str
+    """Why it is withheld: 'slowdown', 'superlinear' or TOO_NOISY."""
     communication_share: float
     notes: list[str]
 
@@ -47,10 +54,17 @@ class ScalingCurve:
 
 
 def find_scaling(rows: list[Row]) -> list[ScalingCurve]:
-    kernels = [row for row in rows if not row.is_probe]
+    kernels = [row for row in rows if not row.is_probe and not row.erratic]
     curves = [_curve("ranks", sweep, lambda row: row.ranks) for sweep in _rank_sweeps(kernels)]
     curves += [_curve("threads", sweep, lambda r: r.threads) for sweep in _thread_sweeps(kernels)]
     return [curve for curve in curves if len(curve.points) > 1]
+
+
+def withheld_from_scaling(rows: list[Row]) -> list[Withheld]:
+    kernels = [row for row in rows if not row.is_probe]
+    sweeps = (s for s in _rank_sweeps(kernels) + _thread_sweeps(kernels) if len(s) > 1)
+    cases = distinct(row.case for sweep in sweeps for row in sweep if row.erratic)
+    return [Withheld("scaling", TOO_NOISY, cases)] if cases else []
 
 
 def _rank_sweeps(rows: list[Row]) -> list[list[Row]]:
@@ -95,8 +109,9 @@ def _curve(over: str, sweep: list[Row], count: Callable[[Row], int]) -> ScalingC
     points = []
     for row in rows:
         factor = count(row) / count(base)
-        speedup = Estimate(1, 1, 1) if row is base else row.rate.over(base.rate)
+        speedup = Estimate(1, 1, 1) if row is base else _speedup(row, base)
         has_fraction = scaling == "strong" and factor > 1
+        fraction, why_not = _serial_fraction(speedup, factor) if has_fraction else (math.nan, "")
         points.append(
             ScalingPoint(
                 count(row),
@@ -104,7 +119,8 @@ def _curve(over: str, sweep: list[Row], count: Callable[[Row], int]) -> ScalingC
                 row.rate,
                 speedup,
                 efficiency=speedup.scaled(1 / factor),
-                serial_fraction=_karp_flatt(speedup.value, factor) if has_fraction else math.nan,
+                serial_fraction=fraction,
+                no_serial_fraction=why_not,
                 communication_share=row.communication_s / row.time_median_s,
                 notes=row.cautions,
             )
@@ -114,6 +130,23 @@ def _curve(over: str, sweep: list[Row], count: Callable[[Row], int]) -> ScalingC
         base.placement, rows[-1].mpi_buffers, _fixed_shape(base), base.ranks, base.threads,
         base.unit, points,
     )  # fmt: skip
+
+
+def _speedup(row: Row, base: Row) -> Estimate:
+    ratio = time_ratio(base, row)
+    return ratio.scaled(row.rate.value / base.rate.value / ratio.value)
+
+
+def _serial_fraction(speedup: Estimate, factor: float) -> tuple[float, str]:
+    """Amdahl's law holds only for a speed-up between 1 and the factor."""
+    value, most, least = (_karp_flatt(each, factor) for each in speedup)
+    if least > 1:
+        return math.nan, "slowdown"
+    if most < 0:
+        return math.nan, "superlinear"
+    if most - least > _WIDEST_SERIAL_FRACTION:
+        return math.nan, TOO_NOISY
+    return min(max(value, 0.0), 1.0), ""
 
 
 def _karp_flatt(speedup: float, factor: float) -> float:

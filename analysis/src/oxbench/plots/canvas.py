@@ -18,6 +18,7 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from oxbench.estimate import Estimate
 from oxbench.terminal import printable
+from oxbench.writing import write_file
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Markers say the same again.
 BLUE, RED, GREEN, ORANGE = "#0072B2", "#D55E00", "#009E73", "#E69F00"
@@ -111,9 +112,14 @@ def render(plot: Plot, stem: Path | None = None) -> bytes:
     with matplotlib.style.context(["default", STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # A label may be in any script.
         figure = build(plot)
-        svg = io.BytesIO()
-        figure.savefig(svg, format="svg", metadata={"Date": None})
         if stem:
-            figure.savefig(stem.with_suffix(".pdf"), metadata={"CreationDate": None})
-            figure.savefig(stem.with_suffix(".png"), dpi=200)
-    return svg.getvalue()
+            pdf = _encoded(figure, format="pdf", metadata={"CreationDate": None})
+            write_file(stem.with_suffix(".pdf"), pdf)
+            write_file(stem.with_suffix(".png"), _encoded(figure, format="png", dpi=200))
+        return _encoded(figure, format="svg", metadata={"Date": None})
+
+
+def _encoded(figure: Figure, **options: Any) -> bytes:
+    content = io.BytesIO()
+    figure.savefig(content, **options)
+    return content.getvalue()

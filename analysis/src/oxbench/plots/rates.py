@@ -23,7 +23,12 @@ def side_by_side(found: list[Findings]) -> list[Plot]:
     def series(findings: Findings, best: BestRate) -> str:
         return best.backend if len(found) == 1 else f"{best.backend}, {findings.name}"
 
-    bars = [(series(findings, best), best) for findings in found for best in findings.best_rates]
+    bars = [
+        (series(findings, best), best)
+        for findings in found
+        for best in findings.best_rates
+        if not best.row.disturbances
+    ]
     plots = []
     for same in group_by(bars, lambda bar: (bar[1].row.is_vector, bar[1].type)).values():
         first = same[0][1]
@@ -103,8 +108,8 @@ def cache_sizes(system: System, backends: set[str]) -> dict[str, float]:
 def _draw_sizes(system: System, curves: list[list[Row]], axes: Axes) -> None:
     for curve in curves:
         first = curve[0]
-        stand_in = first.variant == "vendor" and not first.is_true_vendor
-        variant = "stand-in for vendor" if stand_in else first.variant
+        handicaps = ", ".join(distinct(note for row in curve for note in row.handicaps))
+        variant = f"{first.variant} ({handicaps})" if handicaps else first.variant
         band(
             axes,
             [row.n for row in curve],

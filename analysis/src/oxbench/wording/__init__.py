@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from oxbench.document import Section
 from oxbench.findings import Findings
-from oxbench.wording import health, machine, offload, rates, scaling
+from oxbench.wording import health, machine, offload, rates, scaling, trust
 
 
 def summary(findings: Findings) -> list[Section]:
@@ -12,6 +12,7 @@ def summary(findings: Findings) -> list[Section]:
     sections = [
         health.overview(findings),
         health.problems(findings.problems, "failed"),
+        trust.left_out(findings),
         health.node_check(findings.node_check),
         rates.best_rates(findings.best_rates),
         offload.break_even(findings.break_even),
@@ -22,6 +23,7 @@ def summary(findings: Findings) -> list[Section]:
         machine.probes(findings.probes),
         rates.steps(findings.steps),
         rates.peers(findings.peers),
+        trust.withheld(findings.withheld),
         health.problems(findings.problems, "skipped"),
         health.cautions(findings.cautions),
     ]

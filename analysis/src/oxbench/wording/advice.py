@@ -7,6 +7,7 @@ import math
 from oxbench import units
 from oxbench.advise import Advice, Prediction
 from oxbench.document import Block, Section, table
+from oxbench.wording.trust import left_out_sentence
 
 
 def advice(found: Advice) -> Section:
@@ -20,7 +21,8 @@ def advice(found: Advice) -> Section:
             "bytes, at the rates measured here. Other code is slower, on either side."
         )
         blocks.append(table(header, "llrrrl", list(map(_line, found.predictions)), caption))
-    blocks += _verdict(found)
+    blocks += _verdict(found) + _memory(found)
+    blocks += map(left_out_sentence, found.left_out)
     blocks += [
         f"Not measured: {missing.what}. Add the results of `oxbench run {missing.deck}`."
         for missing in found.missing
@@ -37,6 +39,24 @@ def _line(prediction: Prediction) -> list[str]:
         units.seconds(prediction.total_s),
         prediction.bound,
     ]
+
+
+def _memory(found: Advice) -> list[Block]:
+    kernel, memory = found.kernel, f"the GPU's {units.byte_size(found.gpu_memory_bytes)} of memory"
+    if not found.fits_gpu:
+        lines: list[Block] = [
+            f"The data does not fit: {units.byte_size(kernel.least_data)} is more than {memory}, "
+            "so there is no verdict. Ask about one piece that fits, with its transfers."
+        ]
+        if kernel.upload == kernel.download == 0:
+            lines.append("If a call passes over less data many times, give its size as --upload.")
+        return lines
+    if kernel.most_data > found.gpu_memory_bytes:
+        return [
+            f"Warning: if the kernel's arrays hold {units.byte_size(kernel.most_data)}, the data "
+            f"does not fit {memory}, and the GPU's times do not apply."
+        ]
+    return []
 
 
 def _verdict(found: Advice) -> list[Block]:

@@ -7,8 +7,13 @@ from statistics import geometric_mean
 
 from oxbench import units
 from oxbench.compare import Change, Comparison
-from oxbench.document import Block, Section, table
+from oxbench.document import Block, Section, Table, table
+from oxbench.grouping import distinct
+from oxbench.slowdown import LEAST_PASSES
 from oxbench.wording import names
+from oxbench.wording.notes import MEANINGS
+
+_VERDICTS = {"slower": "slower", "faster": "faster", "unsure": "cannot tell", "same": ""}
 
 
 def comparison(found: Comparison) -> list[Section]:
@@ -18,28 +23,40 @@ def comparison(found: Comparison) -> list[Section]:
         provenance = table(["", "BASE", "NEW"], "lll", differences)
     sections = [Section("What differs", [provenance])]
     if found.changes:
-        # Changes come before the rest, the worst first, so that a long table loses none.
-        order = ("slower", "faster", "same")
-        changes = sorted(found.changes, key=lambda c: (order.index(c.verdict), c.speed.value))
-        header = ["case", "BASE", "NEW", "speed, NEW / BASE", ""]
-        sections.append(Section("Cases", [table(header, "lrrrl", list(map(_change, changes)))]))
+        sections.append(Section("Cases", [_changes(found.changes)]))
+    if found.not_judged:
+        lines = [[names.cases([one.case]), ", ".join(one.notes)] for one in found.not_judged]
+        notes = distinct(note for one in found.not_judged for note in one.notes)
+        why = [f"{note}: {MEANINGS[note]}." for note in notes]
+        sections.append(Section("Not judged", [table(["case", "note"], "ll", lines), *why]))
     if found.newly_failed:
         failures = table(["case"], "l", [[names.cases([case])] for case in found.newly_failed])
         sections.append(Section("Failed in NEW, but not in BASE", [failures], warning=True))
+    if found.newly_skipped:
+        lines = [[names.cases([one.case]), one.message] for one in found.newly_skipped]
+        skips = table(["case", "why"], "ll", lines)
+        sections.append(Section("Skipped in NEW, but not in BASE", [skips], warning=True))
     return [*sections, Section(f"{found.new} (NEW) against {found.base} (BASE)", _verdict(found))]
+
+
+def _changes(changes: list[Change]) -> Table:
+    # Changes come before the rest, the worst first, so that a long table loses none.
+    changes = sorted(changes, key=lambda c: (list(_VERDICTS).index(c.verdict), c.speed.value))
+    header = ["case", "BASE", "NEW", "speed, median", "speed, fastest", ""]
+    caption = "The speed is NEW's over BASE's, from the median and from the fastest samples."
+    return table(header, "lrrrrl", list(map(_change, changes)), caption)
 
 
 def _change(change: Change) -> list[str]:
     old, new = (names.cases([case]) for case in (change.base, change.new))
-    remarks = [] if change.verdict == "same" else [change.verdict]
-    if change.noise_assumed:
-        remarks.append("noise assumed")
+    remarks = [_VERDICTS[change.verdict], "noise assumed" * change.noise_assumed, *change.notes]
     return [
         old if old == new else f"{old} -> {' '.join(new.split()[2:])}",
         units.seconds(change.base_s),
         units.seconds(change.new_s),
         units.ratio_with_interval(change.speed),
-        ", ".join(remarks),
+        units.ratio_with_interval(change.fastest_speed),
+        ", ".join(filter(None, remarks)),
     ]
 
 
@@ -49,13 +66,28 @@ def _verdict(found: Comparison) -> list[Block]:
         f"{counts['slower']} slower, {counts['faster']} faster, {counts['same']} within the noise "
         f"or the threshold of {100 * found.threshold:g}%."
     ]
+    if unsure := counts["unsure"] + len(found.not_judged):
+        lines.append(
+            f"Cannot tell for {units.plural(unsure, 'case')}. More passes or a quieter machine "
+            "may settle it."
+        )
     if found.newly_failed:
         lines.append(f"{units.plural(len(found.newly_failed), 'case')} failed in NEW.")
+    if found.newly_skipped:
+        count = units.plural(len(found.newly_skipped), "case")
+        lines.append(f"NEW skipped {count} that BASE measured.")
     if found.changes:
         mean = geometric_mean(change.speed.value for change in found.changes)
         lines.append(f"Geometric mean of the speed ratios: {units.ratio(mean)}.")
     if found.only_in_base or found.only_in_new:
         lines.append(f"Not compared: {found.only_in_base} in BASE and {found.only_in_new} in NEW.")
+    if found.disturbed_rows:
+        lines.append(
+            f"Left out: {units.plural(found.disturbed_rows, 'busy or oversubscribed row')}."
+        )
     if not found.repeated:
-        lines.append("One run understates the noise: give each side as a folder of several runs.")
+        lines.append(
+            f"Caution: with fewer than {LEAST_PASSES} passes a side, the noise between runs is "
+            "assumed, and only a clear change shows. Use `oxbench run --repeat 20`."
+        )
     return lines

@@ -9,19 +9,9 @@ from oxbench.document import Block, Section, table
 from oxbench.findings import Findings
 from oxbench.findings.outliers import LEAST_LAG, NodeCheck, Outlier
 from oxbench.findings.problems import Problem
+from oxbench.grouping import distinct
 from oxbench.wording import names
-
-_CAUTIONS = {
-    "in-cache": "the arrays fit the caches, so this is not the memory's rate",
-    "noisy": "the interval is wider than 5% of the median",
-    "few-samples": "no interval was measured, so 10% is assumed",
-    "throttled": "power or heat held the GPU's clock down",
-    "oversubscribed": "more threads than processors",
-    "narrow-binding": "the launcher bound each rank to one core, and left cores idle",
-    "shared-gpu": "ranks shared a GPU",
-    "reference-blas": "the unoptimised reference BLAS ran, and does not count as the vendor",
-    "no-vendor-library": "Kokkos Kernels ran its own code, which does not count as the vendor",
-}
+from oxbench.wording.notes import MEANINGS
 
 
 def overview(findings: Findings) -> Section:
@@ -37,6 +27,11 @@ def overview(findings: Findings) -> Section:
     files = findings.files[0] if len(findings.files) == 1 else f"{len(findings.files)} files"
     lines: list[Block] = [f"{hardware}.", f"{built}."] if built else [f"{hardware}."]
     lines.append(f"Rows in {files}: {tally or 'none'}.")
+    if count := findings.cautions.get("small-tile"):
+        lines.append(
+            f"Caution: in {units.plural(count, 'row')} with the note small-tile, "
+            f"{MEANINGS['small-tile']}. The GPU can do more than those rates show."
+        )
     return Section(findings.name, lines)
 
 
@@ -52,7 +47,7 @@ def problems(found: list[Problem], status: str) -> Section:
 
 
 def cautions(counts: dict[str, int]) -> Section:
-    rows = [[str(count), note, _CAUTIONS.get(note, "")] for note, count in counts.items()]
+    rows = [[str(count), note, MEANINGS.get(note, "")] for note, count in counts.items()]
     return Section("Notes", [table(["rows", "note", "meaning"], "rll", rows)] if rows else [])
 
 
@@ -63,14 +58,14 @@ def node_check(check: NodeCheck) -> Section:
     compared = f"Compared: {units.plural(check.cases, 'replicated case')} on {where}."
     if not check.outliers:
         verdict = (
-            f"No rank lags the median of like hardware by over {units.percent(LEAST_LAG)} and "
-            f"beyond the others' spread. {compared}"
+            "No rank lags the median of like hardware, or of its own earlier runs, by over "
+            f"{units.percent(LEAST_LAG)} and by more than chance explains. {compared}"
         )
         return Section("Outliers", [verdict] if check.cases else [])
-    header = ["host", "ranks", "time / median", "in", "GPU"]
+    header = ["host", "ranks", "time / median", "in", "when", "GPU"]
     rows = [_outlier(outlier) for outlier in check.outliers]
-    caption = f"These fail, or lag the median of like hardware. {compared}"
-    return Section("Outliers", [table(header, "llrll", rows, caption)], warning=True)
+    caption = f"These fail, or lag the median of like hardware or of their past. {compared}"
+    return Section("Outliers", [table(header, "llrlll", rows, caption)], warning=True)
 
 
 def _outlier(outlier: Outlier) -> list[str]:
@@ -80,10 +75,12 @@ def _outlier(outlier: Outlier) -> list[str]:
         ("{:.0f} C", outlier.gpu_temperature_c),
     )
     readings = ", ".join(form.format(value) for form, value in state if value > 0)
+    own_past = outlier.against == "history"
     return [
         outlier.host,
         ", ".join(map(str, outlier.ranks)),
         "failed" if outlier.failed else units.ratio(outlier.slowdown),
-        ", ".join(outlier.kernels),
+        ", ".join(outlier.kernels) + (", against its earlier runs" if own_past else ""),
+        " to ".join(distinct(when[:10] for when in (outlier.first_seen, outlier.last_seen))),
         f"{outlier.gpu_uuid} {readings}".strip(),
     ]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from oxbench import units
 from oxbench.document import NO_BREAK_SPACE, Section, table
-from oxbench.findings.peers import PeerRatios, Setting, Steps
+from oxbench.findings.peers import PeerCase, PeerRatios, Setting, Steps
 from oxbench.findings.rates import BestRate
 from oxbench.rows import VARIANTS
 from oxbench.wording import names
@@ -24,16 +24,20 @@ def best_rates(found: list[BestRate]) -> Section:
                 names.size(best.kernel, best.shape),
                 units.number(best.rate.value),
                 best.unit,
-                units.percent(best.share_of_vendor),
+                "withheld" if best.vendor_caution else units.percent(best.share_of_vendor),
                 units.percent(best.share_of_nominal),
-                ", ".join(modes + best.notes),
+                ", ".join(filter(None, [*modes, *best.notes, best.vendor_caution])),
             ]
         )
     header = ["kernel", "on", "size", "rate", "", "of vendor", "of nominal", "notes"]
     caption = (
         "The fastest of oxbench's own code, beyond the caches if measured (t threads, r ranks)."
     )
-    return Section("Best rates", [table(header, "llrrlrrl", rows, caption)] if rows else [])
+    disturbed = any(best.row.disturbances for best in found)
+    if disturbed:
+        caption = "No undisturbed row is left. These rates do not show what the machine can do."
+    title = "Best rates, of disturbed rows only" if disturbed else "Best rates"
+    return Section(title, [table(header, "llrrlrrl", rows, caption)] if rows else [], disturbed)
 
 
 def steps(found: list[Steps]) -> Section:
@@ -56,8 +60,7 @@ def peers(found: list[PeerRatios]) -> Section:
             *_setting(ratios),
             units.ratio(ratios.geometric_mean) if len(ratios.cases) > 1 else "",
             ", ".join(
-                f"{names.size(ratios.kernel, case.shape)}:{NO_BREAK_SPACE}"
-                + units.ratio(case.ratio.value)
+                f"{names.size(ratios.kernel, case.shape)}:{NO_BREAK_SPACE}" + _ratio(case)
                 for case in ratios.cases
             ),
         ]
@@ -67,10 +70,18 @@ def peers(found: list[PeerRatios]) -> Section:
         return Section("Tuned over vendor", [])
     libraries = "; ".join(dict.fromkeys(ratios.vendor for ratios in found if ratios.vendor))
     caption = "Above 1, tuned is faster. The mean is geometric."
+    if any(case.passes > 1 for ratios in found for case in ratios.cases):
+        caption += " In brackets, the 95% interval from the passes."
     if libraries:
         caption += f" Vendor: {libraries}."
     header = ["kernel", "on", "mean", "size: ratio"]
     return Section("Tuned over vendor", [table(header, "llrl", rows, caption)])
+
+
+def _ratio(case: PeerCase) -> str:
+    if case.passes == 1:
+        return units.ratio(case.ratio.value)
+    return units.ratio_with_interval(case.ratio).replace(" ", NO_BREAK_SPACE)
 
 
 def _setting(setting: Setting) -> list[str]:

@@ -6,7 +6,7 @@ import math
 
 from oxbench import units
 from oxbench.document import Block, Section, Table, table
-from oxbench.findings.scaling import ScalingCurve
+from oxbench.findings.scaling import ScalingCurve, ScalingPoint
 from oxbench.grouping import distinct, group_by
 from oxbench.wording import names
 
@@ -54,7 +54,18 @@ def scaling(curves: list[ScalingCurve]) -> Section:
             "Efficiency is the rate per rank or thread over the baseline's. The speed-up, the "
             "Karp-Flatt serial fraction and the share of communication are at the last count.",
         )
+    if any(curve.points[-1].no_serial_fraction for curve in curves):
+        blocks.append(
+            "There is no serial fraction for a slowdown, for a superlinear speed-up, or where the "
+            "rows are too noisy."
+        )
     return Section("Scaling", blocks)
+
+
+def _serial_fraction(point: ScalingPoint) -> str:
+    if math.isnan(point.serial_fraction):
+        return point.no_serial_fraction
+    return f"{100 * point.serial_fraction:.1f}%"
 
 
 def _table(curves: list[ScalingCurve]) -> Table:
@@ -70,7 +81,7 @@ def _table(curves: list[ScalingCurve]) -> Table:
                 label(curve),
                 *(efficiency.get(count, "") for count in counts),
                 units.ratio_with_interval(last.speedup),
-                "" if math.isnan(last.serial_fraction) else f"{100 * last.serial_fraction:.1f}%",
+                _serial_fraction(last),
                 units.percent(last.communication_share),
                 ", ".join(notes),
             ]

@@ -1,0 +1,18 @@
+"""What the notes of a row mean."""
+
+MEANINGS = {
+    "in-cache": "the arrays fit the caches, so this is not the memory's rate",
+    "noisy": "the interval is wider than 5% of the median",
+    "few-samples": "no interval was measured, so 10% is assumed",
+    "throttled": "power or heat held the GPU's clock down",
+    "busy": "something else was using the cores or the GPU",
+    "oversubscribed": "more threads than processors",
+    "narrow-binding": "the launcher bound each rank to one core, and left cores idle",
+    "shared-gpu": "ranks shared a GPU",
+    "reference-blas": "the unoptimised reference BLAS ran, and does not count as the vendor",
+    "no-vendor-library": "Kokkos Kernels ran its own code, which does not count as the vendor",
+    "old-vendor-kernels": "the vendor's BLAS ran its kernels for an older CPU than this one",
+    "idle-vendor-threads": "the vendor's BLAS left most of the threads idle",
+    "small-tile": "GEMM left out its best tile, since Kokkos or the GPU grants too little shared "
+    "memory",
+}
