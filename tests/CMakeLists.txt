@@ -15,8 +15,8 @@ oxbench_test_program(
   LIBRARIES oxbench_program GTest::gmock GTest::gtest_main)
 oxbench_test_program(
   kernel_tests
-  SOURCES support/kokkos_main.cpp kernels/gemm_test.cpp kernels/invert_test.cpp
-          kernels/vectors_test.cpp
+  SOURCES support/kokkos_main.cpp kernels/cpu_blocks_test.cpp kernels/gemm_test.cpp
+          kernels/invert_test.cpp kernels/vectors_test.cpp
   LIBRARIES oxbench::kernels GTest::gtest)
 oxbench_test_program(mpi_tests SOURCES parallel/communicator_test.cpp
                      LIBRARIES oxbench_program GTest::gtest)

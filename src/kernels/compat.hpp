@@ -2,6 +2,8 @@
 #pragma once
 
 #include <Kokkos_Core.hpp>
+#include <mutex>
+#include <string>
 
 namespace oxbench::kernels {
 
@@ -30,5 +32,75 @@ inline void initialize_kokkos(int threads, int device) {
   Kokkos::initialize(Kokkos::InitArguments(threads, -1, device, true));
 #endif
 }
+
+// Whether another process can map the device's memory, as GPU-aware MPI does within a node. Kokkos
+// 4.2 to 4.4 take it from cudaMallocAsync by default, and CUDA IPC cannot export that.
+#ifdef KOKKOS_ENABLE_IMPL_CUDA_MALLOC_ASYNC
+inline constexpr bool device_memory_is_exportable = false;
+#else
+inline constexpr bool device_memory_is_exportable = true;
+#endif
+
+// parallel_for, for teams that may ask for all the scratch that the hardware has.
+template <class Policy, class Functor>
+void launch_teams(const std::string& label, const Policy& policy, const Functor& functor) {
+  Kokkos::parallel_for(label, policy, functor);
+}
+
+#if defined(KOKKOS_ENABLE_CUDA) && KOKKOS_VERSION < 50200
+// These releases stop at the 48 KB of shared memory that a CUDA kernel gets without asking.
+namespace detail {
+
+// Raises Kokkos' own limit, only for as long as this lives, since other kernels are sized by it.
+class RaisedScratchLimit {
+ public:
+  explicit RaisedScratchLimit(const Kokkos::Cuda& space)
+      : instance_(*space.impl_internal_space_instance()),
+        usual_(instance_.m_deviceProp.sharedMemPerBlock) {
+    set(instance_.m_deviceProp.sharedMemPerBlockOptin);
+  }
+  ~RaisedScratchLimit() { set(usual_); }
+  RaisedScratchLimit(const RaisedScratchLimit&) = delete;
+  RaisedScratchLimit& operator=(const RaisedScratchLimit&) = delete;
+
+ private:
+  void set(std::size_t bytes) {
+    instance_.m_deviceProp.sharedMemPerBlock = bytes;
+#if KOKKOS_VERSION < 40300
+    instance_.m_maxShmemPerBlock = static_cast<int>(bytes);
+#endif
+  }
+
+  inline static std::mutex mutex_;
+  std::lock_guard<std::mutex> lock_{mutex_};
+  Kokkos::Impl::CudaInternal& instance_;
+  std::size_t usual_;
+};
+
+// If this fails, so does the launch, with Kokkos' message.
+template <class Policy, class Functor>
+cudaError_t allow_all_shared_memory(const Kokkos::Cuda& space) {
+  using Launch = Kokkos::Impl::CudaParallelLaunch<Kokkos::Impl::ParallelFor<Functor, Policy>,
+                                                  typename Policy::launch_bounds>;
+  cudaFuncAttributes kernel{};
+  cudaFuncGetAttributes(&kernel, Launch::get_kernel_func());
+  return cudaFuncSetAttribute(
+      Launch::get_kernel_func(), cudaFuncAttributeMaxDynamicSharedMemorySize,
+      static_cast<int>(space.cuda_device_prop().sharedMemPerBlockOptin - kernel.sharedSizeBytes));
+}
+
+}  // namespace detail
+
+template <class Bounds, class Functor>
+void launch_teams(const std::string& label, const Kokkos::TeamPolicy<Kokkos::Cuda, Bounds>& policy,
+                  const Functor& functor) {
+  // Before the first launch, since Kokkos reads a kernel's attributes only once.
+  [[maybe_unused]] static const cudaError_t asked =
+      detail::allow_all_shared_memory<Kokkos::TeamPolicy<Kokkos::Cuda, Bounds>, Functor>(
+          policy.space());
+  const detail::RaisedScratchLimit raised(policy.space());
+  Kokkos::parallel_for(label, policy, functor);
+}
+#endif
 
 }  // namespace oxbench::kernels

@@ -86,6 +86,9 @@ class GemmWorkload : public Workload {
 
   void describe(Row& row) const override {
     row.implementation = kernels::name(engine_);
+    if (case_.variant == Variant::tuned && !kernels::gemm_has_every_tile<Space, T>()) {
+      row.add_note("small-tile");
+    }
     if (vendor_) describe_vendor(*vendor_, case_.backend, row);
     if (summa_) row.mpi_buffers = summa_->mpi_buffers();
   }

@@ -305,6 +305,17 @@ TYPED_TEST(Gemm, RefusesMismatchedExtentsAndForeignEngines) {
 }
 
 #ifdef KOKKOS_ENABLE_CUDA
+TEST(GemmOnCuda, LargeTilesRunAndLeaveKokkosLimitAsItWas) {
+  using Kokkos::Cuda;
+  const std::size_t before = Cuda().cuda_device_prop().sharedMemPerBlock;
+  check_tilings<Cuda, f16>();
+  EXPECT_EQ(Cuda().cuda_device_prop().sharedMemPerBlock, before);
+  if (Cuda().cuda_device_prop().sharedMemPerMultiprocessor < (200U << 10U)) return;
+  EXPECT_TRUE((gemm_has_every_tile<Cuda, double>()));
+  EXPECT_TRUE((gemm_has_every_tile<Cuda, float>()));
+  EXPECT_TRUE((gemm_has_every_tile<Cuda, f16>()));
+}
+
 TEST(GemmOnCuda, StreamsKeepTheirPartialSumsApart) {
   using Kokkos::Cuda;
   const std::vector<Example> examples{{{64, 64, 16000, 1, 1}, 9}, {{60, 68, 16000, 1, 1}, 9}};

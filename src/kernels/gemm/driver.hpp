@@ -2,7 +2,9 @@
 
 #include <Kokkos_Core.hpp>
 #include <cstddef>
+#include <string>
 
+#include "kernels/compat.hpp"
 #include "kernels/gemm/product.hpp"
 
 namespace oxbench::kernels::blocked {
@@ -32,7 +34,8 @@ class Driver {
     const auto splits = static_cast<int>(ceil_div(product.k, share.depth));
     Policy policy(space, driver.row_tiles_ * driver.col_tiles_ * splits, Engine::threads);
     policy.set_scratch_size(Engine::scratch_level, Kokkos::PerTeam(scratch_request(setup)));
-    Kokkos::parallel_for("oxbench::gemm::blocked", policy, driver);
+    static const std::string label = "oxbench::gemm::blocked";
+    launch_teams(label, policy, driver);
   }
 
   static int scratch_request(const Setup& setup = {}) {

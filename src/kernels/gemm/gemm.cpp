@@ -150,6 +150,11 @@ std::vector<GemmEngine> gemm_engines() {
 }
 
 template <class Space, class T>
+bool gemm_has_every_tile() {
+  return blocked::tile_table<Space, T>().complete;
+}
+
+template <class Space, class T>
 void gemm(const Space& space, GemmEngine engine, Accumulator<T> alpha, Matrix<Space, const T> a,
           Matrix<Space, const T> b, Accumulator<T> beta, Matrix<Space, Accumulator<T>> c) {
   using blocked::columns;
@@ -173,6 +178,7 @@ void gemm(const Space& space, GemmEngine engine, Accumulator<T> alpha, Matrix<Sp
 
 #define OXBENCH_INSTANTIATE(Space, T)                                                            \
   template std::vector<GemmEngine> gemm_engines<Space, T>();                                     \
+  template bool gemm_has_every_tile<Space, T>(); \
   template void gemm<Space, T>(const Space&, GemmEngine, Accumulator<T>, Matrix<Space, const T>, \
                                Matrix<Space, const T>, Accumulator<T>,                           \
                                Matrix<Space, Accumulator<T>>);                                   \

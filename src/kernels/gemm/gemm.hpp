@@ -27,6 +27,10 @@ const char* name(GemmEngine engine);
 template <class Space, class T>
 std::vector<GemmEngine> gemm_engines();
 
+// False if this GPU has too little shared memory for one of the tiles, so that smaller ones run.
+template <class Space, class T>
+bool gemm_has_every_tile();
+
 // C = alpha A B + beta C, asynchronously on `space`. C must not overlap A or B, and is not read if
 // beta is zero. Only the first call of a shape on an instance may allocate. Throws
 // std::invalid_argument if the extents do not match or the engine is not one of gemm_engines().

@@ -33,6 +33,11 @@ Index piece(Index extent, Index count, Index step) {
   return round_up(ceil_div(extent, count), step);
 }
 
+// So that no piece is longer than `most`, also after it has been rounded up to a step.
+Index fewest_pieces(Index extent, Index most, Index step) {
+  return ceil_div(extent, most / step * step);
+}
+
 // 1, 2, 3, 4, 6, 8, 12, 16 ...
 Index next_split_count(Index splits) {
   return splits % 3 == 0 ? splits / 3 * 4 : splits + ceil_div(splits, 2);
@@ -41,8 +46,8 @@ Index next_split_count(Index splits) {
 }  // namespace
 
 Plan plan(const TileShape& shape, const Share& whole, std::size_t sum_bytes, int units) {
-  const Index fewest_rows = ceil_div(whole.rows, shape.max_rows);
-  const Index fewest_cols = ceil_div(whole.cols, shape.max_cols);
+  const Index fewest_rows = fewest_pieces(whole.rows, shape.max_rows, shape.step.rows);
+  const Index fewest_cols = fewest_pieces(whole.cols, shape.max_cols, shape.step.cols);
   const Index most_rows = std::min(ceil_div(whole.rows, shape.step.rows),
                                    fewest_rows + std::min<Index>(units - 1, row_counts_to_try));
   const Index results_that_fit =

@@ -37,6 +37,7 @@ template <class Space, class T>
 struct TileTable {
   std::vector<Tiling<Space, T>> tilings;
   int (*units)(const Space&);  // how many cores or multiprocessors an instance has
+  bool complete = true;        // false if a tiling was left out for want of scratch
 };
 
 template <class Space, class T>

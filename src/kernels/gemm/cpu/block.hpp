@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <numeric>
 #include <type_traits>
 
 #include "kernels/gemm/cpu/engine.hpp"
@@ -58,8 +59,9 @@ class BlockLoops {
   // A block of A takes about `bytes`, and is `depth` deep.
   static BlockKernel<T> kernel(int bytes, int depth) {
     const int column_bytes = depth * static_cast<int>(sizeof(Packed));
-    const int rows = static_cast<int>(round_up(bytes / column_bytes, mr));
-    return {cache_line / sizeof(Sum),  nr,   rows,    depth, (rows + nr) * column_bytes,
+    constexpr int row_step = cache_line / sizeof(Sum);
+    const int rows = static_cast<int>(round_up(bytes / column_bytes, std::lcm(mr, row_step)));
+    return {row_step, mr, nr, rows, depth, (rows + nr) * column_bytes,
             Micro::products_per_cycle, pack, multiply};
   }
 

@@ -4,7 +4,12 @@
 #include <optional>
 
 #include "kernels/gemm/gemm.hpp"
+#include "kernels/gemm/plan.hpp"
 #include "kernels/gemm/product.hpp"
+
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#endif
 
 namespace oxbench::kernels::blocked {
 
@@ -12,7 +17,7 @@ namespace oxbench::kernels::blocked {
 template <class T>
 struct BlockKernel {
   int row_step;  // rows come in whole cache lines
-  int cols;      // of the micro-kernel
+  int rows, cols;  // of the micro-kernel
   int max_rows;
   int max_depth;
   int scratch_bytes;
@@ -21,9 +26,16 @@ struct BlockKernel {
   void (*multiply)(const Product<T>& block, void* scratch);
 };
 
-// Nothing, unless this build and this processor run that engine on T.
+inline constexpr GemmEngine cpu_engines[] = {GemmEngine::portable, GemmEngine::avx2,
+                                             GemmEngine::avx512, GemmEngine::amx};
+
+bool runs_on_this_processor(GemmEngine engine);
+// Of one core, or a usual size where the system does not say.
+long l2_cache_bytes();
+
+// For a core with that much L2 cache. Nothing, unless this build has that engine for T.
 template <class T>
-std::optional<BlockKernel<T>> block_kernel(GemmEngine engine);
+std::optional<BlockKernel<T>> block_kernel(GemmEngine engine, long l2_bytes);
 
 // The driver's engine on a CPU, where a team is one thread, and its scratch is a packed block of A
 // that stays in the L2 cache while B and C stream past it.
@@ -36,13 +48,18 @@ class PackedEngine {
   static constexpr int threads = 1, slices = 1, lookahead = 0;
   static constexpr int scratch_level = 1, scratch_alignment = 64;
 
-  KOKKOS_FUNCTION static int scratch_bytes(const Setup& kernel) { return kernel.scratch_bytes; }
+  KOKKOS_FUNCTION static int scratch_bytes(const Setup& kernel) {
+    return kernel.scratch_bytes + guard_bytes;
+  }
 
   // The blocks are equally deep, because a shallow last one would cost a whole pass over C.
   KOKKOS_FUNCTION PackedEngine(const Setup& kernel, int /*thread*/, void* scratch,
                                const Product<T>& tile)
       : kernel_(kernel), scratch_(scratch), block_(tile), remaining_(tile.k) {
     block_.k = lesser(tile.k, round_up(ceil_div(tile.k, blocks()), depth_step));
+#ifdef __SANITIZE_ADDRESS__
+    ASAN_POISON_MEMORY_REGION(static_cast<char*>(scratch_) + kernel_.scratch_bytes, guard_bytes);
+#endif
   }
 
   KOKKOS_FUNCTION int blocks() const {
@@ -63,7 +80,11 @@ class PackedEngine {
 
   // Each block has already been added to C.
   template <class Team>
-  KOKKOS_FUNCTION void store(const Team& /*team*/) const {}
+  KOKKOS_FUNCTION void store(const Team& /*team*/) const {
+#ifdef __SANITIZE_ADDRESS__
+    ASAN_UNPOISON_MEMORY_REGION(static_cast<char*>(scratch_) + kernel_.scratch_bytes, guard_bytes);
+#endif
+  }
   template <class Team>
   KOKKOS_FUNCTION void wait(const Team& /*team*/) const {}
 
@@ -71,10 +92,29 @@ class PackedEngine {
   static constexpr int depth_step = 32;
 
  private:
+  // Kokkos cuts scratch from one large block, in which a sanitizer would not see an overrun.
+#ifdef __SANITIZE_ADDRESS__
+  static constexpr int guard_bytes = 1 << 16;
+#else
+  static constexpr int guard_bytes = 0;
+#endif
+
   const Setup& kernel_;
   void* scratch_;
   Product<T> block_;
   Index remaining_;  // of k
 };
+
+template <class T>
+TileShape shape_of(const BlockKernel<T>& kernel) {
+  TileShape shape{
+      {kernel.row_step, kernel.cols, PackedEngine<T>::depth_step}, kernel.max_rows, 4096};
+  shape.per_product = 1.0 / kernel.products_per_cycle;
+  shape.per_a = 0.2 * sizeof(T);
+  shape.per_b = 0.1 * sizeof(T);
+  shape.per_launch = 10000;
+  shape.per_partial = 4;
+  return shape;
+}
 
 }  // namespace oxbench::kernels::blocked

@@ -21,13 +21,24 @@ namespace {
 
 using Kokkos::Cuda;
 
-// Adds a line to the table, unless it needs more scratch than this Kokkos and this GPU give a team.
+// Whether a multiprocessor has the shared memory for so many teams at once.
+bool fits(int teams, int threads, int scratch_bytes) {
+  const cudaDeviceProp& gpu = Cuda().cuda_device_prop();
+  // Kokkos adds room for the team's reductions, and a few words of its own.
+  const std::size_t bytes = scratch_bytes + sizeof(double) * (threads + 8);
+  return bytes <= gpu.sharedMemPerBlockOptin && teams * bytes <= gpu.sharedMemPerMultiprocessor;
+}
+
+// Adds a line to the table, unless it needs more scratch than this GPU has.
 // `speed` is the multiply-adds per cycle that it reached on a multiprocessor of an H100.
 template <class Multiplier, class Copy, int Teams, class T>
 void add(TileTable<Cuda, T>& table, GemmEngine engine, double speed) {
   using Shape = typename Multiplier::Shape;
   using Blocked = Driver<Cuda, StagedEngine<T, Multiplier, Copy, Teams>>;
-  if (Blocked::scratch_request() > Kokkos::TeamPolicy<Cuda>::scratch_size_max(0)) return;
+  if (!fits(Teams, Shape::threads, Blocked::scratch_request())) {
+    table.complete = false;
+    return;
+  }
 
   // Teams that share a multiprocessor hide each other's start and finish.
   constexpr double start_cycles = 2000, stored_bytes_per_cycle = 16;
