@@ -13,6 +13,7 @@ add_library(
   app/progress.cpp
   app/run.cpp
   app/signals.cpp
+  app/startup.cpp
   matrix_io/cells.cpp
   matrix_io/declarations.cpp
   matrix_io/delimited.cpp
@@ -25,6 +26,7 @@ add_library(
   matrix_io/text.cpp
   study/deck.cpp
   study/options.cpp
+  study/passes.cpp
   study/plan.cpp
   study/request.cpp
   study/sizing.cpp
@@ -45,14 +47,17 @@ add_library(
   workloads/make_workload.cpp
   workloads/summa.cpp
   machine/build_facts.cpp
+  machine/core_usage.cpp
   machine/gpu.cpp
   machine/host_blas.cpp
   machine/machine.cpp
   machine/memory.cpp
   machine/nvml.cpp
   machine/sharing.cpp
+  machine/threads.cpp
   machine/topology.cpp
   parallel/communicator.cpp
+  parallel/heartbeat.cpp
   parallel/partition.cpp
   model/fact.cpp
   model/kernel.cpp

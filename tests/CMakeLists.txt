@@ -7,12 +7,17 @@ function(oxbench_test_program name)
   target_link_libraries(${name} PRIVATE ${arg_LIBRARIES})
 endfunction()
 
+add_library(fake_nvml SHARED support/fake_nvml.cpp)
+target_include_directories(fake_nvml PRIVATE .)
+set_target_properties(fake_nvml PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1)
+
 oxbench_test_program(
   core_tests
-  SOURCES machine/memory_test.cpp machine/sharing_test.cpp matrix_io/text_test.cpp
+  SOURCES machine/memory_test.cpp machine/nvml_test.cpp machine/sharing_test.cpp
+          matrix_io/text_test.cpp
           measure/statistics_test.cpp parallel/partition_test.cpp study/plan_test.cpp
           study/values_test.cpp
-  LIBRARIES oxbench_program GTest::gmock GTest::gtest_main)
+  LIBRARIES oxbench_program fake_nvml GTest::gmock GTest::gtest_main)
 oxbench_test_program(
   kernel_tests
   SOURCES support/kokkos_main.cpp kernels/cpu_blocks_test.cpp kernels/gemm_test.cpp

@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "machine/build_facts.hpp"
+#include "machine/environment.hpp"
+#include "machine/threads.hpp"
 #include "model/errors.hpp"
 #include "results/console.hpp"
 
@@ -28,6 +30,20 @@ void require_gpu(const Machine& machine) {
   }
 }
 
+// Kokkos aborts if one of these disagrees with what it is told, or takes another GPU than the one
+// that the rows name.
+void take_over_kokkos_variables(const Communicator& world) {
+  for (const char* name : {"KOKKOS_DEVICE_ID", "KOKKOS_VISIBLE_DEVICES", "KOKKOS_MAP_DEVICE_ID_BY",
+                           "KOKKOS_NUM_DEVICES", "KOKKOS_RAND_DEVICES", "KOKKOS_SKIP_DEVICE"}) {
+    if (is_set(name) && world.rank() == 0) {
+      warn(fmt::format("{} is ignored: choose GPUs with CUDA_VISIBLE_DEVICES", name));
+    }
+    unsetenv(name);
+  }
+  for (const char* name : {"KOKKOS_NUM_THREADS", "KOKKOS_NUMA", "KOKKOS_DISABLE_WARNINGS"})
+    unsetenv(name);
+}
+
 }  // namespace
 
 std::unique_ptr<KokkosSession> start_kokkos(const Machine& machine, const Communicator& world) {
@@ -35,6 +51,8 @@ std::unique_ptr<KokkosSession> start_kokkos(const Machine& machine, const Commun
   if (std::count(built.begin(), built.end(), Backend::cuda) > 0) {
     world.agree([&] { require_gpu(machine); });
   }
+  take_over_kokkos_variables(world);
+  keep_teams_whole();
   std::unique_ptr<KokkosSession> session;
   world.agree([&] {
     const auto& gpu = machine.gpu();

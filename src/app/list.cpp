@@ -35,7 +35,7 @@ int list_command(const Communicator& world) {
   print(fmt::format("\nstream is copy,scale,add,triad,dot\nbackends: {}\n",
                     words_of(built_backends())));
   if (build_facts().kokkos_kernels.empty()) {
-    print("this build has no Kokkos Kernels, so most vendor rows are skipped\n");
+    print("this build has no Kokkos Kernels, so the host's vendor rows of gemm are skipped\n");
   }
   return 0;
 }

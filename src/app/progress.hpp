@@ -20,7 +20,7 @@ class Progress {
   std::size_t cases_;
   std::size_t done_ = 0;
   Stopwatch elapsed_;
-  std::map<std::string, double> last_gflops_;  // of rows that differ only in size
+  std::map<std::string, double> last_rate_;  // of rows that differ only in size
 };
 
 }  // namespace oxbench

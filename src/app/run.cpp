@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <atomic>
 #include <map>
 #include <optional>
 
@@ -11,6 +12,7 @@
 #include "app/signals.hpp"
 #include "measure/measure.hpp"
 #include "model/errors.hpp"
+#include "parallel/heartbeat.hpp"
 #include "results/atomic_file.hpp"
 #include "results/console.hpp"
 #include "results/printer.hpp"
@@ -50,6 +52,24 @@ void print_plan(const std::vector<Row>& rows, Format format) {
   for (const Row& row : rows) print(printer.line(row));
 }
 
+// `store` is null until the file is open, and on every rank but 0.
+std::unique_ptr<Heartbeat> watch_ranks(double timeout_s, const Communicator& world,
+                                       const std::atomic<Store*>& store) {
+  if (world.size() == 1 || timeout_s == 0) return nullptr;
+  if (!Heartbeat::possible()) {
+    if (world.rank() == 0) warn("--timeout has no effect, since MPI lacks MPI_THREAD_MULTIPLE");
+    return nullptr;
+  }
+  return std::make_unique<Heartbeat>(timeout_s, [&store](const std::string& cause) {
+    if (store == nullptr) return tell("oxbench: " + cause);
+    try {
+      save_before_ending(*store, cause);
+    } catch (const std::exception& error) {
+      tell(fmt::format("oxbench: {}; {}", cause, error.what()));
+    }
+  });
+}
+
 // Rank 0's side of a run: the file, the printed rows, and the verdict.
 class Recorder {
  public:
@@ -81,12 +101,19 @@ class Recorder {
     print(printer_.line(row));
     progress_.finished(row);
     ++counts_[row.status];
+    if (row.has_note("busy")) ++busy_rows_;
     store_.save_if_older(save_interval_s);
   }
 
   // Returns the exit code.
   int finish() {
     store_.save();
+    if (busy_rows_ > 0) {
+      warn(fmt::format(
+          "something else was using the cores or the GPU, so {} of the rows have the note busy. "
+          "Their rates may be too low: measure again on a quiet node.",
+          busy_rows_));
+    }
     tell(fmt::format("oxbench: {} ok, {} failed, {} skipped; saved in {}", counts_["ok"],
                      counts_["failed"], counts_["skipped"], store_.path().string()));
     return counts_["failed"] == 0 && counts_["ok"] + kept_ > 0 ? 0 : 1;
@@ -98,6 +125,7 @@ class Recorder {
   Progress progress_{0};
   std::string wanted_;
   std::size_t kept_ = 0;
+  std::size_t busy_rows_ = 0;
   std::map<std::string, std::size_t> counts_;
 };
 
@@ -115,14 +143,16 @@ int run_command(const RunArguments& arguments, const Communicator& world,
   }
 
   Watcher::catch_signals();
-  const auto kokkos = start_kokkos(machine, world);
   std::optional<Recorder> recorder;
+  std::atomic<Store*> store = nullptr;
+  const auto heartbeat = watch_ranks(request.timeout, world, store);
+  const auto kokkos = start_kokkos(machine, world);
   on_rank_zero(world, [&] {
     const auto uses_threads = [](const Case& c) { return c.backend == Backend::openmp; };
     if (std::any_of(cases.begin(), cases.end(), uses_threads)) warn_of_narrow_binding(machine);
-    recorder.emplace(request, arguments, machine, plan);
+    store = &recorder.emplace(request, arguments, machine, plan).store();
   });
-  const Watcher watcher(recorder ? &recorder->store() : nullptr);
+  const Watcher watcher(store);
 
   const std::string wanted = world.broadcast(recorder ? recorder->wanted() : "");
   for (std::size_t i = 0; i < cases.size(); ++i) {

@@ -11,7 +11,6 @@
 #include <cstdlib>
 #include <cstring>
 #include <stdexcept>
-#include <string_view>
 
 #include "results/console.hpp"
 
@@ -30,9 +29,7 @@ void send_to_watcher(int signal) {
 
 [[noreturn]] void save_and_exit(Store* store, int signal) {
   if (store != nullptr) {
-    store->save();
-    tell(fmt::format("oxbench: {}. The finished cases are in {}; --resume measures the rest.",
-                     strsignal(signal), store->path().string()));
+    save_before_ending(*store, strsignal(signal));
   } else {
     // A launcher kills all ranks once one has ended: let rank 0 save first.
     std::this_thread::sleep_for(std::chrono::seconds(2));
@@ -59,20 +56,12 @@ void watch(Store* store) {
   }
 }
 
-void explain_illegal_instruction(int /*signal*/) {
-  constexpr std::string_view text =
-      "oxbench: this processor lacks an instruction that the program was built for.\n"
-      "Build on the node that will run it, or name its processor with -DOXBENCH_CPU_ARCH.\n";
-  [[maybe_unused]] const auto written = write(STDERR_FILENO, text.data(), text.size());
-  _exit(1);
-}
-
-// Before other static initialisers, which may already use such instructions.
-__attribute__((constructor(101))) void catch_illegal_instructions() {
-  std::signal(SIGILL, explain_illegal_instruction);
-}
-
 }  // namespace
+
+void save_before_ending(Store& store, const std::string& cause) {
+  tell(fmt::format("oxbench: {}. The finished cases are in {}; --resume measures the rest.", cause,
+                   store.save_for_good().string()));
+}
 
 void ignore_write_signals() {
   std::signal(SIGPIPE, SIG_IGN);

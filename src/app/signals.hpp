@@ -9,6 +9,9 @@ namespace oxbench {
 // A closed pipe or a file-size limit then shows as an error of the write, not as sudden death.
 void ignore_write_signals();
 
+// Saves, and tells the user how to go on. The process must end next.
+void save_before_ending(Store& store, const std::string& cause);
+
 // Watches over a run from a thread of its own, since a call may take hours. On SIGINT, SIGTERM,
 // SIGUSR1 or SIGHUP it saves and ends the process; and it saves the rows that a long case would
 // leave waiting.

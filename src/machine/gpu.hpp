@@ -40,9 +40,12 @@ GpuLanes gpu_lanes(const Gpu& gpu);
 struct GpuState {
   double link_width = absent, clock_mhz = absent, temperature_c = absent;
   bool throttled = false;
+  int processes = 0;  // that compute on it, this one included
 };
 
 GpuState gpu_state(const Gpu& gpu);
+// A heavy case leaves the clock held down for a moment. Waits for that to pass, but not for ever.
+void wait_until_unthrottled(const Gpu& gpu, double longest_s = 2);
 std::string gpu_driver_version();
 
 }  // namespace oxbench

@@ -1,15 +1,22 @@
 #include "machine/host_blas.hpp"
 
 #include <dlfcn.h>
+#include <fmt/format.h>
 #ifdef _OPENMP
 #include <omp.h>
 #endif
 
+#include <algorithm>
+#include <cctype>
 #include <cstdint>
 #include <filesystem>
+#include <memory>
 #include <sstream>
 
 #include "machine/build_facts.hpp"
+#include "machine/memory.hpp"
+#include "model/errors.hpp"
+#include "model/text.hpp"
 
 namespace oxbench {
 namespace {
@@ -35,17 +42,54 @@ std::string optimised_blas_name(void* library) {
   return "";
 }
 
+// Several may be loaded, as with LD_PRELOAD. The one that counts is the one that gets the calls.
+struct CalledLibrary {
+  CalledLibrary() {
+    if (dladdr(dlsym(RTLD_DEFAULT, "dgemm_"), &dgemm) == 0) return;
+    handle.reset(dlopen(dgemm.dli_fname, RTLD_LAZY | RTLD_NOLOAD));
+  }
+  Dl_info dgemm{};
+  std::unique_ptr<void, int (*)(void*)> handle{nullptr, dlclose};
+};
+
+// The name that OpenBLAS or BLIS gives the kernels which it chose, in lower case.
+std::string kernel_family(void* library) {
+  std::string name;
+  if (auto* core = loaded<const char*()>("openblas_get_corename", library)) name = core();
+  if (auto* architecture = loaded<int()>("bli_arch_query_id", library)) {
+    name = loaded<const char*(int)>("bli_arch_string", library)(architecture());
+  }
+  for (char& letter : name) letter = char(std::tolower(static_cast<unsigned char>(letter)));
+  return name;
+}
+
 }  // namespace
 
 std::string host_blas_name() {
-  // Several may be loaded, as with LD_PRELOAD. The one that counts is the one that gets the calls.
-  Dl_info dgemm{};
-  if (dladdr(dlsym(RTLD_DEFAULT, "dgemm_"), &dgemm) == 0) return build_facts().blas;
-  void* const library = dlopen(dgemm.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
-  if (library == nullptr) return build_facts().blas;
-  const std::string name = optimised_blas_name(library);
-  dlclose(library);
-  return name.empty() ? std::filesystem::path(dgemm.dli_fname).filename().string() : name;
+  const CalledLibrary library;
+  if (!library.handle) return build_facts().blas;
+  const std::string name = optimised_blas_name(library.handle.get());
+  return name.empty() ? std::filesystem::path(library.dgemm.dli_fname).filename().string() : name;
+}
+
+bool host_blas_has_old_kernels() {
+  const CalledLibrary library;
+  if (!library.handle) return false;
+  const auto is_one_of = [family = kernel_family(library.handle.get())](const auto& names) {
+    return std::count(names.begin(), names.end(), family) > 0;
+  };
+#ifdef __x86_64__
+  constexpr auto before_avx2 =
+      word_list("katmai", "prescott", "core2", "penryn", "dunnington", "nehalem", "atom", "nano",
+                "opteron", "opteron_sse3", "barcelona", "bobcat", "sandybridge", "bulldozer",
+                "piledriver", "steamroller");
+  constexpr auto avx2 = word_list("haswell", "excavator", "zen", "zen2", "zen3");
+  if (__builtin_cpu_supports("avx2") && is_one_of(before_avx2)) return true;
+  // Zen 4 runs a 512-bit instruction in two halves, so it gains little by them.
+  const bool full_avx512 = __builtin_cpu_supports("avx512vl") && !__builtin_cpu_is("amdfam19h");
+  if (full_avx512 && is_one_of(avx2)) return true;
+#endif
+  return is_one_of(word_list("generic"));
 }
 
 bool host_blas_is_reference() {
@@ -53,7 +97,15 @@ bool host_blas_is_reference() {
   return name == "blas" || name.rfind("libblas.", 0) == 0;
 }
 
-BlasThreads::BlasThreads(int threads) {
+BlasThreads::BlasThreads(int threads, double other_bytes) {
+  // OpenBLAS maps such a buffer for each thread and the caller, and tries for ever if it cannot.
+  constexpr double buffer_bytes = 129 << 20;
+  const bool is_openblas = loaded<void()>("openblas_get_config") != nullptr;
+  const double needed = (is_openblas ? (threads + 1) * buffer_bytes : 0) + other_bytes;
+  if (const double left = address_space_left(); needed > left) {
+    throw CannotRun(fmt::format("BLAS needs {} of virtual memory, and ulimit -v or -d leaves {}",
+                                bytes_text(needed), bytes_text(left)));
+  }
 #ifdef _OPENMP
   openmp_threads_ = omp_get_max_threads();
   omp_set_num_threads(threads);

@@ -9,11 +9,14 @@ namespace oxbench {
 // With its version and the kernel that it chose, where it tells.
 std::string host_blas_name();
 bool host_blas_is_reference();
+// Whether it runs kernels for an older processor, at a fraction of this one's rate.
+bool host_blas_has_old_kernels();
 
 // BLAS uses exactly this many threads for as long as this lives.
 class BlasThreads {
  public:
-  explicit BlasThreads(int threads);
+  // Throws CannotRun if a limit leaves no room for its buffers, beside `other_bytes` still to come.
+  explicit BlasThreads(int threads, double other_bytes = 0);
   ~BlasThreads();
   BlasThreads(const BlasThreads&) = delete;
   BlasThreads& operator=(const BlasThreads&) = delete;

@@ -1,9 +1,5 @@
 #include "machine/machine.hpp"
 
-#ifdef _OPENMP
-#include <omp.h>
-#endif
-
 #include <algorithm>
 #include <numeric>
 #include <sstream>
@@ -12,6 +8,7 @@
 #include "machine/environment.hpp"
 #include "machine/memory.hpp"
 #include "machine/sharing.hpp"
+#include "machine/threads.hpp"
 
 namespace oxbench {
 namespace {
@@ -20,21 +17,6 @@ CpuSet join(const std::vector<CpuSet>& cores) {
   CpuSet cpus;
   for (const CpuSet& core : cores) cpus.insert(core.begin(), core.end());
   return cpus;
-}
-
-bool user_binds_threads() {
-  return is_set("OMP_PROC_BIND") || is_set("OMP_PLACES") || is_set("GOMP_CPU_AFFINITY") ||
-         is_set("KMP_AFFINITY");
-}
-
-// Zero if the user left it open.
-int chosen_threads([[maybe_unused]] int asked_threads) {
-#ifdef _OPENMP
-  if (asked_threads > 0) return asked_threads;
-  return is_set("OMP_NUM_THREADS") ? omp_get_max_threads() : 0;
-#else
-  return 1;
-#endif
 }
 
 }  // namespace
@@ -54,7 +36,7 @@ void Machine::take_cores(const Communicator& node) {
     return int(std::count(masks.begin(), masks.begin() + rank, masks[node.rank()]));
   };
   cores_ = topology_.cores(bound);
-  if (!user_binds_threads()) {
+  if (!user_controls_binding()) {
     cores_ = share_cores(cores_, sharers_before(node.size()), sharers_before(node.rank()));
   }
 }
@@ -101,12 +83,12 @@ void Machine::gather_seats(const Communicator& world, const Communicator& node) 
 
 void Machine::count_resources(const Communicator& world, int asked_threads) {
   CpuSet used_on_node;
-  int gpu_sharers = 0;
   for (const Seat& other : seats_) {
     if (other.node == seat().node) used_on_node.insert(other.cpus.begin(), other.cpus.end());
-    gpu_sharers += int(other.gpu_uuid == seat().gpu_uuid);
+    ranks_on_gpu_ += int(other.gpu_uuid == seat().gpu_uuid);
   }
-  const int chosen = chosen_threads(asked_threads);
+  int chosen = 0;
+  world.agree([&] { chosen = chosen_threads(asked_threads); });
   const bool cores_idle =
       topology_.cores(topology_.allowed()).size() > topology_.cores(used_on_node).size();
   narrowly_bound_ = world.max(double(chosen != 1 && cores_.size() == 1 && cores_idle)) > 0;
@@ -114,13 +96,14 @@ void Machine::count_resources(const Communicator& world, int asked_threads) {
   // Every rank plans for itself, so all must plan from the same numbers.
   resources_.backends = built_backends();
   resources_.ranks = world.size();
-  resources_.threads = int(world.min(chosen > 0 ? chosen : double(cores_.size())));
+  resources_.threads =
+      int(world.min(std::min(chosen > 0 ? chosen : int(cores_.size()), most_threads())));
   resources_.core_cache_bytes = world.max(topology_.cache_bytes(cores_.front()));
   resources_.rank_cache_bytes = world.max(topology_.cache_bytes(seat().cpus));
   resources_.node_cache_bytes = world.max(topology_.cache_bytes(used_on_node));
   resources_.node_memory_bytes = world.min(host_memory().total_bytes);
   resources_.gpu_cache_bytes = world.max(gpu_ ? gpu_->l2_bytes : 0);
-  resources_.gpu_memory_bytes = world.min(gpu_ ? gpu_->memory_bytes / gpu_sharers : 0);
+  resources_.gpu_memory_bytes = world.min(gpu_ ? gpu_->memory_bytes / ranks_on_gpu_ : 0);
 }
 
 std::vector<int> Machine::ranks_for(const Case& c) const {
@@ -142,18 +125,18 @@ bool Machine::oversubscribed(const std::vector<int>& ranks, int threads) const {
     return seats_[rank].node == seat().node && seats_[rank].cpus == seat().cpus;
   });
   // OpenMP's own binding starts every such rank on the same first place.
-  if (same_cpus > 1 && user_binds_threads() && variable("OMP_PROC_BIND") != "false") return true;
+  if (same_cpus > 1 && openmp_binds_threads()) return true;
   return same_cpus * threads > Index(seat().cpus.size());
 }
 
 void Machine::pin_this_thread(int thread) const {
-  if (user_binds_threads()) return;
+  if (user_controls_binding()) return;
   // Fewer threads than cores are spread out, to reach every cache and memory controller.
   topology_.bind_this_thread(cores_[thread * cores_.size() / resources_.threads]);
 }
 
 void Machine::release_this_thread() const {
-  if (!user_binds_threads()) topology_.bind_this_thread(seat().cpus);
+  if (!user_controls_binding()) topology_.bind_this_thread(seat().cpus);
 }
 
 }  // namespace oxbench

@@ -23,7 +23,8 @@ struct Seat {
 // Made by all ranks together. It starts neither Kokkos nor a GPU.
 class Machine {
  public:
-  // With `asked_threads` zero: OMP_NUM_THREADS, or else the cores of the rank that has fewest.
+  // With `asked_threads` zero: what the environment says, or else the cores of the rank that has
+  // fewest.
   Machine(const Communicator& world, int asked_threads);
 
   const Topology& topology() const { return topology_; }
@@ -32,6 +33,8 @@ class Machine {
   const Seat& seat() const { return seats_[rank_]; }
   const VisibleGpus& visible() const { return visible_; }
   const std::optional<Gpu>& gpu() const { return gpu_; }
+  // How many ranks of this job have taken this rank's GPU.
+  int ranks_on_gpu() const { return ranks_on_gpu_; }
 
   // The ranks that run a case, in rising order; rank 0 is always one.
   std::vector<int> ranks_for(const Case& c) const;
@@ -59,6 +62,7 @@ class Machine {
   std::optional<Gpu> gpu_;
   std::vector<Seat> seats_;
   Resources resources_;
+  int ranks_on_gpu_ = 0;
   bool narrowly_bound_ = false;
 };
 

@@ -1,11 +1,13 @@
 #include "machine/memory.hpp"
 
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cstdint>
 #include <fstream>
+#include <limits>
 #include <optional>
 #include <sstream>
 #include <string>
@@ -68,6 +70,18 @@ HostMemory host_memory(const fs::path& root) {
     }
   }
   return memory;
+}
+
+double address_space_left() {
+  double left = std::numeric_limits<double>::infinity();
+  for (const auto& [resource, key] :
+       {std::pair(RLIMIT_AS, "VmSize:"), std::pair(RLIMIT_DATA, "VmData:")}) {
+    rlimit limit{};
+    if (getrlimit(resource, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) continue;
+    const double used = 1024 * read_number("/proc/self/status", key).value_or(0);
+    left = std::min(left, std::max(0.0, double(limit.rlim_cur) - used));
+  }
+  return left;
 }
 
 void prefer_huge_pages([[maybe_unused]] void* data, [[maybe_unused]] std::size_t bytes) {

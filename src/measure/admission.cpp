@@ -56,6 +56,7 @@ void require_memory(const Case& c, const Machine& machine, const std::vector<int
   const Footprint each = footprint(c);
   if (c.backend == Backend::cuda) require_fit("GPU", on_gpu * each.backend_bytes, gpu_free_bytes());
   require_fit("host", on_node * each.host_bytes, host_memory().available_bytes);
+  require_fit("virtual (ulimit -v or -d)", each.host_bytes, address_space_left());
 }
 
 }  // namespace oxbench

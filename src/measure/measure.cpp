@@ -13,11 +13,20 @@
 #include "measure/statistics.hpp"
 #include "model/errors.hpp"
 #include "model/kernel.hpp"
+#include "model/text.hpp"
 
 namespace oxbench {
 namespace {
 
 constexpr double noisy_width = 0.05;
+
+// Less than this is the system's own housekeeping.
+constexpr double busy_share = 0.1;
+constexpr double shortest_busy_s = 0.005;
+
+// A library is right to keep a shorter call on one thread, since waking the others takes time.
+constexpr double shortest_threaded_call_s = 1e-4;
+constexpr double least_active_share = 0.6;
 
 // What one rank found.
 struct Report {
@@ -25,9 +34,18 @@ struct Report {
   GpuState gpu;
   double median = absent;
   double upload = absent, compute = absent, download = absent, communication = absent;
+  CoreUsage cores;
   bool oversubscribed = false;
+  bool gpu_was_busy = false;
 
   bool passed() const { return verdict.error <= 1; }
+
+  // Threads that are too many for their cores keep each other waiting, which has its own note.
+  bool busy() const {
+    const bool cores_were_busy =
+        cores.lost_seconds > std::max(busy_share * cores.seconds, shortest_busy_s);
+    return gpu_was_busy || (cores_were_busy && !oversubscribed);
+  }
 };
 
 template <class Value>
@@ -59,11 +77,15 @@ class Measurement {
     const Team team(c_.scaling == Scaling::replicated ? Communicator::self() : group_);
     const bool host_library = c_.variant == Variant::vendor && c_.backend != Backend::cuda;
     std::optional<BlasThreads> blas_threads;
-    if (host_library) blas_threads.emplace(c_.threads);
 
     std::unique_ptr<Workload> workload;
     std::optional<Caller> caller;
-    if (!all_agree([&] { require_memory(c_, machine_, ranks_); })) return;
+    if (!all_agree([&] {
+          require_memory(c_, machine_, ranks_);
+          if (host_library) blas_threads.emplace(c_.threads, footprint(c_).host_bytes);
+        })) {
+      return;
+    }
     on_start();
     if (!all_agree([&] {
           workload = factory({c_, team, exceeds_cache()});
@@ -78,9 +100,14 @@ class Measurement {
     if (host_library && c_.threads > 1) machine_.release_this_thread();
 
     Sampler sampler(c_, group_, caller.value());
+    if (c_.backend == Backend::cuda) wait_until_unthrottled(machine_.gpu().value());
+    const GpuState gpu_before = read_gpu();
     const std::vector<Sample> samples = sampler.sample();
     Report mine;
-    if (c_.backend == Backend::cuda) mine.gpu = gpu_state(machine_.gpu().value());
+    mine.gpu = read_gpu();
+    mine.gpu_was_busy =
+        std::max(gpu_before.processes, mine.gpu.processes) > machine_.ranks_on_gpu();
+    mine.cores = sampler.core_usage();
     mine.verdict = sampler.validate();
     mine.oversubscribed = machine_.oversubscribed(ranks_, c_.threads);
     if (!std::isnan(mine.verdict.error)) add_medians(samples, mine);
@@ -110,6 +137,10 @@ class Measurement {
       row_.message = error.what();
       return false;
     }
+  }
+
+  GpuState read_gpu() const {
+    return c_.backend == Backend::cuda ? gpu_state(machine_.gpu().value()) : GpuState{};
   }
 
   bool exceeds_cache() const {
@@ -167,6 +198,12 @@ class Measurement {
     if (transfers || ranks_communicate(c_)) row_.compute_s = mean(&Report::compute);
   }
 
+  bool vendor_left_threads_idle(const Report& report) const {
+    return c_.variant == Variant::vendor && c_.threads > 1 &&
+           report.compute > shortest_threaded_call_s &&
+           report.cores.active_threads < least_active_share * c_.threads;
+  }
+
   void record_notes(const std::vector<Report>& reports) {
     const auto any = [&](const auto& holds) {
       return std::any_of(reports.begin(), reports.end(), holds);
@@ -175,6 +212,10 @@ class Measurement {
     for (const RankTime& rank : row_.rank_times) gpus.insert(rank.gpu_uuid);
     if (c_.kernel->works_on_vectors() && !exceeds_cache()) row_.add_note("in-cache");
     if (any([](const Report& r) { return r.gpu.throttled; })) row_.add_note("throttled");
+    if (any([](const Report& r) { return r.busy(); })) row_.add_note("busy");
+    if (any([&](const Report& r) { return vendor_left_threads_idle(r); })) {
+      row_.add_note("idle-vendor-threads");
+    }
     if (any([](const Report& r) { return r.oversubscribed; })) row_.add_note("oversubscribed");
     if (c_.backend == Backend::openmp && machine_.narrowly_bound()) row_.add_note("narrow-binding");
     if (c_.backend == Backend::cuda && int(gpus.size()) < c_.ranks) row_.add_note("shared-gpu");
@@ -199,6 +240,7 @@ Row plan_row(const Case& c, const Resources& resources) {
 Row measure(const Case& c, const Machine& machine, const Communicator& world,
             const WorkloadFactory& factory, const std::function<void()>& on_start) {
   Row row = plan_row(c, machine.resources());
+  row.started = utc_now();
   try {
     require_possible(c, machine.resources());
   } catch (const CannotRun& reason) {

@@ -33,7 +33,11 @@ bool is_tight(const std::vector<Sample>& samples) {
 }  // namespace
 
 Sampler::Sampler(const Case& c, const Communicator& group, Caller& caller)
-    : budget_(c.budget), communicates_(ranks_communicate(c)), group_(group), caller_(caller) {}
+    : budget_(c.budget),
+      communicates_(ranks_communicate(c)),
+      group_(group),
+      node_(group.same_node()),
+      caller_(caller) {}
 
 // A rank that fails keeps taking part, with no time of its own, so that the others finish. If they
 // need its data they cannot, and the error ends the job.
@@ -50,13 +54,15 @@ void Sampler::attempt(const std::function<void()>& action) {
 Sample Sampler::time(int calls) {
   Sample sample;
   group_.barrier();
+  const Stopwatch stopwatch;
   attempt([&] {
-    const Stopwatch stopwatch;
     const Phases total = caller_.run();
     sample.own = stopwatch.seconds() / calls;
     sample.phases = {total.upload / calls, total.download / calls, total.communication / calls};
   });
-  sample.slowest = group_.max(sample.own);
+  // Ranks that share a core take turns, and each one's own time would leave out the others' turns.
+  const double late = stopwatch.started() - node_.min(stopwatch.started());
+  sample.slowest = group_.max(sample.own > 0 ? sample.own + late / calls : 0);
   return sample;
 }
 
@@ -81,7 +87,9 @@ int Sampler::warm_up() {
 
 std::vector<Sample> Sampler::sample() {
   attempt([&] { caller_.reset(); });
+  const CoreMeter first_meter;
   const Sample first = time(1);
+  core_usage_ = first_meter.read();
   holds_one_call_ = first.slowest > std::max(budget_.max_time, countable_first_call_s);
   if (holds_one_call_) return {first};
 
@@ -89,6 +97,7 @@ std::vector<Sample> Sampler::sample() {
   const int calls = warm ? 1 : warm_up();
   std::vector<Sample> samples;
   std::size_t next_look = 0;
+  const CoreMeter meter;
   for (double spent = 0;;) {
     samples.push_back(time(calls));
     const double seconds = samples.back().slowest * calls;
@@ -98,6 +107,7 @@ std::vector<Sample> Sampler::sample() {
     if (is_tight(samples)) break;
     next_look = samples.size() * 5 / 4;
   }
+  core_usage_ = meter.read();
   return samples;
 }
 

@@ -5,13 +5,14 @@
 #include <functional>
 #include <vector>
 
+#include "machine/core_usage.hpp"
 #include "measure/call.hpp"
 
 namespace oxbench {
 
 // In seconds per call.
 struct Sample {
-  double slowest = 0;  // of all ranks
+  double slowest = 0;  // from the first rank's start to the last one's end, on the slowest node
   double own = 0;
   Phases phases;
 };
@@ -22,6 +23,8 @@ class Sampler {
   Sampler(const Case& c, const Communicator& group, Caller& caller);
 
   std::vector<Sample> sample();
+  // Of this rank, while it sampled.
+  const CoreUsage& core_usage() const { return core_usage_; }
   // Of one call on fresh inputs, after all the others.
   Verdict validate();
   // Throws what went wrong on this rank, if anything did.
@@ -35,7 +38,9 @@ class Sampler {
   Budget budget_;
   bool communicates_;
   const Communicator& group_;
+  Communicator node_;
   Caller& caller_;
+  CoreUsage core_usage_;
   bool holds_one_call_ = false;
   std::exception_ptr failure_;
 };

@@ -43,6 +43,7 @@ struct Case {
   Index parameter = 0;  // of a probe
   int threads = 1;
   int ranks = 1;
+  int repeat = 0;  // the pass
   std::uint64_t seed = 1;
   MpiBuffers mpi_buffers{};
   Budget budget;

@@ -51,6 +51,8 @@ const std::vector<Field<Row>>& row_fields() {
       {"gpu_clock_mhz", &Row::gpu_clock_mhz},
       {"error", &Row::error},
       {"checksum", &Row::checksum},
+      {"repeat", &Row::repeat, true},
+      {"started", &Row::started, true},
   };
   return fields;
 }
@@ -60,9 +62,14 @@ void Row::add_note(std::string_view note) {
   notes += note;
 }
 
+bool Row::has_note(const std::string& note) const {
+  return (';' + notes + ';').find(';' + note + ';') != std::string::npos;
+}
+
 std::string Row::identity() const {
-  return fmt::format("{} {} {} {} {} {} {} {} {} {} {} {} {} {} {}", kernel, backend, variant, type,
-                     data, launch, scaling, placement, size, m, n, k, parameter, threads, ranks);
+  return fmt::format("{} {} {} {} {} {} {} {} {} {} {} {} {} {} {} {}", kernel, backend, variant,
+                     type, data, launch, scaling, placement, size == "auto", m, n, k, parameter,
+                     threads, ranks, repeat);
 }
 
 std::string Row::title() const {
@@ -89,6 +96,7 @@ Row planned_row(const Case& c) {
   if (c.kernel->family == Family::probe) row.parameter = double(c.parameter);
   row.threads = c.threads;
   row.ranks = c.ranks;
+  row.repeat = c.repeat;
   row.status = "planned";
 
   const Cost cost = c.kernel->cost(c);

@@ -32,6 +32,8 @@ struct Row {
   double upload_s = absent, compute_s = absent, download_s = absent, communication_s = absent;
   double gpu_clock_mhz = absent;
   double error = absent, checksum = absent;
+  Index repeat = 0;
+  std::string started;
 
   // Kept in the results file alone.
   std::vector<double> sample_times;
@@ -39,7 +41,8 @@ struct Row {
 
   bool ok() const { return status == "ok"; }
   void add_note(std::string_view note);
-  // Equal for two rows of the same case.
+  bool has_note(const std::string& note) const;
+  // Equal for two rows of the same case and pass, however the size was written.
   std::string identity() const;
   // The case in a few words, for messages.
   std::string title() const;
@@ -50,6 +53,7 @@ template <class Record>
 struct Field {
   const char* name;
   std::variant<std::string Record::*, Index Record::*, double Record::*> member;
+  bool optional = false;  // the files of an earlier release lack it
 };
 
 const std::vector<Field<Row>>& row_fields();

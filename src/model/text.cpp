@@ -1,6 +1,9 @@
 #include "model/text.hpp"
 
+#include <fmt/chrono.h>
 #include <fmt/format.h>
+
+#include <chrono>
 
 namespace oxbench {
 namespace {
@@ -39,6 +42,13 @@ std::string visible(std::string_view text) {
     shown += literal[i];
   }
   return shown;
+}
+
+std::string utc_now() {
+  const auto now = std::chrono::system_clock::now().time_since_epoch();
+  const auto milliseconds = std::chrono::duration_cast<std::chrono::milliseconds>(now).count();
+  return fmt::format("{:%FT%T}.{:03}Z", fmt::gmtime(std::time_t(milliseconds / 1000)),
+                     milliseconds % 1000);
 }
 
 }  // namespace oxbench

@@ -22,8 +22,8 @@ namespace oxbench {
 MpiSession::MpiSession() {
   // Started without a launcher, Open MPI would otherwise fork a daemon, which needs ssh.
   setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
-  int provided = 0;
-  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
+  int provided = 0;  // Heartbeat asks whether its own thread may call MPI
+  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &provided);
 }
 
 MpiSession::~MpiSession() { MPI_Finalize(); }
@@ -144,6 +144,26 @@ PendingBroadcast Communicator::start_broadcast(void* data, std::size_t bytes, in
   for (std::size_t sent = 0; sent < bytes; sent += piece_bytes) {
     MPI_Ibcast(static_cast<char*>(data) + sent, int(std::min(piece_bytes, bytes - sent)), MPI_BYTE,
                root, handle_->comm, &pending.requests_->pieces.emplace_back());
+  }
+  return pending;
+}
+
+PendingBroadcast Communicator::start_sending_to_all(void* data, std::size_t bytes, int root,
+                                                    std::size_t piece_bytes) const {
+  PendingBroadcast pending;
+  pending.requests_ = std::make_shared<PendingBroadcast::Requests>();
+  std::vector<MPI_Request>& requests = pending.requests_->pieces;
+  for (std::size_t sent = 0; sent < bytes; sent += piece_bytes) {
+    char* const piece = static_cast<char*>(data) + sent;
+    const int count = int(std::min(piece_bytes, bytes - sent));
+    if (rank_ != root) {
+      MPI_Irecv(piece, count, MPI_BYTE, root, 0, handle_->comm, &requests.emplace_back());
+      continue;
+    }
+    for (int step = 1; step < size_; ++step) {
+      MPI_Isend(piece, count, MPI_BYTE, (root + step) % size_, 0, handle_->comm,
+                &requests.emplace_back());
+    }
   }
   return pending;
 }

@@ -26,6 +26,8 @@ std::string mpi_library();
 bool mpi_takes_gpu_buffers();
 std::string host_name();
 
+inline constexpr std::size_t largest_message = std::size_t{1} << 30U;
+
 // A broadcast under way. It advances only while it is asked.
 class PendingBroadcast {
  public:
@@ -61,7 +63,11 @@ class Communicator {
   std::string broadcast(std::string text, int root = 0) const;
   // MPI counts in int, so a message goes in pieces of at most `piece_bytes`.
   PendingBroadcast start_broadcast(void* data, std::size_t bytes, int root,
-                                   std::size_t piece_bytes = std::size_t{1} << 30U) const;
+                                   std::size_t piece_bytes = largest_message) const;
+  // The same by sends and receives, for a GPU's memory: Open MPI's non-blocking collectives do not
+  // take it.
+  PendingBroadcast start_sending_to_all(void* data, std::size_t bytes, int root,
+                                        std::size_t piece_bytes = largest_message) const;
 
   std::vector<std::string> all_gather(const std::string& text) const;
 

@@ -27,6 +27,10 @@ constexpr auto recorded_variables = word_list(
     "CUDA_DEVICE_ORDER", "CUDA_LAUNCH_BLOCKING", "CUDA_MODULE_LOADING", "NVIDIA_TF32_OVERRIDE",
     "SLURM_CPUS_PER_TASK", "SLURM_CPU_BIND");
 
+// A requeued job gets other cores and GPUs of the same kind, and thread counts are compared apart.
+constexpr auto may_differ_on_resuming =
+    word_list("CUDA_VISIBLE_DEVICES", "SLURM_CPU_BIND", "SLURM_CPUS_PER_TASK", "OMP_NUM_THREADS");
+
 Facts known(Facts facts) {
   const auto unknown = [](const Fact& fact) {
     const auto* number = std::get_if<double>(&fact.value);
@@ -97,6 +101,8 @@ Facts describe_run(const Machine& machine, const RunIdentity& run) {
                 {"seed", Index(run.seed)},
                 {"ranks", Index{machine.resources().ranks}},
                 {"nodes", Index{machine.resources().nodes}},
+                {"threads", Index{machine.resources().threads}},
+                {"cpus_per_rank", Index(machine.seat().cpus.size())},
                 {"slurm_job_id", variable("SLURM_JOB_ID")},
                 {"slurm_cluster", variable("SLURM_CLUSTER_NAME")},
                 {"slurm_partition", variable("SLURM_JOB_PARTITION")},
@@ -133,7 +139,12 @@ std::string resume_conflicts(const Provenance& earlier, const Provenance& now) {
   for (const Fact& fact : now.build) compare(&Provenance::build, fact.name);
   for (const char* name : {"cpu", "cpu_sockets", "cpu_cores", "gpu"})
     compare(&Provenance::machine, name);
-  for (const char* name : {"seed", "label"}) compare(&Provenance::run, name);
+  for (const char* name : {"seed", "label", "ranks", "nodes", "threads", "cpus_per_rank"})
+    compare(&Provenance::run, name);
+  for (const std::string_view name : recorded_variables) {
+    if (std::count(may_differ_on_resuming.begin(), may_differ_on_resuming.end(), name) == 0)
+      compare(&Provenance::environment, std::string(name));
+  }
   return conflicts;
 }
 

@@ -15,7 +15,8 @@ Provenance gather_provenance(const Machine& machine, const RunIdentity& run);
 std::vector<RankPlace> rank_places(const Machine& machine);
 
 // Why rows of one must not be continued by the other: each difference in the build, the kind of
-// hardware or the seed, on a line of its own. Empty if there is none.
+// hardware, the ranks, threads and binding, or the seed, on a line of its own. Empty if there is
+// none.
 std::string resume_conflicts(const Provenance& earlier, const Provenance& now);
 
 // Adds to `earlier` when and where it was continued.

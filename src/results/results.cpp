@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <stdexcept>
 #include <type_traits>
@@ -74,8 +75,12 @@ void write_table(const Id& file, const char* name, const std::vector<Field<Recor
 
 template <class Record>
 std::vector<Record> read_table(const Id& file, const char* name,
-                               const std::vector<Field<Record>>& fields) {
+                               std::vector<Field<Record>> fields) {
   const Id group = hdf5::open_group(file, name);
+  const auto is_lacking = [&](const Field<Record>& field) {
+    return field.optional && !hdf5::contains(group, field.name);
+  };
+  fields.erase(std::remove_if(fields.begin(), fields.end(), is_lacking), fields.end());
   const std::size_t length = hdf5::column_length(group, fields.front().name);
   for (const Field<Record>& field : fields) {
     if (const auto other = hdf5::column_length(group, field.name); other != length) {

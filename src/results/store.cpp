@@ -25,6 +25,17 @@ bool holds(const std::unordered_multimap<std::string, std::string>& statuses, co
   return std::any_of(begin, end, [&](const auto& entry) { return entry.second == status; });
 }
 
+// The settings of the latest run, and the studies of all.
+std::string joined_decks(const std::string& earlier, const std::string& latest) {
+  const auto start_of_studies = [](const std::string& deck) {
+    return std::min(deck.find("\n[[study]]"), deck.size());
+  };
+  std::string studies = earlier.substr(start_of_studies(earlier));
+  const std::string added = latest.substr(start_of_studies(latest));
+  if (studies.find(added) == std::string::npos) studies += added;
+  return latest.substr(0, start_of_studies(latest)) + studies;
+}
+
 }  // namespace
 
 Store::Store(const Destination& destination, Results fresh)
@@ -65,8 +76,7 @@ void Store::continue_file() {
     throw InputError(fmt::format("cannot resume {}, since{}", path_.string(), conflicts));
   }
   note_resumption(earlier.provenance, results_.provenance);
-  const std::string studies = results_.deck.substr(results_.deck.find("\n[[study]]"));
-  if (earlier.deck.find(studies) == std::string::npos) earlier.deck += studies;
+  earlier.deck = joined_decks(earlier.deck, results_.deck);
   results_ = std::move(earlier);
   for (const Row& row : results_.rows) earlier_statuses_.emplace(row.identity(), row.status);
 }
@@ -85,6 +95,12 @@ void Store::save() {
   const std::lock_guard lock(mutex_);
   // With nothing new too, if another job has taken the path since.
   if (unsaved_ || stamp() != written_) write();
+}
+
+fs::path Store::save_for_good() {
+  mutex_.lock();
+  if (unsaved_ || stamp() != written_) write();
+  return path_;
 }
 
 void Store::save_if_older(double seconds) {

@@ -29,6 +29,9 @@ class Store {
   void add(Row row);
 
   void save();
+  // For a process that is about to end: no row can be added afterwards, so none is printed and
+  // then lost. Returns the file's path. No other function of the Store returns after this one.
+  std::filesystem::path save_for_good();
   // Saves if a row has waited this long; or longer, where saving would take much of the run.
   void save_if_older(double seconds);
 

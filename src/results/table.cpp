@@ -59,7 +59,9 @@ std::string spread_cell(const Row& row) {
 std::vector<Column> columns_for(const std::vector<Row>& plan, bool dry_run) {
   const bool parallel =
       std::any_of(plan.begin(), plan.end(), [](const Row& r) { return r.ranks > 1; });
+  const bool repeated = !plan.empty() && plan.back().repeat > 0;
   std::vector<Column> columns = {
+      {"pass", [=](const Row& r) { return repeated ? std::to_string(r.repeat) : ""; }, true},
       {"kernel", &Row::kernel},
       {"backend", &Row::backend},
       {"variant", &Row::variant},

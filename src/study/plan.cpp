@@ -8,6 +8,7 @@
 
 #include "model/errors.hpp"
 #include "model/row.hpp"
+#include "study/passes.hpp"
 #include "study/sizing.hpp"
 
 namespace oxbench {
@@ -155,7 +156,12 @@ class Planner {
 std::vector<Case> make_plan(const Request& request, const Resources& resources) {
   Planner planner(request, resources);
   for (const Study& study : request.studies) planner.add(study);
-  return planner.finish();
+  const std::vector<Case> cases = planner.finish();
+  if (cases.size() * request.passes > most_cases) {
+    throw InputError(fmt::format("{} passes over {} cases make more than {} rows", request.passes,
+                                 cases.size(), most_cases));
+  }
+  return in_passes(cases, request.passes, request.seed);
 }
 
 }  // namespace oxbench

@@ -13,6 +13,7 @@ namespace {
 
 constexpr Index most_ranks = 1 << 20;
 constexpr Index most_threads = 1 << 12;
+constexpr Index most_passes = 100'000;
 constexpr Index largest_seed = (Index{1} << 53U) - 1;
 constexpr std::size_t most_studies = 1000;
 constexpr double most_combinations = 1e6;
@@ -89,6 +90,14 @@ std::vector<int> parse_ranks(const std::string& item) {
   return {counts.begin(), counts.end()};
 }
 
+double parse_timeout(const std::string& text) {
+  const double seconds = parse_seconds(text);
+  if (seconds > 0 && seconds < 1) {
+    throw InputError("is under a second, which a healthy rank may take to answer");
+  }
+  return seconds;
+}
+
 Budget make_budget(const Settings& settings) {
   const auto least = one(settings, "min-time", trimmed(parse_seconds));
   const auto most = one(settings, "max-time", trimmed(parse_seconds));
@@ -157,6 +166,8 @@ Request make_run(const Settings& settings) {
   };
 
   Request request;
+  request.passes = int(one(settings, "repeat", count(1, most_passes)).value_or(1));
+  request.timeout = one(settings, "timeout", trimmed(parse_timeout)).value_or(0);
   request.threads = int(one(settings, "threads", count(1, most_threads)).value_or(0));
   request.mpi_buffers =
       one(settings, "mpi-buffers", trimmed(parse_choice<MpiBuffers>)).value_or(MpiBuffers{});
@@ -183,7 +194,7 @@ Request make_request(const Deck& deck, const Settings& command_line) {
   Request request = make_run(run);
 
   Deck effective;
-  for (const char* name : {"threads", "mpi-buffers", "seed", "label"}) {
+  for (const char* name : {"repeat", "timeout", "threads", "mpi-buffers", "seed", "label"}) {
     if (const auto found = run.find(name); found != run.end()) effective.top.insert(*found);
   }
   double total = 0;

@@ -32,7 +32,9 @@ struct Study {
 
 struct Request {
   std::vector<Study> studies;
-  int threads = 0;  // zero if not given
+  int passes = 1;
+  double timeout = 0;  // in seconds; zero for none
+  int threads = 0;     // zero if not given
   MpiBuffers mpi_buffers{};
   std::uint64_t seed = 0;
   std::string label, output;

@@ -13,6 +13,12 @@
 namespace oxbench {
 namespace {
 
+std::string trim(std::string_view text) {
+  constexpr const char* space = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(space), text.size()));
+  return std::string(text.substr(0, text.find_last_not_of(space) + 1));
+}
+
 // Decimal only: strtod alone would take hexadecimal, `inf` and `nan` too.
 std::optional<double> parse_number(std::string text) {
   text.erase(std::remove(text.begin(), text.end(), '_'), text.end());
@@ -47,13 +53,10 @@ std::string lower_case(std::string text) {
 }
 
 std::vector<std::string> split(std::string_view text, char separator) {
-  constexpr const char* space = " \t\r\n";
   std::vector<std::string> parts;
   for (std::size_t begin = 0; begin <= text.size();) {
     const std::size_t end = std::min(text.find(separator, begin), text.size());
-    std::string_view part = text.substr(begin, end - begin);
-    part.remove_prefix(std::min(part.find_first_not_of(space), part.size()));
-    parts.emplace_back(part.substr(0, part.find_last_not_of(space) + 1));
+    parts.push_back(trim(text.substr(begin, end - begin)));
     begin = end + 1;
   }
   return parts;
@@ -77,12 +80,17 @@ bool parse_flag(const std::string& text) { return parse_word(text, {"false", "tr
 
 double parse_seconds(const std::string& text) {
   constexpr double most = 1e6;
-  const auto seconds = parse_number(text);
-  if (!seconds || *seconds < 0 || *seconds > most) {
+  const std::size_t unit =
+      text.empty() ? std::string::npos : std::string("smh").find(lower_case(text).back());
+  const bool has_unit = unit != std::string::npos;
+  const auto number = parse_number(trim(text.substr(0, text.size() - int(has_unit))));
+  const double seconds = number.value_or(-1) * (has_unit ? std::pow(60, unit) : 1);
+  if (seconds < 0 || seconds > most) {
     throw InputError(
-        fmt::format("'{}' is not a number of seconds from 0 to {}, such as 0.5", text, most));
+        fmt::format("'{}' is not a number of seconds from 0 to {}, or a time such as 90s, 5m or 2h",
+                    text, most));
   }
-  return *seconds;
+  return seconds;
 }
 
 Index parse_count(const std::string& text, Index least, Index most) {

@@ -28,6 +28,7 @@ Choice parse_choice(const std::string& text) {
 }
 
 bool parse_flag(const std::string& text);
+// `0.5`, `90s`, `5m` or `2h`.
 double parse_seconds(const std::string& text);
 
 // `4096`, `1_000_000`, `2.5e6` or `2^20`.

@@ -97,6 +97,8 @@ class SpaceExecutor : public Executor {
                   Unwritten<unsigned char>{});
   }
 
+  bool exports_memory() const override { return kernels::device_memory_is_exportable; }
+
   std::shared_ptr<void> allocate_on_host(std::size_t bytes, bool pinned) override {
     return pinned ? allocate_bytes<kernels::PinnedSpace<Space>>(bytes)
                   : allocate_bytes<Kokkos::HostSpace>(bytes);

@@ -22,6 +22,9 @@ class Executor {
   // Sets every bit of the backend's memory on lane 0, which is NaN in each floating-point type.
   virtual void poison(void* data, std::size_t bytes) = 0;
 
+  // Whether another process can map the backend's memory, as GPU-aware MPI does.
+  virtual bool exports_memory() const = 0;
+
   virtual std::shared_ptr<void> allocate_on_host(std::size_t bytes, bool pinned) = 0;
 
   // Records what `launches` starts on lane 0, and returns what replays it there. Throws CannotRun

@@ -18,9 +18,10 @@ constexpr Index strip_columns = 1024;
 int a_owner(const Panel& panel) { return panel.a_column; }
 int b_owner(const Panel& panel) { return panel.b_row; }
 
-bool stages_through_host(const Case& c) {
+bool stages_through_host(const Case& c, const Executor& executor) {
   if (c.backend != Backend::cuda || c.mpi_buffers == MpiBuffers::device) return false;
-  return c.mpi_buffers == MpiBuffers::pinned || !mpi_takes_gpu_buffers();
+  return c.mpi_buffers == MpiBuffers::pinned || !mpi_takes_gpu_buffers() ||
+         !executor.exports_memory();
 }
 
 }  // namespace
@@ -37,7 +38,7 @@ Summa::Summa(const Setup& setup, const GemmBlocks& blocks, void* a, void* b,
              const Allocate& allocate)
     : executor_(make_executor(setup.c.backend)),
       on_gpu_(setup.c.backend == Backend::cuda),
-      staged_(stages_through_host(setup.c)),
+      staged_(stages_through_host(setup.c, *executor_)),
       panels_(blocks.panels),
       columns_(blocks.columns.size()) {
   const std::size_t element = element_bytes(setup.c.type);
@@ -99,9 +100,11 @@ void Summa::start(std::size_t step) {
     }
     wait_until([&] {
       if (!executor_->idle(copy_lane)) return false;
-      stream.pending =
-          stream.ranks.start_broadcast(staged_ ? stream.pinned.get() : panel(stream, step),
-                                       bytes(stream, step), stream.owner(panels_[step]));
+      void* const data = staged_ ? stream.pinned.get() : panel(stream, step);
+      const int root = stream.owner(panels_[step]);
+      stream.pending = on_gpu_ && !staged_
+                           ? stream.ranks.start_sending_to_all(data, bytes(stream, step), root)
+                           : stream.ranks.start_broadcast(data, bytes(stream, step), root);
       return true;
     });
   }

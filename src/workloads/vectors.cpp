@@ -165,8 +165,8 @@ class DotWorkload : public VectorWorkload<Space, T> {
         team_(setup.team.all),
         sums_(allocate<Pinned, T>("oxbench::dot::sums", most_pieces)) {
     if (c_.variant != Variant::vendor) return;
-    if (c_.launch == Launch::graph) {
-      throw CannotRun("the vendor's dot waits for its result, so it cannot be recorded");
+    if (c_.launch == Launch::graph && Base::elements_.size() > longest_vendor_vector) {
+      throw CannotRun("so long a dot goes to the vendor in pieces, which cannot be recorded");
     }
     vendor_ = find_vendor_route(VendorRoutine::dot, c_.backend, c_.type);
   }
@@ -184,7 +184,7 @@ class DotWorkload : public VectorWorkload<Space, T> {
     T* const sum = sums_.data() + piece.index;
     pieces_ = piece.index + 1;
     if (vendor_) {
-      *sum = VendorVectors<Space, T>::dot(space, *vendor_, a, b);
+      VendorVectors<Space, T>::dot(space, a, b, sum);
     } else {
       using Result = Kokkos::View<T, Pinned, Kokkos::MemoryTraits<Kokkos::Unmanaged>>;
       kernels::dot(space, loop_, Result(sum), a, b);

@@ -11,6 +11,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <map>
 
 #include "machine/host_blas.hpp"
 #include "workloads/spaces.hpp"
@@ -19,11 +20,21 @@
 extern "C" {
 double ddot_(const int* n, const double* x, const int* incx, const double* y, const int* incy);
 float sdot_(const int* n, const float* x, const int* incx, const float* y, const int* incy);
+void daxpy_(const int* n, const double* alpha, const double* x, const int* incx, double* y,
+            const int* incy);
+void saxpy_(const int* n, const float* alpha, const float* x, const int* incx, float* y,
+            const int* incy);
 }
 #endif
 
 namespace oxbench {
 namespace {
+
+// Of a routine's two forms, the one for T.
+template <class T, class ForDouble, class ForFloat>
+constexpr auto for_type(ForDouble for_double, ForFloat for_float) {
+  return std::get<int(std::is_same_v<T, float>)>(std::pair(for_double, for_float));
+}
 
 #ifdef OXBENCH_HAVE_CUBLAS
 void require(cublasStatus_t status) {
@@ -32,10 +43,19 @@ void require(cublasStatus_t status) {
   }
 }
 
+// A handle for each stream, with a work space of its own. Otherwise streams would share one, and a
+// graph would allocate another for each call.
 cublasHandle_t cublas_on(const Kokkos::Cuda& space) {
-  static cublasHandle_t handle = nullptr;
-  if (handle == nullptr) require(cublasCreate(&handle));
+  constexpr std::size_t workspace_bytes = std::size_t{32} << 20U;  // NVIDIA's advice for Hopper
+  static std::map<cudaStream_t, cublasHandle_t> handles;
+  cublasHandle_t& handle = handles[space.cuda_stream()];
+  if (handle != nullptr) return handle;
+  require(cublasCreate(&handle));
   require(cublasSetStream(handle, space.cuda_stream()));
+  void* const workspace =
+      Kokkos::kokkos_malloc<Kokkos::CudaSpace>("oxbench::vendor::workspace", workspace_bytes);
+  Kokkos::push_finalize_hook([workspace] { Kokkos::kokkos_free<Kokkos::CudaSpace>(workspace); });
+  require(cublasSetWorkspace(handle, workspace, workspace_bytes));
   return handle;
 }
 
@@ -73,54 +93,67 @@ template <class Space>
 constexpr bool is_second_host_space =
     kernels::runs_on_host<Space> && !std::is_same_v<Space, Kokkos::DefaultHostExecutionSpace>;
 
-bool has_library([[maybe_unused]] Backend backend) {
-#ifdef OXBENCH_HAVE_CUBLAS
-  if (backend == Backend::cuda) return true;
-#endif
 #ifdef OXBENCH_HAVE_BLAS
-  if (backend != Backend::cuda) return true;
+constexpr bool has_blas = true;
+#else
+constexpr bool has_blas = false;
 #endif
-  return false;
+#ifdef OXBENCH_HAVE_CUBLAS
+constexpr bool has_cublas = true;
+#else
+constexpr bool has_cublas = false;
+#endif
+template <class Space>
+constexpr bool has_library = kernels::runs_on_host<Space> ? has_blas : has_cublas;
+
+#ifdef OXBENCH_HAVE_CUBLAS
+template <class T>
+void direct_axpy(const Kokkos::Cuda& space, int n, T alpha, const T* x, T* y) {
+  require(for_type<T>(cublasDaxpy, cublasSaxpy)(cublas_on(space), n, &alpha, x, 1, y, 1));
 }
 
-template <class Space, class T>
-T direct_dot([[maybe_unused]] const Space& space, [[maybe_unused]] int n,
-             [[maybe_unused]] const T* a, [[maybe_unused]] const T* b) {
-  T sum = 0;
-  if constexpr (kernels::runs_on_host<Space>) {
-#ifdef OXBENCH_HAVE_BLAS
-    const int one = 1;
-    if constexpr (std::is_same_v<T, double>) sum = ddot_(&n, a, &one, b, &one);
-    if constexpr (std::is_same_v<T, float>) sum = sdot_(&n, a, &one, b, &one);
-#endif
-  } else {
-#ifdef OXBENCH_HAVE_CUBLAS
-    if constexpr (std::is_same_v<T, double>)
-      require(cublasDdot(cublas_on(space), n, a, 1, b, 1, &sum));
-    if constexpr (std::is_same_v<T, float>)
-      require(cublasSdot(cublas_on(space), n, a, 1, b, 1, &sum));
-#endif
-  }
-  return sum;
+// With a pointer that the device can write to, cuBLAS does not wait, which halves a short call.
+template <class T>
+void direct_dot(const Kokkos::Cuda& space, int n, const T* a, const T* b, T* sum) {
+  cublasHandle_t handle = cublas_on(space);
+  cublasSetPointerMode(handle, CUBLAS_POINTER_MODE_DEVICE);
+  const cublasStatus_t status = for_type<T>(cublasDdot, cublasSdot)(handle, n, a, 1, b, 1, sum);
+  cublasSetPointerMode(handle, CUBLAS_POINTER_MODE_HOST);
+  require(status);
 }
+
+template <class T, class A, class Sum, class C>
+void direct_gemm(const Kokkos::Cuda& space, const A& a, const A& b, Sum beta, const C& c) {
+  const Sum one = 1;
+  const int m = int(c.extent(0)), n = int(c.extent(1)), k = int(a.extent(1));
+  const int lda = int(a.stride(1)), ldb = int(b.stride(1)), ldc = int(c.stride(1));
+  if constexpr (kernels::is_half<T>) {
+    require(cublasGemmEx(cublas_on(space), CUBLAS_OP_N, CUBLAS_OP_N, m, n, k, &one, a.data(),
+                         cuda_type<T>, lda, b.data(), cuda_type<T>, ldb, &beta, c.data(),
+                         CUDA_R_32F, ldc, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT));
+  } else {
+    require(for_type<T>(cublasDgemm, cublasSgemm)(cublas_on(space), CUBLAS_OP_N, CUBLAS_OP_N, m, n,
+                                                  k, &one, a.data(), lda, b.data(), ldb, &beta,
+                                                  c.data(), ldc));
+  }
+}
+#endif
+
+#ifdef OXBENCH_HAVE_BLAS
+constexpr int unit_stride = 1;
+
+template <class Host, class T>
+void direct_axpy(const Host& /*space*/, int n, T alpha, const T* x, T* y) {
+  for_type<T>(daxpy_, saxpy_)(&n, &alpha, x, &unit_stride, y, &unit_stride);
+}
+
+template <class Host, class T>
+void direct_dot(const Host& /*space*/, int n, const T* a, const T* b, T* sum) {
+  *sum = for_type<T>(ddot_, sdot_)(&n, a, &unit_stride, b, &unit_stride);
+}
+#endif
 
 #ifdef OXBENCH_HAVE_KOKKOS_KERNELS
-// Calls `routine` with the instance as its first argument, where Kokkos Kernels takes one. Before
-// that, its cuBLAS handle had to be told the stream.
-template <class Space, class Routine>
-auto on_instance([[maybe_unused]] const Space& space, const Routine& routine) {
-#if KOKKOS_VERSION >= 40100
-  return routine(space);
-#else
-#ifdef KOKKOSKERNELS_ENABLE_TPL_CUBLAS
-  if constexpr (!kernels::runs_on_host<Space>) {
-    cublasSetStream(KokkosBlas::Impl::CudaBlasSingleton::singleton().handle, space.cuda_stream());
-  }
-#endif
-  return routine();
-#endif
-}
-
 // A View that names its execution space, or Kokkos Kernels' own code would use the default one.
 template <class Space, class View>
 auto on(const View& view) {
@@ -130,23 +163,12 @@ auto on(const View& view) {
 }
 
 template <class Space, class T>
-bool reaches_library(VendorRoutine routine) {
+bool gemm_reaches_blas() {
   // Not tiny, since Kokkos Kernels keeps some tiny shapes to itself.
   constexpr Index order = 64;
-  const Space& space = instance<Space>();
   const Kokkos::View<T**, Kokkos::LayoutLeft, Space> a("oxbench::vendor::trial", order, order);
   const Kokkos::View<T**, Kokkos::LayoutLeft, Space> c("oxbench::vendor::trial", order, order);
-  const kernels::Vector<Space, T> x(a.data(), a.size());
-  const kernels::Vector<Space, T> y(c.data(), c.size());
-  Kokkos::fence();
-  const Observed seen = observe([&] {
-    using Vectors = VendorVectors<Space, T>;
-    if (routine == VendorRoutine::axpy) Vectors::axpy(space, 2, x, y);
-    if (routine == VendorRoutine::dot)
-      Vectors::dot(space, VendorRoute::through_kokkos_kernels, x, y);
-    if (routine == VendorRoutine::gemm) VendorGemm<Space, T>::gemm(space, a, a, 0, c);
-  });
-  Kokkos::fence();
+  const Observed seen = observe([&] { VendorGemm<Space, T>::gemm(instance<Space>(), a, a, 0, c); });
   return seen.library && !seen.own_kernel;
 }
 #endif
@@ -154,30 +176,35 @@ bool reaches_library(VendorRoutine routine) {
 template <class Action>
 void in_pieces(Index n, const Action& action) {
   for (Index begin = 0; begin < n; begin += longest_vendor_vector) {
-    action(std::pair(begin, std::min(n, begin + longest_vendor_vector)));
+    action(begin, int(std::min(n - begin, longest_vendor_vector)));
   }
 }
 
 }  // namespace
 
-VendorRoute find_vendor_route([[maybe_unused]] VendorRoutine routine, Backend backend, Type type) {
-  if (type == Type::f16 || type == Type::bf16) {
-    if (!has_library(backend)) throw CannotRun("this build has no cuBLAS");
-    return VendorRoute::direct;
-  }
-#ifdef OXBENCH_HAVE_KOKKOS_KERNELS
-  const bool reached = with_space(backend, [&](auto space) {
-    return with_real_type(type, [&](auto element) {
-      return reaches_library<typename decltype(space)::type, typename decltype(element)::type>(
-          routine);
-    });
-  });
-  if (reached) return VendorRoute::through_kokkos_kernels;
-  const bool direct = routine == VendorRoutine::dot && has_library(backend);
-  return direct ? VendorRoute::direct : VendorRoute::kokkos_kernels_alone;
+VendorRoute find_vendor_route(VendorRoutine routine, Backend backend, [[maybe_unused]] Type type) {
+  return with_space(backend, [&](auto tag) -> VendorRoute {
+    using Space = typename decltype(tag)::type;
+    if constexpr (!kernels::runs_on_host<Space>) {
+#ifdef OXBENCH_HAVE_CUBLAS
+      // Now, since a graph's recording may not allocate.
+      for (int lane = 0; lane < lane_count; ++lane) cublas_on(instance<Space>(lane));
+      return VendorRoute::direct;
 #else
-  throw CannotRun("this build has no Kokkos Kernels");
+      throw CannotRun("this build has no cuBLAS");
 #endif
+    } else {
+      // Kokkos Kernels' own work would show beside a short vector's.
+      if (has_blas && routine != VendorRoutine::gemm) return VendorRoute::direct;
+#ifdef OXBENCH_HAVE_KOKKOS_KERNELS
+      const bool reached = has_blas && (type == Type::f64 ? gemm_reaches_blas<Space, double>()
+                                                          : gemm_reaches_blas<Space, float>());
+      return reached ? VendorRoute::through_kokkos_kernels : VendorRoute::kokkos_kernels_alone;
+#else
+      throw CannotRun("this build has no Kokkos Kernels");
+#endif
+    }
+  });
 }
 
 void describe_vendor(VendorRoute route, Backend backend, Row& row) {
@@ -189,6 +216,7 @@ void describe_vendor(VendorRoute route, Backend backend, Row& row) {
   row.implementation = backend == Backend::cuda ? "cuBLAS" : host_blas_name();
   if (route == VendorRoute::through_kokkos_kernels) row.implementation += " via Kokkos Kernels";
   if (backend != Backend::cuda && host_blas_is_reference()) row.add_note("reference-blas");
+  if (backend != Backend::cuda && host_blas_has_old_kernels()) row.add_note("old-vendor-kernels");
 }
 
 template <class Space, class T>
@@ -211,54 +239,50 @@ std::string VendorVectors<Space, T>::copy_name(const Space& space, Input from,
 
 template <class Space, class T>
 void VendorVectors<Space, T>::axpy([[maybe_unused]] const Space& space, [[maybe_unused]] T alpha,
-                                   Input x, [[maybe_unused]] kernels::Vector<Space, T> y) {
-  in_pieces(Index(x.extent(0)), [&]([[maybe_unused]] auto piece) {
-#ifdef OXBENCH_HAVE_KOKKOS_KERNELS
-    on_instance(space, [&](const auto&... where) {
-      KokkosBlas::axpy(where..., alpha, on<Space>(Kokkos::subview(x, piece)),
-                       on<Space>(Kokkos::subview(y, piece)));
+                                   [[maybe_unused]] Input x,
+                                   [[maybe_unused]] kernels::Vector<Space, T> y) {
+  if constexpr (has_library<Space>) {
+    in_pieces(Index(x.size()), [&](Index first, int count) {
+      direct_axpy(space, count, alpha, x.data() + first, y.data() + first);
     });
+  } else if constexpr (kernels::runs_on_host<Space>) {
+#ifdef OXBENCH_HAVE_KOKKOS_KERNELS
+    KokkosBlas::axpy(alpha, on<Space>(x), on<Space>(y));
 #endif
-  });
+  }
 }
 
 template <class Space, class T>
-T VendorVectors<Space, T>::dot(const Space& space, VendorRoute route, Input a, Input b) {
-  T sum = 0;
-  in_pieces(Index(a.extent(0)), [&](auto piece) {
-    const Input x = Kokkos::subview(a, piece);
-    const Input y = Kokkos::subview(b, piece);
-    if (route == VendorRoute::direct) {
-      sum += direct_dot(space, int(x.extent(0)), x.data(), y.data());
-    } else {
+void VendorVectors<Space, T>::dot([[maybe_unused]] const Space& space, [[maybe_unused]] Input a,
+                                  [[maybe_unused]] Input b, T* sum) {
+  if (a.size() == 0) *sum = 0;
+  if constexpr (has_library<Space>) {
+    in_pieces(Index(a.size()), [&](Index first, int count) {
+      if (first == 0) return direct_dot(space, count, a.data(), b.data(), sum);
+      space.fence();
+      const T so_far = *sum;
+      direct_dot(space, count, a.data() + first, b.data() + first, sum);
+      space.fence();
+      *sum += so_far;
+    });
+  } else if constexpr (kernels::runs_on_host<Space>) {
 #ifdef OXBENCH_HAVE_KOKKOS_KERNELS
-      sum += on_instance(space, [&](const auto&... where) {
-        return KokkosBlas::dot(where..., on<Space>(x), on<Space>(y));
-      });
+    *sum = KokkosBlas::dot(on<Space>(a), on<Space>(b));
 #endif
-    }
-  });
-  return sum;
+  }
 }
 
 template <class Space, class T>
 void VendorGemm<Space, T>::gemm([[maybe_unused]] const Space& space, [[maybe_unused]] Input a,
                                 [[maybe_unused]] Input b, [[maybe_unused]] Sum beta,
                                 [[maybe_unused]] kernels::Matrix<Space, Sum> c) {
-  [[maybe_unused]] const Sum one = 1;
-  if constexpr (kernels::is_half<T>) {
-#ifdef OXBENCH_HAVE_CUBLAS
-    require(cublasGemmEx(cublas_on(space), CUBLAS_OP_N, CUBLAS_OP_N, int(c.extent(0)),
-                         int(c.extent(1)), int(a.extent(1)), &one, a.data(), cuda_type<T>,
-                         int(a.stride(1)), b.data(), cuda_type<T>, int(b.stride(1)), &beta,
-                         c.data(), CUDA_R_32F, int(c.stride(1)), CUBLAS_COMPUTE_32F,
-                         CUBLAS_GEMM_DEFAULT));
+  if constexpr (kernels::runs_on_host<Space>) {
+#ifdef OXBENCH_HAVE_KOKKOS_KERNELS
+    KokkosBlas::gemm("N", "N", Sum{1}, on<Space>(a), on<Space>(b), beta, on<Space>(c));
 #endif
   } else {
-#ifdef OXBENCH_HAVE_KOKKOS_KERNELS
-    on_instance(space, [&](const auto&... where) {
-      KokkosBlas::gemm(where..., "N", "N", one, on<Space>(a), on<Space>(b), beta, on<Space>(c));
-    });
+#ifdef OXBENCH_HAVE_CUBLAS
+    direct_gemm<T>(space, a, b, beta, c);
 #endif
   }
 }

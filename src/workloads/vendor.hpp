@@ -1,4 +1,5 @@
-// The vendor's BLAS, through Kokkos Kernels wherever that passes the call on.
+// The vendor's BLAS. Only the host's GEMM goes through Kokkos Kernels, whose own code also stands
+// in where the host has no BLAS.
 #pragma once
 
 #include "kernels/numbers.hpp"
@@ -12,7 +13,7 @@ enum class VendorRoute { through_kokkos_kernels, direct, kokkos_kernels_alone };
 
 enum class VendorRoutine { axpy, dot, gemm };
 
-// Finds the route by trying the routine. Throws CannotRun if this build has none.
+// Throws CannotRun if this build has none.
 VendorRoute find_vendor_route(VendorRoutine routine, Backend backend, Type type);
 
 void describe_vendor(VendorRoute route, Backend backend, Row& row);
@@ -28,8 +29,8 @@ struct VendorVectors {
   // What such a copy runs, found by trying it.
   static std::string copy_name(const Space& space, Input from, kernels::Vector<Space, T> to);
   static void axpy(const Space& space, T alpha, Input x, kernels::Vector<Space, T> y);
-  // Waits for its result.
-  static T dot(const Space& space, VendorRoute route, Input a, Input b);
+  // `sum` is in pinned memory. Waits only if the vectors go in several pieces.
+  static void dot(const Space& space, Input a, Input b, T* sum);
 };
 
 // For f64 and f32, and on a GPU for f16 and bf16.

@@ -162,6 +162,12 @@ def test_data_modes_agree_and_record_their_phases(kernel, size):
 
 
 @needs("cuda")
+def test_the_vendors_calls_run_in_every_launch_mode():
+    options = ["--kernel", "dot,daxpy,gemm", "--size", 999, "--backend", "cuda"]
+    assert_all_ok(measure(*options, "--variant", "vendor", "--launch", "fenced,queued,graph"))
+
+
+@needs("cuda")
 def test_the_clock_waits_for_the_gpu():
     options = ["--kernel", "stream,daxpy", "--backend", "cuda", "--variant", EVERY_VARIANT]
     rows = measure(*options, "--launch", "fenced,queued,graph", "--max-time", 0.02, "-o", "r.h5")

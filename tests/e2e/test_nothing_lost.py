@@ -133,6 +133,40 @@ def test_resume_refuses_another_kind_of_run(group, name, value, expected):
     assert Path("r.h5").read_bytes() == before
 
 
+@pytest.mark.parametrize(
+    ("options", "launch", "expected"),
+    [
+        (["--threads", 2], {}, "threads was '1' and is '2'"),
+        ([], {"ranks": 2}, "ranks was '1' and is '2'"),
+        ([], {"env": {"OMP_PROC_BIND": "spread"}}, "OMP_PROC_BIND was '' and is 'spread'"),
+    ],
+    ids=["threads", "ranks", "binding"],
+)
+def test_resume_refuses_other_conditions(options, launch, expected):
+    if options and HOST == "serial":
+        pytest.skip("the build has no threads")
+    measure(*DOTS, "--size", 1)
+    assert expected in oxbench("run", *DOTS, *options, "--resume", status=2, **launch).stderr
+
+
+def test_resume_knows_a_size_however_it_is_written_and_keeps_the_latest_settings():
+    measure(*DOTS, "--size", 1024)
+    assert measure(*DOTS, "--size", "2^10", "--resume", "--timeout", "9m") == []
+    with h5py.File("r.h5") as file:
+        deck = file["deck"].asstr()[()]
+    assert ("9m" in deck, "5m" in deck, deck.count("[[study]]")) == (True, False, 2)
+
+
+def test_a_signal_in_a_rush_of_rows_loses_none_that_was_printed(start):
+    for _ in range(8):
+        process = start(*DOTS, *BRIEF, "--size", "1:30000:+1", "--force")
+        assert all(process.stdout.readline() for _ in range(20))
+        process.terminate()
+        printed = 20 + len(process.stdout.readlines())
+        assert process.wait(60) == 128 + signal.SIGTERM
+        assert len(sizes()) >= printed
+
+
 def test_a_file_of_format_1_loads():
     assert "triad" in run([*ANALYZE, "summary", FORMAT_1]).stdout
     # Given this build's provenance it resumes, which reads and writes all of it.

@@ -15,11 +15,13 @@ TEST(Communicator, BroadcastsInPiecesThatDoNotDivideTheMessage) {
   ASSERT_GT(world.size(), 1);
   std::vector<int> expected(1000);
   std::iota(expected.begin(), expected.end(), 1);
-  std::vector<int> data = world.rank() == 1 ? expected : std::vector<int>(expected.size());
-  PendingBroadcast pending = world.start_broadcast(data.data(), data.size() * sizeof(int), 1, 333);
-  while (!pending.finished()) {
+  for (const auto start : {&Communicator::start_broadcast, &Communicator::start_sending_to_all}) {
+    std::vector<int> data = world.rank() == 1 ? expected : std::vector<int>(expected.size());
+    PendingBroadcast pending = (world.*start)(data.data(), data.size() * sizeof(int), 1, 333);
+    while (!pending.finished()) {
+    }
+    EXPECT_EQ(data, expected);
   }
-  EXPECT_EQ(data, expected);
 }
 
 TEST(Communicator, OneRanksErrorBecomesEveryonesWithItsKindAndHost) {

@@ -2,8 +2,10 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <random>
 #include <set>
+#include <utility>
 
 #include "model/errors.hpp"
 #include "model/row.hpp"
@@ -35,6 +37,25 @@ std::vector<std::string> identities(const std::vector<Case>& cases) {
   all.reserve(cases.size());
   for (const Case& c : cases) all.push_back(planned_row(c).identity());
   return all;
+}
+
+TEST(Plan, EachPassHasEveryCaseInAnotherOrderWithVariantsSideBySide) {
+  const std::string deck = "kernel='dot'\nbackend='cuda'\nvariant='tuned,vendor'\nsize='1,2'";
+  const std::vector<std::string> once = identities(plan(deck));
+  std::vector<Case> all = plan(deck + "\nrepeat=30");
+  ASSERT_EQ(all.size(), 30 * once.size());
+  std::vector<std::string> before;
+  for (int pass = 0; pass < 30; ++pass) {
+    std::vector<Case> cases(all.begin() + 4L * pass, all.begin() + 4L * (pass + 1));
+    for (Case& c : cases) EXPECT_EQ(std::exchange(c.repeat, 0), pass);
+    const std::vector<std::string> order = identities(cases);
+    EXPECT_TRUE(std::is_permutation(order.begin(), order.end(), once.begin()));
+    EXPECT_NE(order, before);
+    EXPECT_EQ(cases[0].shape.n, cases[1].shape.n);
+    before = order;
+  }
+  EXPECT_EQ(plan("kernel='dot'\nbackend='cuda'\nrepeat=3").size(), 3U);
+  EXPECT_THROW(plan(deck + "\nrepeat=30000"), InputError);
 }
 
 TEST(Plan, ASweepIsThePowersOfTwoAndAll) {

@@ -29,6 +29,16 @@ std::string refusal(const std::string& text) {
   return "accepted";
 }
 
+TEST(Times, AreSecondsUnlessTheyHaveAUnit) {
+  EXPECT_EQ(parse_seconds("0.5"), 0.5);
+  EXPECT_EQ(parse_seconds("90s"), 90);
+  EXPECT_EQ(parse_seconds("1.5 m"), 90);
+  EXPECT_EQ(parse_seconds("2H"), 7200);
+  for (const char* wrong : {"", "s", "5ms", "-1s", "2d", "1h30m", "300h", "5:00"}) {
+    EXPECT_THROW(parse_seconds(wrong), InputError) << wrong;
+  }
+}
+
 TEST(Sizes, AMillionMayBeWrittenInManyWays) {
   for (const char* text : {"1000000", "1_000_000", "1e6", "1E+6", "0.1e7", "10^6", " 10 ^ 6 "}) {
     EXPECT_THAT(sizes(text), ElementsAre(1'000'000)) << text;

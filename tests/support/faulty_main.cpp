@@ -1,6 +1,7 @@
 // oxbench with a fault in every workload, to show that the harness notices.
 //
-//   OXBENCH_FAULT       nothing, wrong, nan, zero, half, throw, allocation or slow
+//   OXBENCH_FAULT       nothing, wrong, nan, zero, half, throw, allocation, slow (5 ms more for
+//                       each call) or slower (15 % more)
 //   OXBENCH_FAULT_RANK  the only rank that has it; by default all
 #include <algorithm>
 #include <chrono>
@@ -13,6 +14,7 @@
 #include "app/program.hpp"
 #include "machine/environment.hpp"
 #include "model/errors.hpp"
+#include "model/stopwatch.hpp"
 #include "workloads/executor.hpp"
 
 namespace oxbench {
@@ -29,8 +31,14 @@ class FaultyWorkload : public Workload {
   void launch(const Piece& piece) override {
     if (fault_ == "nothing") return;
     if (fault_ == "throw") throw std::runtime_error("the kernel broke");
+    const Stopwatch call;
     real_->launch(piece);
     executor_->fence(piece.lane);
+    if (fault_ == "slower") {
+      for (const double until = 1.15 * call.seconds(); call.seconds() < until;) {
+      }
+      return;
+    }
     if (fault_ == "slow") return std::this_thread::sleep_for(std::chrono::milliseconds(5));
     if (type_ == Type::f64) return spoil<double>();
     type_ == Type::i32 ? spoil<std::int32_t>() : spoil<float>();

@@ -178,7 +178,7 @@ void gemm(const Space& space, GemmEngine engine, Accumulator<T> alpha, Matrix<Sp
 
 #define OXBENCH_INSTANTIATE(Space, T)                                                            \
   template std::vector<GemmEngine> gemm_engines<Space, T>();                                     \
-  template bool gemm_has_every_tile<Space, T>(); \
+  template bool gemm_has_every_tile<Space, T>();                                                 \
   template void gemm<Space, T>(const Space&, GemmEngine, Accumulator<T>, Matrix<Space, const T>, \
                                Matrix<Space, const T>, Accumulator<T>,                           \
                                Matrix<Space, Accumulator<T>>);                                   \

@@ -61,8 +61,9 @@ class BlockLoops {
     const int column_bytes = depth * static_cast<int>(sizeof(Packed));
     constexpr int row_step = cache_line / sizeof(Sum);
     const int rows = static_cast<int>(round_up(bytes / column_bytes, std::lcm(mr, row_step)));
-    return {row_step, mr, nr, rows, depth, (rows + nr) * column_bytes,
-            Micro::products_per_cycle, pack, multiply};
+    return {
+        row_step, mr,      nr, rows, depth, (rows + nr) * column_bytes, Micro::products_per_cycle,
+        pack,     multiply};
   }
 
  private:

@@ -49,8 +49,7 @@ std::optional<BlockKernel<T>> block_kernel(GemmEngine engine, long l2_bytes) {
 #endif
 #ifdef OXBENCH_HAVE_AMX
   if constexpr (std::is_same_v<T, bf16>) {
-    if (engine == GemmEngine::amx)
-      return BlockLoops<T, Amx>::kernel(bytes, 1024);
+    if (engine == GemmEngine::amx) return BlockLoops<T, Amx>::kernel(bytes, 1024);
   }
 #endif
   return std::nullopt;

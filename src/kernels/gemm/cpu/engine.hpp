@@ -16,7 +16,7 @@ namespace oxbench::kernels::blocked {
 // The two steps on a block, compiled for one instruction set, and the sizes that suit them.
 template <class T>
 struct BlockKernel {
-  int row_step;  // rows come in whole cache lines
+  int row_step;    // rows come in whole cache lines
   int rows, cols;  // of the micro-kernel
   int max_rows;
   int max_depth;

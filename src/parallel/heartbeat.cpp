@@ -1,0 +1,134 @@
+#include "parallel/heartbeat.hpp"
+
+#include <fmt/format.h>
+#include <mpi.h>
+
+#include <algorithm>
+#include <chrono>
+#include <condition_variable>
+#include <exception>
+#include <mutex>
+#include <optional>
+#include <thread>
+
+#include "model/text.hpp"
+#include "parallel/communicator.hpp"
+
+namespace oxbench {
+
+class Heartbeat::Ring {
+ public:
+  Ring(double timeout_s, LastWords last_words)
+      : timeout_s_(timeout_s), last_words_(std::move(last_words)) {
+    MPI_Comm_dup(MPI_COMM_WORLD, &comm_);
+    thread_ = std::thread([this] { run(); });
+  }
+
+  void finish(bool wait_for_neighbour) {
+    {
+      const std::lock_guard lock(mutex_);
+      state_ = wait_for_neighbour ? State::finishing : State::abandoned;
+    }
+    wake_.notify_one();
+    thread_.join();
+  }
+
+ private:
+  // Messages are empty, so their tags say it all.
+  enum Message { alive, finished, neighbour_is_silent };
+  enum class State { running, finishing, abandoned };
+
+  int before(int rank) const { return (rank + world_.size() - 1) % world_.size(); }
+  int next() const { return (world_.rank() + 1) % world_.size(); }
+
+  // Never waits, since the receiver may be the one that has stopped.
+  void send(int to, Message message) const {
+    MPI_Request request{};
+    MPI_Isend(nullptr, 0, MPI_BYTE, to, message, comm_, &request);
+    MPI_Request_free(&request);
+  }
+
+  std::optional<MPI_Status> receive() const {
+    int arrived = 0;
+    MPI_Status status{};
+    // A probe may look first and advance MPI only afterwards.
+    for (int look = 0; look < 2 && arrived == 0; ++look)
+      MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, comm_, &arrived, &status);
+    if (arrived == 0) return std::nullopt;
+    MPI_Recv(nullptr, 0, MPI_BYTE, status.MPI_SOURCE, status.MPI_TAG, comm_, MPI_STATUS_IGNORE);
+    return status;
+  }
+
+  [[noreturn]] void end_job(int silent_rank) const {
+    last_words_(fmt::format("rank {} on {} has stopped: it has not answered for {} (--timeout)",
+                            silent_rank, hosts_[silent_rank], seconds_text(timeout_s_)));
+    abort_all_ranks(1);
+  }
+
+  // Rank 0 has the rows, so it gets time to save them and end the job itself.
+  [[noreturn]] void report_silence() const {
+    constexpr int patience_s = 30;
+    const int silent_rank = before(world_.rank());
+    if (world_.rank() != 0 && silent_rank != 0) {
+      send(0, neighbour_is_silent);
+      for (int tenths = 0; tenths < 10 * patience_s; ++tenths) {
+        receive();  // advances the send
+        std::this_thread::sleep_for(std::chrono::milliseconds(100));
+      }
+    }
+    end_job(silent_rank);
+  }
+
+  // Time is counted in naps, not read from a clock, so a job that is suspended whole goes on later.
+  void run() {
+    double since_heard = 0;
+    double since_sent = 0;
+    bool neighbour_finished = false;
+    std::unique_lock lock(mutex_);
+    for (State known = State::running; known != State::abandoned;) {
+      while (const auto message = receive()) {
+        if (message->MPI_TAG == neighbour_is_silent) end_job(before(message->MPI_SOURCE));
+        neighbour_finished = neighbour_finished || message->MPI_TAG == finished;
+        since_heard = 0;
+      }
+      if (known == State::finishing && neighbour_finished) return;
+      if (since_heard > timeout_s_ && !neighbour_finished) report_silence();
+      if (known == State::running && since_sent >= timeout_s_ / 10) {
+        send(next(), alive);
+        since_sent = 0;
+      }
+      const double nap = known == State::running ? std::min(1.0, timeout_s_ / 10) : 0.002;
+      if (wake_.wait_for(lock, std::chrono::duration<double>(nap),
+                         [&] { return state_ != known; })) {
+        known = state_;
+        send(next(), finished);
+      }
+      since_heard += nap;
+      since_sent += nap;
+    }
+  }
+
+  double timeout_s_;
+  LastWords last_words_;
+  Communicator world_ = Communicator::world();
+  std::vector<std::string> hosts_ = world_.all_gather(host_name());
+  MPI_Comm comm_ = MPI_COMM_NULL;
+  std::mutex mutex_;
+  std::condition_variable wake_;
+  State state_ = State::running;
+  std::thread thread_;
+};
+
+Heartbeat::Heartbeat(double timeout_s, LastWords last_words)
+    : ring_(std::make_unique<Ring>(timeout_s, std::move(last_words))) {}
+
+// After an error the neighbour may never finish.
+Heartbeat::~Heartbeat() { ring_->finish(std::uncaught_exceptions() == 0); }
+
+bool Heartbeat::possible() {
+  int level = 0;
+  MPI_Query_thread(&level);
+  return level == MPI_THREAD_MULTIPLE;
+}
+
+}  // namespace oxbench

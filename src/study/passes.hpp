@@ -1,0 +1,13 @@
+#pragma once
+
+#include <vector>
+
+#include "model/case.hpp"
+
+namespace oxbench {
+
+// The cases so many times over: first as they are, then each time in another order, which the seed
+// decides. The variants of a case stay side by side, so that they meet the same conditions.
+std::vector<Case> in_passes(const std::vector<Case>& cases, int passes, std::uint64_t seed);
+
+}  // namespace oxbench

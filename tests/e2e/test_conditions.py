@@ -1,0 +1,198 @@
+"""Busy cores, limits and variables: a row says when its number is not the machine's."""
+
+import contextlib
+import os
+import resource
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from program import (
+    BRIEF,
+    CORES,
+    HOST,
+    command,
+    environment,
+    measure,
+    needs,
+    oxbench,
+    parse_rows,
+    run,
+    table,
+)
+
+GEMM = ["--kernel", "gemm", "--size", 200, "--backend", HOST]
+TIMED = ["--min-time", 0.3, "--max-time", 0.3]
+CPU_FLAGS = set(Path("/proc/cpuinfo").read_text().split())
+two_cores = pytest.mark.skipif(CORES < 2, reason="needs two cores")
+openblas = pytest.mark.skipif("OpenBLAS" not in oxbench("info").stdout, reason="needs OpenBLAS")
+
+
+def notes(row):
+    return row["notes"].split(";")
+
+
+@contextlib.contextmanager
+def running(words, **options):
+    with subprocess.Popen(words, stdout=subprocess.PIPE, **options) as process:
+        try:
+            assert process.stdout.readline()
+            yield
+        finally:
+            process.kill()
+
+
+@pytest.mark.parametrize("which", [0, -1], ids=["first", "last"])
+def test_another_process_on_any_core_gives_a_note_and_a_warning(which):
+    cores = sorted(os.sched_getaffinity(0)) if HOST == "openmp" else [min(os.sched_getaffinity(0))]
+    spin = f"import os\nos.sched_setaffinity(0, [{cores[which]}])\nprint(1, flush=True)\nwhile 1: 0"
+    with running([sys.executable, "-c", spin]):
+        done = oxbench(
+            *("run", *GEMM, *TIMED, "--format", "json"),
+            preexec_fn=lambda: os.sched_setaffinity(0, {cores[0], cores[-1]}),
+        )
+    assert "busy" in notes(*parse_rows(done.stdout))
+    assert "warning: something else was using" in done.stderr
+
+
+@pytest.mark.parametrize("policy", ["active", "passive"])
+def test_quiet_cores_give_no_note_even_if_threads_sleep(policy):
+    options = ["--kernel", "ilp", "--parameter", 1, "--backend", HOST, "--repeat", 8]
+    rows = measure(*options, "--max-time", 0.1, "--min-time", 0.1, env={"OMP_WAIT_POLICY": policy})
+    if all("busy" in notes(row) for row in rows):
+        clock, own = time.monotonic(), time.thread_time()
+        while time.monotonic() < clock + 1:
+            pass
+        assert time.thread_time() - own < 0.95, "this machine is quiet, and every row is busy"
+        pytest.skip("this machine is busy")
+
+
+@needs("cuda")
+def test_a_second_process_on_the_gpu_gives_a_note_and_a_quiet_gpu_none():
+    triad = ["--kernel", "triad", "--backend", "cuda", "--size", "2^26"]
+    quiet = measure(*triad, *TIMED, "--repeat", 3)
+    assert not all("busy" in notes(row) for row in quiet)
+    other = command("run", *triad, *TIMED, "--repeat", 1000, "--format", "json")
+    with running(other, env=environment(), preexec_fn=lambda: os.nice(19)):
+        assert "busy" in notes(*measure(*triad, *TIMED))
+
+
+def test_ranks_that_take_turns_on_a_core_report_what_the_core_delivered():
+    options = ["--kernel", "gemm", "--size", 96, "--backend", HOST, "--threads", 1, *TIMED]
+    options += ["--scaling", "replicated", "--ranks", "1,8"]
+    one_core = {min(os.sched_getaffinity(0))}
+    alone, eight = measure(*options, ranks=8, preexec_fn=lambda: os.sched_setaffinity(0, one_core))
+    assert "oversubscribed" in notes(eight)
+    # A speed-up of 1 is the truth, and timing each rank's own turn gives 8. Noise cannot make the
+    # one rank's best sample three times too slow.
+    assert 8 * alone["time_min_s"] / eight["time_median_s"] < 3
+
+
+@openblas
+@pytest.mark.skipif("avx2" not in CPU_FLAGS, reason="needs AVX2")
+def test_a_blas_on_old_kernels_gets_a_note():
+    def is_noted(kernels):
+        options = ["--kernel", "daxpy", "--size", 9, "--backend", HOST, "--variant", "vendor"]
+        (row,) = measure(*options, env={"OPENBLAS_CORETYPE": kernels})
+        if kernels not in row["implementation"]:
+            pytest.skip("this OpenBLAS has one set of kernels")
+        return "old-vendor-kernels" in notes(row)
+
+    assert is_noted("Prescott")
+    assert not is_noted("SkylakeX" if "avx512vl" in CPU_FLAGS else "Haswell")
+
+
+@needs("openmp")
+@two_cores
+def test_a_blas_that_leaves_threads_idle_gets_a_note():
+    Path("one.c").write_text(
+        "double ddot_(int* n, double* a, int* i, double* b, int* j) {\n"
+        "  double sum = 0;\n  for (int e = 0; e < *n; ++e) sum += a[e] * b[e];\n  return sum;\n}\n"
+    )
+    run([os.environ.get("CC", "cc"), "-O1", "-shared", "-fPIC", "one.c", "-o", "one.so"])
+    options = ["--kernel", "dot", "--variant", "tuned,vendor", "--backend", "openmp", *TIMED]
+    variables = {"LD_PRELOAD": Path("one.so").resolve(), "OMP_WAIT_POLICY": "passive"}
+    rows = measure(*options, "--size", "8,2^22", env=variables)
+    if rows[-1]["status"] == "skipped" or "no-vendor-library" in notes(rows[-1]):
+        pytest.skip("the build has no BLAS")
+    assert ["idle-vendor-threads" in notes(row) for row in rows] == [False, False, False, True]
+
+
+@needs("openmp")
+@two_cores
+@pytest.mark.parametrize("value", ["false", "FALSE", " False "])
+def test_binding_that_is_off_is_off_however_it_is_spelt(value):
+    (row,) = measure(*GEMM, "--threads", 1, ranks=2, env={"OMP_PROC_BIND": value})
+    assert "oversubscribed" not in notes(row)
+
+
+@needs("openmp")
+@pytest.mark.parametrize(
+    ("variables", "threads"),
+    [
+        ({"OMP_THREAD_LIMIT": 1}, 1),
+        ({"OMP_THREAD_LIMIT": 2, "OMP_NUM_THREADS": 3}, 2),
+        ({"OMP_MAX_ACTIVE_LEVELS": 0}, 1),
+        ({"OMP_DYNAMIC": "true", "OMP_NUM_THREADS": CORES + 3}, CORES + 3),
+        ({"KOKKOS_NUM_THREADS": 1}, 1),
+        ({"KOKKOS_NUM_THREADS": 3, "KOKKOS_DEVICE_ID": 5, "KOKKOS_DISABLE_WARNINGS": 0}, 3),
+    ],
+    ids=str,
+)
+def test_it_runs_on_the_threads_that_are_granted(variables, threads):
+    (row,) = measure(*GEMM, env=variables)
+    assert (row["status"], row["threads"]) == ("ok", threads)
+
+
+@needs("openmp")
+@pytest.mark.parametrize(
+    ("name", "value", "options"),
+    [("OMP_THREAD_LIMIT", 1, ["--threads", 2]), ("KOKKOS_NUM_THREADS", "many", [])],
+)
+def test_a_variable_that_cannot_be_followed_is_named(name, value, options):
+    assert name in oxbench("run", *GEMM, *options, env={name: value}, status=2).stderr
+
+
+@openblas
+@pytest.mark.parametrize("limit", [resource.RLIMIT_AS, resource.RLIMIT_DATA], ids=["v", "d"])
+@pytest.mark.parametrize("kibibytes", [200_000, 600_000, 800_000])
+def test_a_limit_on_virtual_memory_is_named_and_nothing_hangs(limit, kibibytes):
+    if "cuda" in oxbench("list").stdout or "sanitize" in oxbench("info").stdout:
+        pytest.skip("CUDA and the sanitizers reserve terabytes of addresses")
+    done = oxbench(
+        *("run", *BRIEF, "--kernel", "gemm", "--size", 512, "--variant", "vendor"),
+        *("--format", "json"),
+        env={"OMP_NUM_THREADS": 2},
+        preexec_fn=lambda: resource.setrlimit(limit, (1024 * kibibytes,) * 2),
+        status=None,
+    )
+    reasons = [row["message"] for row in parse_rows(done.stdout) if row["status"] != "ok"]
+    assert all("ulimit" in reason for reason in reasons)
+    assert done.returncode == 0 or "ulimit" in done.stderr + "".join(reasons)
+
+
+@pytest.mark.parametrize(
+    ("probe", "parameter"), [("latency", 4096), ("ilp", 1), ("concurrency", 1)]
+)
+def test_a_probe_of_hours_is_announced(probe, parameter):
+    options = ["--kernel", probe, "--parameter", parameter, "--size", "2^40", "--backend", HOST]
+    words = command("run", *options)
+    with subprocess.Popen(words, env=environment(), stderr=subprocess.PIPE, text=True) as process:
+        first_line = process.stderr.readline()
+        process.kill()
+    assert "may take" in first_line
+
+
+def test_passes_are_numbered_dated_and_resumed():
+    options = ["--kernel", "dot", "--size", "1,2,3", "--backend", HOST, "-o", "r.h5"]
+    before = time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime())
+    rows = measure(*options, "--repeat", 2, env={"TZ": "Asia/Tokyo"})
+    after = time.strftime("%Y-%m-%dT%H:%M:%S.999Z", time.gmtime())
+    assert [row["repeat"] for row in rows] == [0, 0, 0, 1, 1, 1]
+    dates = [before, *(row["started"] for row in rows), after]
+    assert dates == sorted(dates)
+    assert [row["repeat"] for row in measure(*options, "--repeat", 3, "--resume")] == [2, 2, 2]
+    assert len(table("r.h5")) == 9
