@@ -18,7 +18,9 @@ if(OXBENCH_CUDA)
   endif()
   set(cuda_name "CUDA ${CUDAToolkit_VERSION_MAJOR}.${CUDAToolkit_VERSION_MINOR}")
   # Kokkos' nvcc_wrapper, and the libraries that are built into the cache, take the same toolkit.
-  get_filename_component(cuda_root "${CUDAToolkit_BIN_DIR}" DIRECTORY)
+  # Called through a link, as conda's would be, nvcc does not find its own parts.
+  file(REAL_PATH "${CUDAToolkit_BIN_DIR}/nvcc" nvcc)
+  get_filename_component(cuda_root "${nvcc}/../.." ABSOLUTE)
   set(ENV{CUDA_ROOT} "${cuda_root}")
   set(ENV{CUDAToolkit_ROOT} "${cuda_root}")
 endif()
