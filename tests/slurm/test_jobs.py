@@ -237,3 +237,15 @@ def test_a_script_runs_under_plain_bash(shell, script, ranks):
 
 def test_a_wrong_option_ends_the_script_as_it_ends_oxbench(shell):
     assert "is not one of" in shell("bash $slurm/thread_scaling.sh --type f8", status=2)
+
+
+@pytest.mark.parametrize(("visible", "ranks"), [(None, 3), ("0,2", 2)])
+def test_gpu_run_under_plain_bash_starts_a_rank_for_each_visible_gpu(shell, visible, ranks):
+    listing = "nvidia-smi() { printf 'GPU %d: pretended\\n' 0 1 2; }; export -f nvidia-smi"
+    log = shell(
+        f"{listing}; bash $slurm/gpu_run.sh deck.toml --dry-run",
+        status=0 if "cuda" in LISTING.stdout else 1,
+        CUDA_VISIBLE_DEVICES=visible,
+    )
+    placement = log.partition("placement\n")[2]
+    assert re.findall(r"^ +(\d) ", placement, re.MULTILINE) == [str(i) for i in range(ranks)]
