@@ -118,4 +118,8 @@ def test_a_clone_runs_its_main_job(run, root, tmp_path):
     assert "failed" not in statuses(written)
     assert "triad" in done.stdout
     assert "triad" in written.with_suffix(".html").read_text()
+    # The manual's plain CMake, on what is built already.
+    run("cmake", "--preset", "openmp", cwd=clone, CCACHE_BASEDIR=clone)
+    run("cmake", "--build", "--preset", "openmp", "-t", "oxbench", cwd=clone, CCACHE_BASEDIR=clone)
+    assert "Test #1" in run("ctest", "--preset", "openmp", "--show-only", cwd=clone).stdout
     assert run("git", "status", "--porcelain", cwd=clone).stdout == ""
