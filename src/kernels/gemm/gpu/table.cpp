@@ -23,7 +23,8 @@ using Kokkos::Cuda;
 
 // Whether a multiprocessor has the shared memory for so many teams at once.
 bool fits(int teams, int threads, int scratch_bytes) {
-  const cudaDeviceProp& gpu = Cuda().cuda_device_prop();
+  const Cuda space;
+  const cudaDeviceProp& gpu = space.cuda_device_prop();
   // Kokkos adds room for the team's reductions, and a few words of its own.
   const std::size_t bytes = scratch_bytes + sizeof(double) * (threads + 8);
   return bytes <= gpu.sharedMemPerBlockOptin && teams * bytes <= gpu.sharedMemPerMultiprocessor;
