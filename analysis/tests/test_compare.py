@@ -148,7 +148,7 @@ def test_equal_steady_passes_are_the_same(compare):
 @pytest.mark.parametrize("base", [[1.0], [1, 1.01, 0.99, 1]])
 def test_one_pass_finds_a_clear_slowdown_with_a_caution(write, analyze, base):
     status, out, _ = analyze("compare", write(passes(base), "a.h5"), write([row(time=1.5)], "b.h5"))
-    assert (status, "Caution: with fewer than 3 passes" in out) == (1, True)
+    assert (status, "Caution: with fewer than 3" in out) == (1, True)
 
 
 def test_real_changes_in_many_cases_are_not_taken_for_noise(compare):

@@ -243,3 +243,14 @@ def test_no_command_prints_an_escape(write, analyze):
         _, out, err = analyze(*arguments)
         assert "[2J" in out + err
         assert not set("\x1b\x9b\x07") & set(out + err)
+
+
+def test_many_files_keep_their_order_and_a_bad_one_is_named(write, analyze, systems, tmp_path):
+    content = write([row()], "000.h5").read_bytes()
+    paths = [tmp_path / f"{index:03}.h5" for index in range(120)]
+    for path in paths:
+        path.write_bytes(content)
+    assert systems(tmp_path)[0]["files"] == list(map(str, paths))
+    truncated(paths[77])
+    status, _, err = analyze("summary", tmp_path)
+    assert (status, err.count("\n"), str(paths[77]) in err) == (2, 1, True)

@@ -87,6 +87,11 @@ def test_scatter_names_no_host_and_hides_no_laggard(ranks, scatter):
     assert [trial(1.5) for _ in range(3)] == [["node7"]] * 3
 
 
+def test_a_laggard_among_four_is_named():
+    times = (1 + 0.05 * np.random.default_rng(5).standard_normal((40, 4))) * [1, 1, 1, 1.5]
+    assert sum("node3" in named(in_memory([replicated(own)]).all_rows) for own in times) >= 38
+
+
 def days(count, hosts, slow_from):
     times = np.exp(0.03 * np.random.default_rng(6).standard_normal((count, hosts)))
     times[slow_from:, 0] *= 1.5

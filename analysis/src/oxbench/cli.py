@@ -24,6 +24,9 @@ from oxbench.wording.comparison import comparison
 from oxbench.wording.trust import left_out_sentence
 from oxbench.writing import write_file
 
+# A login node is shared.
+_MOST_READERS = 4
+
 
 def main(argv: Sequence[str] | None = None) -> int:
     options = arguments.parser().parse_args(argv)
@@ -52,7 +55,7 @@ def _fail(message: str, status: int) -> int:
 
 
 def _systems(paths: list[Path]) -> list[System]:
-    return split_into_systems(read_all(paths))
+    return split_into_systems(read_all(paths, min(os.cpu_count() or 1, _MOST_READERS)))
 
 
 def _summary(options: Namespace) -> int:

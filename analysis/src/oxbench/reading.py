@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
+import signal
 from collections.abc import Iterable
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from itertools import repeat
 from pathlib import Path
@@ -21,6 +23,7 @@ NEWEST_VERSION = 1
 _SIGNATURE = b"\x89HDF\r\n\x1a\n"
 # Up to this size a file is read in one piece, which is much faster than many small reads.
 _SMALL_FILE_BYTES = 2**22
+_FILES_PER_TASK = 50
 _COUNTS = ("m", "n", "k", "threads", "ranks", "nodes")
 _KINDS = {
     record: {
@@ -50,10 +53,15 @@ class ResultsFile:
     deck: str
 
 
-def read_all(paths: Iterable[PathLike]) -> list[ResultsFile]:
+def read_all(paths: Iterable[PathLike], processes: int = 1) -> list[ResultsFile]:
     """Reads the files, and the .h5 files under the folders. One named twice is read once."""
     found = {os.path.realpath(file): file for path in paths for file in _expand(Path(path))}
-    return [read(path) for path in found.values()]
+    if processes == 1 or len(found) <= 2 * _FILES_PER_TASK:
+        return [read(path) for path in found.values()]
+    # Ctrl-C is left to this process.
+    ignoring = (signal.SIGINT, signal.SIG_IGN)
+    with ProcessPoolExecutor(processes, initializer=signal.signal, initargs=ignoring) as pool:
+        return list(pool.map(read, found.values(), chunksize=_FILES_PER_TASK))
 
 
 def read(path: Path) -> ResultsFile:

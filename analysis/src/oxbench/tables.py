@@ -1,6 +1,6 @@
 """Reads HDF5 columns and attributes, and checks each before it takes any memory.
 
-This is h5py's low-level interface, since the usual one takes four times as long on a small file.
+This is h5py's low-level interface, since the usual one takes three times as long on a small file.
 """
 
 from __future__ import annotations
@@ -59,14 +59,16 @@ def open_column(group: h5g.GroupID, name: str, path: str, file_bytes: int) -> Co
         dataset = h5d.open(group, name.encode())
     except (KeyError, ValueError) as error:
         raise ValueError(f"{path} is not a dataset that can be opened") from error
-    stored_type, shape = dataset.get_type(), dataset.shape
+    stored_type, shape = dataset.get_type(), dataset.get_space().get_simple_extent_dims()
     kind = _KINDS.get(stored_type.get_class())
     if kind is None or shape is None:
         raise ValueError(f"{path} holds neither numbers nor text")
     count = math.prod(shape)
-    stored_bytes = min(dataset.get_storage_size(), file_bytes)
-    if count > file_bytes or count * stored_type.get_size() > _MOST_COMPRESSION * stored_bytes:
-        raise ValueError(f"{path} declares {count} values, which the file does not hold")
+    declared_bytes = count * stored_type.get_size()
+    if declared_bytes > file_bytes:
+        stored_bytes = min(dataset.get_storage_size(), file_bytes)
+        if count > file_bytes or declared_bytes > _MOST_COMPRESSION * stored_bytes:
+            raise ValueError(f"{path} declares {count} values, which the file does not hold")
     return Column(dataset, stored_type, kind, shape)
 
 
@@ -77,7 +79,7 @@ def read_attributes(group: h5g.GroupID) -> dict[str, Any]:
     found = {}
     for name in names:
         attribute = h5a.open(group, name)
-        stored_type, shape = attribute.get_type(), attribute.shape
+        stored_type, shape = attribute.get_type(), attribute.get_space().get_simple_extent_dims()
         kind = _KINDS.get(stored_type.get_class())
         if kind and shape in ((), (1,)):
             (value,) = _read(attribute, stored_type, kind, shape)

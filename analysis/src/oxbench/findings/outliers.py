@@ -13,13 +13,13 @@ from oxbench.grouping import distinct, group_by
 from oxbench.rows import RankTime, Row
 
 LEAST_LAG = 0.10
-# Three or four ranks say little about their scatter, but this many times slower is never chance.
-_MOST_LAG = 3
 # The chance that a whole search names a healthy rank.
 FALSE_ALARM_RATE = 0.02
 _MAD_TO_SIGMA = 1.4826
 # The median deviation of n values knows their scatter as well as the variance of 0.37 n does.
 _MAD_EFFICIENCY = 0.37
+# A few ranks say little about their scatter, so the usual one counts too, with this weight.
+_USUAL_SIGMA, _USUAL_DEGREES = 0.05, 8
 
 
 class Entry(NamedTuple):
@@ -42,6 +42,8 @@ History = list[Entry]
 class Heat:
     """One case on like hardware: one entry per rank's place in the machine."""
 
+    of: str
+    """Which of a place's runs its entry is: 'median' or 'latest'; empty if there is one run."""
     entries: list[Entry]
     median_s: float
     limit_s: float
@@ -93,19 +95,18 @@ def check_nodes(rows: list[Row]) -> NodeCheck:
     tests = sum(3 if len(history) > 1 else 1 for places in cases for history in places)
     chance = FALSE_ALARM_RATE / max(tests, 1)
 
-    heats = [_heat(list(map(_typical, places)), chance) for places in cases]
+    heats: list[Heat] = []
     lags = [Lag(entry, math.inf, [entry]) for entry in entries if entry.time.status == "failed"]
-    for places, heat in zip(cases, heats):
-        lags += _behind_peers(places, heat)
-        # A median over many days hides a node that has just turned slow.
-        if any(len(history) > 1 for history in places):
-            lags += _behind_peers(places, _heat([history[-1] for history in places], chance))
-            lags += _behind_own_past(places, chance)
+    for places in cases:
+        for heat in _heats(places, chance):
+            heats.append(heat)
+            lags += _behind_peers(places, heat)
+        lags += _behind_own_past(places, chance)
     lags.sort(key=lambda lag: -lag.slowdown)
     by_device = group_by(lags, lambda lag: (lag.entry.time.host, lag.entry.time.gpu_uuid))
     compared = [entry.time for heat in heats for entry in heat.entries]
     return NodeCheck(
-        cases=len(heats),
+        cases=len(cases),
         hosts=len({time.host for time in compared}),
         gpus=len({time.gpu_uuid for time in compared} - {""}),
         outliers=[_outlier(found) for found in by_device.values()],
@@ -141,11 +142,19 @@ def _typical(entries: list[Entry]) -> Entry:
     return sorted(entries, key=lambda entry: entry.seconds)[(len(entries) - 1) // 2]
 
 
-def _heat(entries: list[Entry], chance: float) -> Heat:
+def _heats(places: list[History], chance: float) -> list[Heat]:
+    latest = [history[-1] for history in places]
+    if all(len(history) == 1 for history in places):
+        return [_heat("", latest, chance)]
+    # A median over many days hides a node that has just turned slow.
+    return [_heat("latest", latest, chance), _heat("median", list(map(_typical, places)), chance)]
+
+
+def _heat(of: str, entries: list[Entry], chance: float) -> Heat:
     # The lower median, so that one slow rank of two does not set its own standard.
     middle = median_low(entry.seconds for entry in entries)
     scatter = _scatter([math.log(entry.seconds / middle) for entry in entries], chance)
-    return Heat(entries, middle, middle * _allowance(scatter))
+    return Heat(of, entries, middle, middle * _allowance(scatter))
 
 
 def _behind_peers(places: list[History], heat: Heat) -> Iterator[Lag]:
@@ -156,6 +165,8 @@ def _behind_peers(places: list[History], heat: Heat) -> Iterator[Lag]:
 
 def _behind_own_past(places: list[History], chance: float) -> Iterator[Lag]:
     steps = [math.log(b.seconds / a.seconds) for runs in places for a, b in zip(runs, runs[1:])]
+    if not steps:
+        return
     scatter = _scatter(steps, chance)
     for *earlier, latest in (history for history in places if len(history) > 1):
         usual_s = _typical(earlier).seconds
@@ -171,13 +182,19 @@ def _scatter(deviations: list[float], chance: float) -> float:
     """The deviation that a healthy rank exceeds with this chance, judged from all of them."""
     sigma = _MAD_TO_SIGMA * median_low(map(abs, deviations))
     degrees = 1 + _MAD_EFFICIENCY * len(deviations)
-    # Wallace's bound on Student's t, which spares the summary the import of SciPy.
+    in_all = degrees + _USUAL_DEGREES
+    pooled = math.sqrt((degrees * sigma**2 + _USUAL_DEGREES * _USUAL_SIGMA**2) / in_all)
+    return min(sigma * _student(degrees, chance), max(sigma, pooled) * _student(in_all, chance))
+
+
+def _student(degrees: float, chance: float) -> float:
+    """Wallace's bound on the quantile of t, which spares the summary the import of SciPy."""
     normal = NormalDist().inv_cdf(1 - chance)
-    return sigma * math.sqrt(degrees * math.expm1(normal**2 / (degrees - 0.5)))
+    return math.sqrt(degrees * math.expm1(normal**2 / (degrees - 0.5)))
 
 
 def _allowance(scatter: float) -> float:
-    return max(1 + LEAST_LAG, math.exp(min(scatter, math.log(_MOST_LAG))))
+    return max(1 + LEAST_LAG, math.exp(scatter))
 
 
 def _last_over(history: History, limit_s: float) -> History:

@@ -61,6 +61,7 @@ def node_check(findings: Findings) -> list[Plot]:
     plots = []
     for heat in findings.node_check.heats:
         case = names.cases([heat.entries[0].row.case._replace(scaling="strong")])
+        case += f", {heat.of} run" if heat.of else ""
         plots.append(Plot(f"ranks {case}", case, partial(_draw_heat, heat), height=2.6))
     return plots
 

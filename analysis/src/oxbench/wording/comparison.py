@@ -87,7 +87,7 @@ def _verdict(found: Comparison) -> list[Block]:
         )
     if not found.repeated:
         lines.append(
-            f"Caution: with fewer than {LEAST_PASSES} passes a side, the noise between runs is "
-            "assumed, and only a clear change shows. Use `oxbench run --repeat 20`."
+            f"Caution: with fewer than {LEAST_PASSES} undisturbed passes a side, the noise between "
+            "runs is assumed, and only a clear change shows. Use `oxbench run --repeat 20`."
         )
     return lines
