@@ -27,6 +27,9 @@ oxbench_test_program(mpi_tests SOURCES parallel/communicator_test.cpp
                      LIBRARIES oxbench_program GTest::gtest)
 oxbench_test_program(oxbench_faulty SOURCES support/faulty_main.cpp LIBRARIES oxbench_program)
 
+# The fake NVML must win over a real one in LD_LIBRARY_PATH.
+target_link_options(core_tests PRIVATE LINKER:--disable-new-dtags)
+
 # Optimising a test takes longer than running it.
 target_compile_options(core_tests PRIVATE -O0)
 target_compile_options(mpi_tests PRIVATE -O0)
