@@ -48,7 +48,6 @@ def write_node_checks(folder):
 
 
 def meets_target(command, path, most_seconds):
-    """On a busy machine, the CPU time of all its processes may stand for the clock's."""
     start = time.perf_counter()
     arguments = [sys.executable, "-m", "oxbench", command, path]
     child = subprocess.Popen(arguments, cwd=path.parent, stdout=subprocess.DEVNULL)
@@ -56,10 +55,10 @@ def meets_target(command, path, most_seconds):
     seconds, cpu_seconds = time.perf_counter() - start, usage.ru_utime + usage.ru_stime
     mib = usage.ru_maxrss / 1024
     print(
-        f"{command} {path.name}: {seconds:.1f} s ({cpu_seconds:.1f} s of CPU), "
+        f"{command} {path.name}: {seconds:.1f} s by the clock ({cpu_seconds:.1f} s of CPU), "
         f"{mib:.0f} MiB; the targets are {most_seconds} s and {MOST_MIB} MiB"
     )
-    return status == 0 and min(seconds, cpu_seconds) <= most_seconds and mib <= MOST_MIB
+    return status == 0 and seconds <= most_seconds and mib <= MOST_MIB
 
 
 def main():
