@@ -12,7 +12,7 @@ from oxbench.systems import System
 
 TEXT = (
     "kernel backend variant type data launch scaling placement size implementation mpi_buffers "
-    "status message notes"
+    "status message notes device kind"
 )
 INTEGERS = "m n k threads ranks nodes samples"
 DOUBLES = (
@@ -34,6 +34,8 @@ MACHINE = {
 }  # fmt: skip
 # Per element: flops, and arrays moved, uploaded and downloaded.
 VECTORS = {"copy": (0, 2, 1, 1), "triad": (2, 3, 2, 1), "daxpy": (2, 3, 2, 1), "dot": (2, 2, 2, 0)}
+KINDS = dict.fromkeys(VECTORS, "vector") | {"gemm": "matrix", "invert": "matrix"}
+KINDS |= dict.fromkeys(("peak", "intensity", "ilp", "concurrency", "branch", "latency"), "probe")
 
 
 def row(kernel="daxpy", backend="openmp", n=1024, time=1e-3, noise=0.01, **fields):
@@ -51,6 +53,7 @@ def row(kernel="daxpy", backend="openmp", n=1024, time=1e-3, noise=0.01, **field
         launch="fenced", scaling="strong", placement="packed", size=str(n), status="ok",
         m=m, n=n, k=k, threads=8 if backend == "openmp" else 1, ranks=1, nodes=1, samples=20,
         flops=flops, bytes=moved * element, time_median_s=time,
+        kind=KINDS.get(kernel, "vector"), device="gpu" if backend == "cuda" else "host",
     )  # fmt: skip
     if noise is not None:
         made.update(time_low_s=time * (1 - noise), time_high_s=time * (1 + noise))
@@ -204,4 +207,36 @@ def whole_study():
         *scaling_study(),
         row("dot", status="failed", message="wrong sum"),
         row("dot", "cuda", status="skipped", message="needs 90 GiB"),
+    ]
+
+
+def stencil(backend, n, slowdown=2, name="stencil", per_point=8, **fields):
+    """A user's kernel on a cube of edge n, which reaches 1 / slowdown of its roof in MODEL."""
+    fields = {"kind": "custom", "flops": per_point * n**3, "bytes": 16 * n**3} | fields
+    if fields.get("data", "resident") != "resident":
+        fields |= {"upload_bytes": 8 * n**3, "download_bytes": 8 * n**3}
+    if fields["bytes"] < 2**26:
+        fields.setdefault("notes", "in-cache")
+    return modelled(name, backend, n, slowdown, **fields)
+
+
+def stencil_study(**fields):
+    return [
+        stencil(backend, 2**power, data=data, **fields)
+        for power in range(2, 11)
+        for backend in MODEL
+        for data in ("resident", *LINK, "pipelined")
+        if backend == "cuda" or data == "resident"
+    ]
+
+
+def roofs(backends=("openmp", "cuda")):
+    """The fewest rows that make a roofline, at exactly MODEL's rates."""
+    return [
+        made
+        for backend in backends
+        for made in (
+            row("triad", backend, 2**28, 24 * 2**28 / MODEL[backend][1]),
+            row("peak", backend, 10**9, 2e9 / MODEL[backend][2]),
+        )
     ]

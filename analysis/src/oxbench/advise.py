@@ -90,8 +90,8 @@ class _NotMeasuredError(Exception):
 
 def advise(system: System, kernel: Kernel) -> Advice:
     devices = find_devices(system)
-    cpu, missing = _best_call("CPU", [d for d in devices if not d.on_gpu], kernel)
-    gpus = [device for device in devices if device.on_gpu]
+    cpu, missing = _best_call("CPU", [d for d in devices if d.on_host], kernel)
+    gpus = [device for device in devices if device.on_gpu][:1]
     gpu, missing_on_gpu = _best_call("GPU", gpus, kernel)
     missing += missing_on_gpu
     memory = _gpu_memory(system, gpus[0].rows[0]) if gpus else math.nan

@@ -93,7 +93,7 @@ def compare(base: System, new: System, threshold: float, across: str | None = No
         hint = "" if across else "; --across backend or --across variant ignores that field"
         raise InputError(f"BASE and NEW have no measured case in common{hint}")
     sound = [
-        Pair(old, now, _work(now[0]) / _work(old[0])) for old, now in pairs if not _flaws(old, now)
+        Pair(old, now, _work_ratio(old[0], now[0])) for old, now in pairs if not _flaws(old, now)
     ]
     return Comparison(
         base.name,
@@ -125,7 +125,7 @@ def _with(system: System, status: str) -> list[Runs]:
 
 
 def _ignored(across: str | None) -> tuple[str, ...]:
-    return {None: (), "variant": ("variant",), "backend": ("backend", "threads")}[across]
+    return {None: (), "variant": ("variant",), "backend": ("backend", "device", "threads")}[across]
 
 
 def _exactly(runs: Runs, across: str | None, *also_ignored: str) -> tuple[object, ...]:
@@ -171,8 +171,12 @@ def _best(candidates: list[Runs]) -> Runs:
 
 def _work(row: Row) -> float:
     """Puts two values of `auto` on one scale."""
-    work = row.bytes if row.is_vector else row.flops
-    return work if work > 0 else row.n
+    return row.work if row.work > 0 else row.n
+
+
+def _work_ratio(base: Row, new: Row) -> float:
+    """A user's kernel may come to solve the same problem with fewer flops or bytes."""
+    return 1 if base.is_custom and base.n == new.n else _work(new) / _work(base)
 
 
 def _flaws(base: Runs, new: Runs) -> list[str]:

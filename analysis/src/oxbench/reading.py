@@ -25,15 +25,26 @@ _SIGNATURE = b"\x89HDF\r\n\x1a\n"
 _SMALL_FILE_BYTES = 2**22
 _FILES_PER_TASK = 50
 _COUNTS = ("m", "n", "k", "threads", "ranks", "nodes")
-_KINDS = {
+# For older files, which lack these fields: the field that tells, the default, and the exceptions.
+_IMPLIED = {
+    "device": ("backend", "host", {"cuda": "gpu"}),
+    "kind": (
+        "kernel",
+        "vector",
+        dict.fromkeys(("gemm", "invert"), "matrix")
+        | dict.fromkeys(("peak", "intensity", "ilp", "concurrency", "branch", "latency"), "probe"),
+    ),
+}
+_FIELD_TYPES = {
     record: {
         name: kind for name, kind in get_type_hints(record).items() if kind in (str, int, float)
     }
     for record in (Row, RankTime)
 }
 _TABLES: dict[str, dict[str, type]] = {
-    "results": _KINDS[Row] | dict.fromkeys(("gflops", "gbytes_per_s", "error", "checksum"), float),
-    "rank_times": _KINDS[RankTime] | {"row": int},
+    "results": _FIELD_TYPES[Row]
+    | dict.fromkeys(("gflops", "gbytes_per_s", "error", "checksum"), float),
+    "rank_times": _FIELD_TYPES[RankTime] | {"row": int},
     "samples": {"row": int, "time_s": float},
     "ranks": dict.fromkeys(("host", "cores", "cpu", "gpu", "gpu_uuid"), str)
     | dict.fromkeys(("rank", "threads"), int),
@@ -125,6 +136,10 @@ def _contents(path: Path, root: h5g.GroupID, file_bytes: int) -> ResultsFile:
     }
     provenance = {name: _facts(root, name) for name in ("build", "machine", "run", "environment")}
     columns = _read_table(tables["results"])
+    for field, (source, default, exceptions) in _IMPLIED.items():
+        names = columns.get(source, ())
+        stored = zip(names, columns.get(field, repeat("")))
+        columns[field] = [value or exceptions.get(name, default) for name, value in stored]
     length = len(columns.get("kernel", ()))
     started = [str(provenance["run"].get("started", ""))] * length
     rows = _records(Row, {"started": started} | columns | {"file": [str(path)] * length})
@@ -166,7 +181,7 @@ def _with_rank_times(rows: list[Row], columns: Columns) -> list[Row]:
 def _records(record: Any, columns: Columns) -> list[Any]:
     """One `record`, a NamedTuple, per line of the columns."""
     filled = {name: repeat(value) for name, value in record._field_defaults.items()} | {
-        name: columns[name] for name in _KINDS[record] if name in columns
+        name: columns[name] for name in _FIELD_TYPES[record] if name in columns
     }
     for name in record._fields:
         if name not in filled:

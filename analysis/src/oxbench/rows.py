@@ -10,22 +10,23 @@ from typing import NamedTuple
 from oxbench.estimate import Estimate
 from oxbench.grouping import distinct, group_by
 
-MATRIX_KERNELS = ("gemm", "invert")
-PROBES = ("peak", "intensity", "ilp", "concurrency", "branch", "latency")
-BACKENDS = ("serial", "openmp", "cuda")
+DEVICES = ("host", "gpu", "other")
+KINDS = ("custom", "vector", "matrix", "network", "probe")
 VARIANTS = ("naive", "portable", "tuned", "vendor")
 TYPES = ("f64", "f32", "i32", "f16", "bf16")
 DATA_MODES = ("resident", "pageable", "pinned", "pipelined")
 LAUNCH_MODES = ("fenced", "queued", "graph")
-_KERNELS = ("copy", "scale", "add", "triad", "dot", "daxpy", *MATRIX_KERNELS, *PROBES)
+# Tables follow STREAM's order. Other kernels of a kind come by name.
+_STREAM_ORDER = ("copy", "scale", "add", "triad", "dot")
 
 # A row with too few samples has no interval. Taking it as exact would invent certainty.
 ASSUMED_NOISE = 0.10
 # A row whose interval's ends are this far apart supports no ratio.
 ERRATIC_WIDTH = 2
 
-# Notes that make a row's time say more about its conditions than about the code.
-DISTURBANCES = ("busy", "oversubscribed")
+# Notes that make a row's time say more about its conditions than about the code. Where a row has
+# several, the first is the cause: too many threads keep each other busy.
+DISTURBANCES = ("unoptimised", "oversubscribed", "busy")
 # Notes that make a vendor row no fair peer.
 VENDOR_HANDICAPS = (
     "reference-blas", "no-vendor-library", "old-vendor-kernels", "idle-vendor-threads",
@@ -49,7 +50,9 @@ class Row(NamedTuple):
     """The fields of docs/file-format.md that findings use. A file may lack those with defaults."""
 
     kernel: str
+    kind: str
     backend: str
+    device: str
     variant: str
     type: str
     data: str
@@ -103,20 +106,32 @@ class Row(NamedTuple):
 
     @property
     def on_gpu(self) -> bool:
-        return self.backend == "cuda"
+        return self.device == "gpu"
+
+    @property
+    def on_host(self) -> bool:
+        return self.device == "host"
 
     @property
     def is_probe(self) -> bool:
-        return self.kernel in PROBES
+        return self.kind == "probe"
 
     @property
     def is_matrix(self) -> bool:
-        return self.kernel in MATRIX_KERNELS
+        return self.kind == "matrix"
 
     @property
     def is_vector(self) -> bool:
-        """True for a kernel that a user has added, too."""
-        return not self.is_matrix and not self.is_probe
+        return self.kind == "vector"
+
+    @property
+    def is_custom(self) -> bool:
+        return self.kind == "custom"
+
+    @property
+    def is_compute(self) -> bool:
+        """Whether it solves a problem, which ranks can share and a GPU can take over."""
+        return self.is_vector or self.is_matrix or self.is_custom
 
     @property
     def is_true_vendor(self) -> bool:
@@ -128,7 +143,7 @@ class Row(NamedTuple):
 
     @property
     def disturbances(self) -> list[str]:
-        return [note for note in self.cautions if note in DISTURBANCES]
+        return [note for note in DISTURBANCES if note in self.cautions] if self.notes else []
 
     @property
     def shape(self) -> tuple[int, int, int]:
@@ -136,9 +151,9 @@ class Row(NamedTuple):
 
     @property
     def in_size_sweep(self) -> bool:
-        """Whether n alone gives the size of the problem: a vector or a square matrix."""
+        """Whether n alone gives the size of the problem. For a matrix, it must be square."""
         copies = self.scaling == "replicated" and self.ranks > 1
-        return not copies and (self.is_vector or (self.is_matrix and self.m == self.n == self.k))
+        return not copies and self.is_compute and (not self.is_matrix or self.m == self.n == self.k)
 
     @property
     def workers(self) -> int:
@@ -175,13 +190,22 @@ class Row(NamedTuple):
         return self.time.inverse().scaled(self.bytes / 1e9)
 
     @property
+    def rated_by_bytes(self) -> bool:
+        """A custom kernel's flops may outgrow its bytes, so they are its work if it has any."""
+        return not self.flops > 0 if self.is_custom else not (self.is_matrix or self.is_probe)
+
+    @property
+    def work(self) -> float:
+        return self.bytes if self.rated_by_bytes else self.flops
+
+    @property
     def rate(self) -> Estimate:
         """In the unit that `unit` names."""
-        return self.gbytes_per_s if self.is_vector else self.gflops
+        return self.gbytes_per_s if self.rated_by_bytes else self.gflops
 
     @property
     def unit(self) -> str:
-        return "GB/s" if self.is_vector else flop_unit(self.type)
+        return "GB/s" if self.rated_by_bytes else flop_unit(self.type)
 
     @property
     def case(self) -> Case:
@@ -189,7 +213,7 @@ class Row(NamedTuple):
             self.kernel, self.type, self.backend, self.variant, self.data, self.launch,
             self.scaling, self.placement, self.shape,
             None if math.isnan(self.parameter) else self.parameter,
-            self.threads, self.ranks, self.nodes, self.mpi_buffers,
+            self.threads, self.ranks, self.nodes, self.mpi_buffers, self.kind, self.device,
         )  # fmt: skip
 
 
@@ -210,6 +234,8 @@ class Case(NamedTuple):
     ranks: int
     nodes: int
     mpi_buffers: str
+    kind: str
+    device: str
 
     def without(self, *fields: str) -> tuple[object, ...]:
         return tuple(value for name, value in zip(self._fields, self) if name not in fields)
@@ -217,6 +243,15 @@ class Case(NamedTuple):
 
 def flop_unit(type_name: str) -> str:
     return "GOP/s" if type_name == "i32" else "GFLOP/s"
+
+
+def is_threaded(device: str, backend: str) -> bool:
+    return device == "host" and backend != "serial"
+
+
+def backend_order(row: Row) -> tuple[tuple[int, str], bool, str]:
+    """Serial, the threaded host, the GPU, and then other devices."""
+    return (position(row.device, DEVICES), is_threaded(row.device, row.backend), row.backend)
 
 
 def position(name: str, usual: tuple[str, ...]) -> tuple[int, str]:
@@ -227,8 +262,8 @@ def position(name: str, usual: tuple[str, ...]) -> tuple[int, str]:
 def in_reading_order(rows: Iterable[Row]) -> list[Row]:
     def key(row: Row) -> tuple[object, ...]:
         return (
-            position(row.kernel, _KERNELS), position(row.type, TYPES),
-            position(row.backend, BACKENDS), position(row.data, DATA_MODES),
+            position(row.kind, KINDS), position(row.kernel, _STREAM_ORDER),
+            position(row.type, TYPES), backend_order(row), position(row.data, DATA_MODES),
             position(row.launch, LAUNCH_MODES), position(row.variant, VARIANTS),
             row.ranks, row.threads, row.case.parameter or 0, row.m * row.n * row.k,
         )  # fmt: skip
@@ -237,7 +272,7 @@ def in_reading_order(rows: Iterable[Row]) -> list[Row]:
 
 
 def fastest(rows: Iterable[Row]) -> Row:
-    return max(rows, key=lambda row: row.rate.value)
+    return max(rows, key=lambda row: (row.rate.value, -row.time_median_s))
 
 
 def fastest_by_size(rows: Iterable[Row]) -> dict[int, Row]:
@@ -245,10 +280,10 @@ def fastest_by_size(rows: Iterable[Row]) -> dict[int, Row]:
 
 
 def longest_sweep(rows: Iterable[Row]) -> list[Row]:
-    """By size, of the team that ran the most sizes; in a tie, the fewest ranks and most threads."""
-    teams = group_by(rows, lambda row: (-row.ranks, row.threads))
-    sweeps = {team: list(fastest_by_size(same).values()) for team, same in teams.items()}
-    return sweeps[max(sweeps, key=lambda team: (len(sweeps[team]), team))]
+    """By size, the sweep with the most sizes; in a tie, the fewest ranks and most threads."""
+    by_counts = group_by(rows, lambda row: (row.ranks, row.threads)).values()
+    sweeps = (list(fastest_by_size(same).values()) for same in by_counts)
+    return max(sweeps, key=lambda sweep: (len(sweep), -sweep[0].ranks, sweep[0].threads))
 
 
 def merge_repeats(rows: Iterable[Row]) -> list[Row]:

@@ -59,6 +59,9 @@ class System:
             if row.has("shared-gpu"):
                 return f"{row.ranks} ranks sharing {self.gpu}"
             return f"one {self.gpu}" if row.ranks == 1 else f"{row.ranks} x {self.gpu}"
+        if not row.on_host:
+            ranks = f"{row.ranks} ranks on " if row.ranks > 1 else ""
+            return f"{ranks}the {row.backend} device"
         cores = self.number("cpu_cores") * row.nodes
         if math.isnan(cores):
             return "one thread" if row.workers == 1 else f"{row.workers} threads"

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 
 from oxbench.findings.break_even import BreakEven, find_break_even
 from oxbench.findings.devices import Device, find_devices
-from oxbench.findings.duels import find_duels
 from oxbench.findings.launch import LaunchCost, find_launch_costs
 from oxbench.findings.outliers import NodeCheck, check_nodes
 from oxbench.findings.peers import (
@@ -20,7 +19,9 @@ from oxbench.findings.probes import Probes, read_probes
 from oxbench.findings.problems import Problem, count_cautions, find_problems
 from oxbench.findings.rates import BestRate, find_best_rates
 from oxbench.findings.reuse import Reuse, find_reuse
+from oxbench.findings.roofline import RooflinePoint, find_roofline_points
 from oxbench.findings.scaling import ScalingCurve, find_scaling, withheld_from_scaling
+from oxbench.findings.sweep_pairs import find_sweep_pairs
 from oxbench.findings.trust import LeftOut, Withheld, find_left_out
 from oxbench.reading import Provenance
 from oxbench.systems import System
@@ -41,6 +42,7 @@ class Findings:
     scaling: list[ScalingCurve]
     node_check: NodeCheck
     devices: list[Device]
+    roofline: list[RooflinePoint]
     probes: Probes
     problems: list[Problem]
     cautions: dict[str, int]
@@ -49,7 +51,7 @@ class Findings:
 
 
 def conclude(system: System) -> Findings:
-    duels = find_duels(system)
+    sweep_pairs = find_sweep_pairs(system)
     devices = find_devices(system)
     return Findings(
         system=system,
@@ -57,14 +59,15 @@ def conclude(system: System) -> Findings:
         files=[str(file.path) for file in system.files],
         provenance=system.provenance,
         best_rates=find_best_rates(system),
-        break_even=find_break_even(duels),
-        reuse=find_reuse(duels),
-        launch=find_launch_costs(devices),
+        break_even=find_break_even(sweep_pairs),
+        reuse=find_reuse(sweep_pairs),
+        launch=find_launch_costs(system.rows, devices),
         peers=find_peer_ratios(system.rows),
         steps=find_steps(system.rows),
         scaling=find_scaling(system.rows),
         node_check=check_nodes(system.all_rows),
         devices=devices,
+        roofline=find_roofline_points(system, devices),
         probes=read_probes(devices),
         problems=find_problems(system.all_rows),
         cautions=count_cautions(system.all_rows),

@@ -6,12 +6,12 @@ import math
 from dataclasses import dataclass, field
 
 from oxbench.estimate import Estimate
-from oxbench.findings.duels import Duel, Matchup
+from oxbench.findings.sweep_pairs import Offload, SweepPair
 from oxbench.rows import Row
 
 
 @dataclass(frozen=True)
-class BreakEven(Matchup):
+class BreakEven(Offload):
     verdict: str
     """'from', 'always' or 'never'."""
     size: int | None
@@ -27,15 +27,15 @@ class BreakEven(Matchup):
     smallest: int
     largest: int
     speedup_at_largest: Estimate
-    rounds: list[tuple[Row, Row]] = field(repr=False)
+    by_size: list[tuple[Row, Row]] = field(repr=False)
 
     @property
     def speedups(self) -> list[Estimate]:
-        return _speedups(self.rounds)
+        return _speedups(self.by_size)
 
 
-def find_break_even(duels: list[Duel]) -> list[BreakEven]:
-    return [_break_even(duel) for duel in duels]
+def find_break_even(sweep_pairs: list[SweepPair]) -> list[BreakEven]:
+    return [_break_even(pair) for pair in sweep_pairs]
 
 
 def start_of_last_streak(wins: list[bool]) -> int:
@@ -43,13 +43,13 @@ def start_of_last_streak(wins: list[bool]) -> int:
     return max((index + 1 for index, won in enumerate(wins) if not won), default=0)
 
 
-def _speedups(rounds: list[tuple[Row, Row]]) -> list[Estimate]:
-    return [cpu.time.over(gpu.time) for gpu, cpu in rounds]
+def _speedups(by_size: list[tuple[Row, Row]]) -> list[Estimate]:
+    return [cpu.time.over(gpu.time) for gpu, cpu in by_size]
 
 
-def _break_even(duel: Duel) -> BreakEven:
-    sizes = [gpu.n for gpu, _ in duel.rounds]
-    speedups = _speedups(duel.rounds)
+def _break_even(pair: SweepPair) -> BreakEven:
+    sizes = [gpu.n for gpu, _ in pair.by_size]
+    speedups = _speedups(pair.by_size)
     first = start_of_last_streak([speedup.value > 1 for speedup in speedups])
     first_sure = start_of_last_streak([speedup.low > 1 for speedup in speedups])
     first_possible = start_of_last_streak([speedup.high > 1 for speedup in speedups])
@@ -59,7 +59,7 @@ def _break_even(duel: Duel) -> BreakEven:
         below, above = (math.log(speedups[index].value) for index in (first - 1, first))
         crossing = sizes[first - 1] * (sizes[first] / sizes[first - 1]) ** (below / (below - above))
     return BreakEven(
-        **vars(duel.matchup),
+        **vars(pair.offload),
         verdict=verdict,
         size=sizes[first] if first < len(sizes) else None,
         crossing=crossing,
@@ -69,5 +69,5 @@ def _break_even(duel: Duel) -> BreakEven:
         smallest=sizes[0],
         largest=sizes[-1],
         speedup_at_largest=speedups[-1],
-        rounds=duel.rounds,
+        by_size=pair.by_size,
     )

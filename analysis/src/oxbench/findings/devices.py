@@ -11,7 +11,7 @@ from oxbench.findings.limits import (
     share_of_nominal_bandwidth,
 )
 from oxbench.grouping import group_by
-from oxbench.rows import BACKENDS, Row, fastest, position
+from oxbench.rows import Row, backend_order, fastest
 from oxbench.systems import System
 
 # Up to this many elements, a call's time is its overhead.
@@ -33,6 +33,7 @@ class Device:
     """A backend at one count of ranks and threads. What was not measured is NaN or absent."""
 
     backend: str
+    device: str
     hardware: str
     part_of_cpu: bool
     peak_gflops: dict[str, Roof]
@@ -46,32 +47,40 @@ class Device:
     upload_gbytes_per_s: dict[str, float]
     download_gbytes_per_s: dict[str, float]
     rows: list[Row] = field(repr=False)
+    """Never a custom kernel's, whose flops and bytes are only its author's word."""
 
     @property
     def on_gpu(self) -> bool:
         return self.rows[0].on_gpu
 
+    @property
+    def on_host(self) -> bool:
+        return self.rows[0].on_host
+
 
 def find_devices(system: System) -> list[Device]:
-    backends = group_by(system.rows, lambda row: row.backend)
-    order = sorted(backends, key=lambda backend: position(backend, BACKENDS))
-    return [_device(system, _one_team(backends[backend])) for backend in order]
+    built_in = (row for row in system.rows if row.is_vector or row.is_matrix or row.is_probe)
+    backends = group_by(built_in, backend_order)
+    return [_device(system, at_one_count(backends[backend])) for backend in sorted(backends)]
 
 
 def cpu_and_gpu(devices: list[Device], kernel: str | None = None) -> list[Device]:
     """The widest host backend and the GPU, as far as there are any that ran the kernel."""
     devices = [d for d in devices if not kernel or any(row.kernel == kernel for row in d.rows)]
-    hosts = [device for device in devices if not device.on_gpu]
-    return hosts[-1:] + [device for device in devices if device.on_gpu]
+    hosts = [device for device in devices if device.on_host]
+    return hosts[-1:] + [device for device in devices if device.on_gpu][:1]
 
 
-def _one_team(rows: list[Row]) -> list[Row]:
-    """The team that ran the probes, if any did, and then the one-thread probes."""
-    alone = [row for row in rows if row.kernel in _ONE_THREAD_PROBES and row.ranks == 1]
-    others = [row for row in rows if row.kernel not in _ONE_THREAD_PROBES]
-    teams = group_by(others, lambda row: (row.ranks, -row.threads))
-    probed = [key for key, team in teams.items() if any(row.is_probe for row in team)]
-    return (teams[min(probed or teams)] if teams else []) + alone or rows
+def at_one_count(rows: list[Row]) -> list[Row]:
+    """The rows at the ranks and threads that ran the probes, and then the one-thread probes.
+
+    Without probes, those at the fewest ranks and the most threads.
+    """
+    probes = group_by(rows, lambda row: row.is_probe and row.kernel in _ONE_THREAD_PROBES)
+    alone, others = [row for row in probes.get(True, []) if row.ranks == 1], probes.get(False, [])
+    counts = group_by(others, lambda row: (row.ranks, -row.threads))
+    probed = [key for key, same in counts.items() if any(row.is_probe for row in same)]
+    return (counts[min(probed or counts)] if counts else []) + alone or rows
 
 
 def _device(system: System, rows: list[Row]) -> Device:
@@ -96,8 +105,9 @@ def _device(system: System, rows: list[Row]) -> Device:
     tiny = [row for row in ours if row.n <= TINY and row.launch == "fenced"]
     return Device(
         backend=rows[0].backend,
+        device=rows[0].device,
         hardware=system.hardware_of(rows[0]),
-        part_of_cpu=not rows[0].on_gpu and system.leaves_cores_idle(rows[0]),
+        part_of_cpu=rows[0].on_host and system.leaves_cores_idle(rows[0]),
         peak_gflops=peaks,
         # cuBLAS runs f64 on tensor cores only where the GPU has them, and then beats the peak.
         matrix_unit_gflops={

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from oxbench.estimate import Estimate
-from oxbench.findings.devices import TINY, Device
+from oxbench.findings.devices import TINY, Device, at_one_count
 from oxbench.grouping import group_by
 from oxbench.rows import Row
 
@@ -14,26 +14,27 @@ from oxbench.rows import Row
 class LaunchCost:
     backend: str
     kernel: str
+    kind: str
     type: str
     variant: str
     n: int
+    """Tiny for a vector kernel, and the smallest measured for a custom one."""
     time_s: dict[str, Estimate]
     """By launch mode."""
     sweep: list[Row] = field(repr=False)
 
 
-def find_launch_costs(devices: list[Device]) -> list[LaunchCost]:
+def find_launch_costs(rows: list[Row], devices: list[Device]) -> list[LaunchCost]:
+    custom = group_by((row for row in rows if row.is_custom), lambda r: (r.kernel, r.backend))
+    chosen = [row for same in custom.values() for row in at_one_count(same)]
+    chosen += [row for device in devices for row in device.rows if row.is_vector]
+    resident = (row for row in chosen if row.data == "resident")
     found = []
-    for device in devices:
-        vectors = (row for row in device.rows if row.is_vector and row.data == "resident")
-        for sweep in group_by(vectors, lambda row: (row.kernel, row.type, row.variant)).values():
-            batched = [row.n for row in sweep if row.launch != "fenced" and row.n <= TINY]
-            if batched:
-                first, n = sweep[0], min(batched)
-                times = {row.launch: row.time for row in sweep if row.n == n}
-                found.append(
-                    LaunchCost(
-                        first.backend, first.kernel, first.type, first.variant, n, times, sweep
-                    )
-                )
+    for sweep in group_by(resident, lambda r: (r.backend, r.kernel, r.type, r.variant)).values():
+        first = sweep[0]
+        n = min((row.n for row in sweep if row.launch != "fenced"), default=0)
+        if n and (n <= TINY or first.is_custom):
+            times = {row.launch: row.time for row in sweep if row.n == n}
+            names = (first.backend, first.kernel, first.kind, first.type, first.variant)
+            found.append(LaunchCost(*names, n, times, sweep))
     return found

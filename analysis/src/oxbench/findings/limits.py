@@ -16,8 +16,8 @@ def may_use_matrix_units(row: Row) -> bool:
 
 
 def share_of_nominal(system: System, row: Row) -> float:
-    """Of the memory's rate for a vector kernel, else of the multiply-add rate at its clock."""
-    if row.is_vector:
+    """Of the memory's rate if the row is rated by bytes, else of the multiply-add rate."""
+    if row.rated_by_bytes:
         return share_of_nominal_bandwidth(system, row)
     if not _has_gpus_to_itself(row) or may_use_matrix_units(row):
         return math.nan
@@ -27,7 +27,7 @@ def share_of_nominal(system: System, row: Row) -> float:
 
 
 def share_of_nominal_bandwidth(system: System, row: Row) -> float:
-    if not _has_gpus_to_itself(row) or row.has("in-cache"):
+    if not _has_gpus_to_itself(row) or row.has("in-cache") or row.kind == "network":
         return math.nan
     return row.gbytes_per_s.value / (system.number("gpu_nominal_gbytes_per_s") * row.ranks)
 

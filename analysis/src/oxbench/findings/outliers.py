@@ -39,7 +39,7 @@ History = list[Entry]
 
 
 @dataclass(frozen=True)
-class Heat:
+class PeerGroup:
     """One case on like hardware: one entry per rank's place in the machine."""
 
     of: str
@@ -83,7 +83,7 @@ class NodeCheck:
     hosts: int
     gpus: int
     outliers: list[Outlier]
-    heats: list[Heat] = field(repr=False)
+    groups: list[PeerGroup] = field(repr=False)
 
 
 def check_nodes(rows: list[Row]) -> NodeCheck:
@@ -95,22 +95,22 @@ def check_nodes(rows: list[Row]) -> NodeCheck:
     tests = sum(3 if len(history) > 1 else 1 for places in cases for history in places)
     chance = FALSE_ALARM_RATE / max(tests, 1)
 
-    heats: list[Heat] = []
+    groups: list[PeerGroup] = []
     lags = [Lag(entry, math.inf, [entry]) for entry in entries if entry.time.status == "failed"]
     for places in cases:
-        for heat in _heats(places, chance):
-            heats.append(heat)
-            lags += _behind_peers(places, heat)
+        for group in _peer_groups(places, chance):
+            groups.append(group)
+            lags += _behind_peers(places, group)
         lags += _behind_own_past(places, chance)
     lags.sort(key=lambda lag: -lag.slowdown)
     by_device = group_by(lags, lambda lag: (lag.entry.time.host, lag.entry.time.gpu_uuid))
-    compared = [entry.time for heat in heats for entry in heat.entries]
+    compared = [entry.time for group in groups for entry in group.entries]
     return NodeCheck(
         cases=len(cases),
         hosts=len({time.host for time in compared}),
         gpus=len({time.gpu_uuid for time in compared} - {""}),
         outliers=[_outlier(found) for found in by_device.values()],
-        heats=[heat for heat in heats if len(heat.entries) > 1],
+        groups=[group for group in groups if len(group.entries) > 1],
     )
 
 
@@ -119,7 +119,10 @@ def kernel_and_data(row: Row) -> str:
 
 
 def _entries(row: Row) -> list[Entry]:
-    hosts = group_by(sorted(row.rank_times), lambda time: time.host).values()
+    times = sorted(row.rank_times)
+    if row.device == "other":
+        times = [time._replace(gpu_uuid="") for time in times]
+    hosts = group_by(times, lambda time: time.host).values()
     return [Entry(row, time, slot, len(host)) for host in hosts for slot, time in enumerate(host)]
 
 
@@ -142,25 +145,28 @@ def _typical(entries: list[Entry]) -> Entry:
     return sorted(entries, key=lambda entry: entry.seconds)[(len(entries) - 1) // 2]
 
 
-def _heats(places: list[History], chance: float) -> list[Heat]:
+def _peer_groups(places: list[History], chance: float) -> list[PeerGroup]:
     latest = [history[-1] for history in places]
     if all(len(history) == 1 for history in places):
-        return [_heat("", latest, chance)]
+        return [_peer_group("", latest, chance)]
     # A median over many days hides a node that has just turned slow.
-    return [_heat("latest", latest, chance), _heat("median", list(map(_typical, places)), chance)]
+    return [
+        _peer_group("latest", latest, chance),
+        _peer_group("median", list(map(_typical, places)), chance),
+    ]
 
 
-def _heat(of: str, entries: list[Entry], chance: float) -> Heat:
+def _peer_group(of: str, entries: list[Entry], chance: float) -> PeerGroup:
     # The lower median, so that one slow rank of two does not set its own standard.
     middle = median_low(entry.seconds for entry in entries)
     scatter = _scatter([math.log(entry.seconds / middle) for entry in entries], chance)
-    return Heat(of, entries, middle, middle * _allowance(scatter))
+    return PeerGroup(of, entries, middle, middle * _allowance(scatter))
 
 
-def _behind_peers(places: list[History], heat: Heat) -> Iterator[Lag]:
-    for history, entry in zip(places, heat.entries):
-        if entry.seconds > heat.limit_s:
-            yield Lag(entry, entry.seconds / heat.median_s, _last_over(history, heat.limit_s))
+def _behind_peers(places: list[History], group: PeerGroup) -> Iterator[Lag]:
+    for history, entry in zip(places, group.entries):
+        if entry.seconds > group.limit_s:
+            yield Lag(entry, entry.seconds / group.median_s, _last_over(history, group.limit_s))
 
 
 def _behind_own_past(places: list[History], chance: float) -> Iterator[Lag]:

@@ -33,6 +33,8 @@ class Setting:
     threads: int
     ranks: int
     unit: str
+    kind: str
+    device: str
 
 
 @dataclass(frozen=True)
@@ -76,16 +78,16 @@ def find_steps(rows: list[Row]) -> list[Steps]:
     """For each kernel and backend, the largest of the cases that ran in the most variants."""
     fair = (row for row in rows if row.variant != "vendor" or row.is_true_vendor)
     resident = [row for row in fair if row.data == "resident" and not row.erratic]
-    ladders = [
+    candidates = [
         list(case.values())
         for case in _variants_by_case(resident)
-        if len(case) > 1 and ("naive" in case or "portable" in case)
+        if len(case) > 1 and case.keys() - {"tuned", "vendor"}
     ]
     found = []
-    for same in group_by(ladders, lambda r: (r[0].kernel, r[0].type, r[0].backend)).values():
-        ladder = max(same, key=lambda rungs: (len(rungs), rungs[0].bytes, rungs[0].workers))
-        rates = {row.variant: row.rate.value for row in ladder}
-        found.append(Steps(**vars(_setting(ladder[0])), shape=ladder[0].shape, rates=rates))
+    for same in group_by(candidates, lambda r: (r[0].kernel, r[0].type, r[0].backend)).values():
+        variants = max(same, key=lambda case: (len(case), case[0].bytes, case[0].workers))
+        rates = {row.variant: row.rate.value for row in variants}
+        found.append(Steps(**vars(_setting(variants[0])), shape=variants[0].shape, rates=rates))
     return found
 
 
@@ -101,7 +103,7 @@ def _peer_case(tuned: Row, vendor: Row) -> PeerCase:
 
 
 def _variants_by_case(rows: list[Row]) -> list[dict[str, Row]]:
-    kernels = (row for row in rows if not row.is_probe)
+    kernels = (row for row in rows if not row.is_probe and row.work > 0)
     cases = group_by(kernels, lambda row: row.case.without("variant"))
     return [{row.variant: row for row in case} for case in cases.values()]
 
@@ -110,5 +112,5 @@ def _setting(row: Row) -> Setting:
     scaling = row.scaling if row.ranks > 1 else "strong"
     return Setting(
         row.kernel, row.type, row.backend, row.data, row.launch, scaling, row.threads, row.ranks,
-        row.unit,
+        row.unit, row.kind, row.device,
     )  # fmt: skip

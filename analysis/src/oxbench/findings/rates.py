@@ -6,7 +6,7 @@ import math
 from dataclasses import dataclass, field
 
 from oxbench.estimate import Estimate
-from oxbench.findings.limits import share_of_nominal
+from oxbench.findings.limits import share_of_nominal, share_of_nominal_bandwidth
 from oxbench.findings.trust import vendor_caution
 from oxbench.grouping import group_by
 from oxbench.rows import Row, fastest
@@ -32,12 +32,18 @@ class BestRate:
     """Why there is no share, although the vendor ran."""
     share_of_nominal: float
     notes: list[str]
+    kind: str
+    device: str
+    gflops: Estimate
+    gbytes_per_s: Estimate
+    share_of_nominal_bandwidth: float
     row: Row = field(repr=False)
 
 
 def find_best_rates(system: System) -> list[BestRate]:
-    """Disturbed rows stand in only where the system has no others, and then without shares."""
-    kernels = (row for row in system.rows or system.measured_rows if not row.is_probe)
+    """Busy and oversubscribed rows stand in where the system has no others, without shares."""
+    rows = system.rows or [row for row in system.measured_rows if not row.has("unoptimised")]
+    kernels = (row for row in rows if not row.is_probe)
     groups = group_by(kernels, lambda row: (row.kernel, row.type, row.backend))
     return [_best_rate(system, rows) for rows in groups.values()]
 
@@ -56,11 +62,11 @@ def _best_rate(system: System, rows: list[Row]) -> BestRate:
     best = best_row(rows)
     vendor = [r for r in rows if r.variant == "vendor" and conditions(r) == conditions(best)]
     # A vendor that ran only other sizes may not have had its chance.
-    rivals = [row for row in vendor if row.shape == best.shape]
+    same_size = [row for row in vendor if row.shape == best.shape]
     share, caution = math.nan, ""
-    if rivals and best.variant != "vendor" and not best.disturbances:
+    if same_size and best.variant != "vendor" and best.work > 0 and not best.disturbances:
         peer = fastest([row for row in vendor if row.is_true_vendor] or vendor)
-        caution = vendor_caution(best, rivals[0] if rivals[0].handicaps else peer)
+        caution = vendor_caution(best, same_size[0] if same_size[0].handicaps else peer)
         share = math.nan if caution else best.rate.value / peer.rate.value
     return BestRate(
         best.kernel, best.type, best.backend, best.variant, best.data, best.launch, best.shape,
@@ -69,5 +75,9 @@ def _best_rate(system: System, rows: list[Row]) -> BestRate:
         vendor_caution=caution,
         share_of_nominal=math.nan if best.disturbances else share_of_nominal(system, best),
         notes=best.cautions,
+        kind=best.kind, device=best.device, gflops=best.gflops, gbytes_per_s=best.gbytes_per_s,
+        share_of_nominal_bandwidth=(
+            math.nan if best.disturbances else share_of_nominal_bandwidth(system, best)
+        ),
         row=best,
     )  # fmt: skip

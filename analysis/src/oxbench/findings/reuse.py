@@ -6,7 +6,7 @@ import math
 from dataclasses import dataclass
 
 from oxbench.estimate import Estimate
-from oxbench.findings.duels import BEST_CPU, Duel, Matchup
+from oxbench.findings.sweep_pairs import BEST_CPU, Offload, SweepPair
 from oxbench.grouping import group_by
 from oxbench.rows import Row
 
@@ -22,7 +22,7 @@ class ReusePoint:
 
 
 @dataclass(frozen=True)
-class Reuse(Matchup):
+class Reuse(Offload):
     points: list[ReusePoint]
 
 
@@ -33,20 +33,22 @@ def calls_to_repay(round_trip_s: float, gpu_s: float, cpu_s: float) -> float:
     return math.floor(max(round_trip_s, 0) / (cpu_s - gpu_s)) + 1
 
 
-def find_reuse(duels: list[Duel]) -> list[Reuse]:
+def find_reuse(sweep_pairs: list[SweepPair]) -> list[Reuse]:
     found = []
-    fair = (d for d in duels if d.matchup.against == BEST_CPU and d.matchup.launch == "fenced")
+    fair = (
+        p for p in sweep_pairs if p.offload.against == BEST_CPU and p.offload.launch == "fenced"
+    )
     for modes in group_by(
-        fair, lambda d: (d.matchup.kernel, d.matchup.type, d.matchup.gpu)
+        fair, lambda p: (p.offload.kernel, p.offload.type, p.offload.gpu)
     ).values():
         resident = {
-            gpu.n: gpu.time for duel in modes for gpu, _ in duel.rounds if gpu.data == "resident"
+            gpu.n: gpu.time for pair in modes for gpu, _ in pair.by_size if gpu.data == "resident"
         }
-        for duel in modes:
-            if duel.matchup.data != "resident":
-                points = [_point(gpu, cpu, resident.get(gpu.n)) for gpu, cpu in duel.rounds]
+        for pair in modes:
+            if pair.offload.data != "resident":
+                points = [_point(gpu, cpu, resident.get(gpu.n)) for gpu, cpu in pair.by_size]
                 if any(points):
-                    found.append(Reuse(**vars(duel.matchup), points=[p for p in points if p]))
+                    found.append(Reuse(**vars(pair.offload), points=[p for p in points if p]))
     return found
 
 

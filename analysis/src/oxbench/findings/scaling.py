@@ -45,23 +45,25 @@ class ScalingCurve:
     placement: str
     mpi_buffers: str
     shape: tuple[int, int, int]
-    """One rank's in weak scaling, otherwise the baseline's."""
+    """The baseline's. In weak scaling it is one rank's, but for a custom kernel."""
     baseline_ranks: int
     baseline_threads: int
     unit: str
     points: list[ScalingPoint]
     """The first is the baseline."""
+    kind: str
+    device: str
 
 
 def find_scaling(rows: list[Row]) -> list[ScalingCurve]:
-    kernels = [row for row in rows if not row.is_probe and not row.erratic]
+    kernels = [row for row in rows if row.is_compute and row.work > 0 and not row.erratic]
     curves = [_curve("ranks", sweep, lambda row: row.ranks) for sweep in _rank_sweeps(kernels)]
     curves += [_curve("threads", sweep, lambda r: r.threads) for sweep in _thread_sweeps(kernels)]
     return [curve for curve in curves if len(curve.points) > 1]
 
 
 def withheld_from_scaling(rows: list[Row]) -> list[Withheld]:
-    kernels = [row for row in rows if not row.is_probe]
+    kernels = [row for row in rows if row.is_compute]
     sweeps = (s for s in _rank_sweeps(kernels) + _thread_sweeps(kernels) if len(s) > 1)
     cases = distinct(row.case for sweep in sweeps for row in sweep if row.erratic)
     return [Withheld("scaling", TOO_NOISY, cases)] if cases else []
@@ -69,7 +71,9 @@ def withheld_from_scaling(rows: list[Row]) -> list[Withheld]:
 
 def _rank_sweeps(rows: list[Row]) -> list[list[Row]]:
     def key(row: Row) -> tuple[object, ...]:
-        return (row.case.without("shape", "ranks", "nodes", "mpi_buffers"), _fixed_shape(row))
+        # Only a custom kernel knows how its n grows, so the size as it was asked for stands in.
+        fixed = row.size if row.is_custom and row.scaling == "weak" else _fixed_shape(row)
+        return (row.case.without("shape", "ranks", "nodes", "mpi_buffers"), fixed)
 
     sweeps = []
     for sweep in group_by(rows, key).values():
@@ -89,7 +93,7 @@ def _thread_sweeps(rows: list[Row]) -> list[list[Row]]:
 
 def _fixed_shape(row: Row) -> tuple[int, int, int]:
     """What stays the same along a curve over ranks."""
-    if row.scaling != "weak":
+    if row.scaling != "weak" or row.is_custom:
         return row.shape
     if not row.is_matrix:
         return (1, row.n // row.ranks, 1)
@@ -128,7 +132,7 @@ def _curve(over: str, sweep: list[Row], count: Callable[[Row], int]) -> ScalingC
     return ScalingCurve(
         over, scaling, base.kernel, base.type, base.backend, base.variant, base.data, base.launch,
         base.placement, rows[-1].mpi_buffers, _fixed_shape(base), base.ranks, base.threads,
-        base.unit, points,
+        base.unit, points, base.kind, base.device,
     )  # fmt: skip
 
 

@@ -16,7 +16,7 @@ MOST_LEAD_IN_NOISE = 3
 @dataclass(frozen=True)
 class LeftOut:
     note: str
-    """'busy' or 'oversubscribed'."""
+    """'busy', 'oversubscribed' or 'unoptimised'."""
     rows: int
     cases: list[Case]
     """Those that have no undisturbed pass, and so enter no finding at all."""
@@ -38,13 +38,8 @@ def find_left_out(system: System) -> list[LeftOut]:
         LeftOut(
             note, len(rows), [case for case in distinct(r.case for r in rows) if case not in kept]
         )
-        for note, rows in group_by(disturbed, _cause).items()
+        for note, rows in group_by(disturbed, lambda row: row.disturbances[0]).items()
     ]
-
-
-def _cause(row: Row) -> str:
-    """Too many threads keep each other busy, so that is the cause where a row has both notes."""
-    return "oversubscribed" if row.has("oversubscribed") else "busy"
 
 
 def vendor_caution(ours: Row, vendor: Row) -> str:

@@ -56,8 +56,12 @@ def log_x(axes: Axes, label: str, name: Callable[[float], str] = power_of_two) -
     axes.set_xlabel(label)
 
 
-def size_x(axes: Axes, is_matrix: bool) -> None:
-    log_x(axes, "matrix order n" if is_matrix else "elements")
+def size_label(kind: str) -> str:
+    return {"vector": "elements", "matrix": "matrix order n"}.get(kind, "size")
+
+
+def size_x(axes: Axes, kind: str) -> None:
+    log_x(axes, size_label(kind))
 
 
 def mark_x(axes: Axes, marks: dict[str, float]) -> None:

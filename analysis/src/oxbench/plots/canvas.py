@@ -17,6 +17,7 @@ from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from oxbench.estimate import Estimate
+from oxbench.rows import Row, is_threaded
 from oxbench.terminal import printable
 from oxbench.writing import write_file
 
@@ -26,7 +27,6 @@ PURPLE, SKY, BLACK, GREY = "#CC79A7", "#56B4E9", "#222222", "#888888"
 COLOURS = (BLUE, RED, GREEN, ORANGE, PURPLE, SKY, BLACK, GREY)
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
 HATCHES = ("", "////", "....", "xxxx", "\\\\\\\\")
-_BACKEND_LOOKS = {"openmp": 0, "cuda": 1, "serial": 2}
 
 _WIDTH = 5.2
 STYLE: dict[Any, Any] = {
@@ -64,8 +64,15 @@ def look(index: int) -> dict[str, Any]:
     return {"color": COLOURS[index % len(COLOURS)], "marker": MARKERS[index % len(MARKERS)]}
 
 
-def backend_look(backend: str) -> dict[str, Any]:
-    return look(_BACKEND_LOOKS.get(backend, 3))
+def backend_look(row: Row) -> dict[str, Any]:
+    if is_threaded(row.device, row.backend):
+        return look(0)
+    return look({"gpu": 1, "host": 2}.get(row.device, 3))
+
+
+def legend_label(text: str) -> str:
+    """Matplotlib leaves out a label that begins with an underscore."""
+    return f" {text}" if text.startswith("_") else text
 
 
 def dashes(index: int) -> str:

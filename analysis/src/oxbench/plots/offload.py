@@ -11,16 +11,15 @@ from matplotlib.ticker import PercentFormatter
 
 from oxbench.findings import Findings
 from oxbench.findings.break_even import BreakEven
-from oxbench.findings.duels import BEST_CPU, ONE_THREAD, TEXTBOOK
 from oxbench.findings.launch import LaunchCost
 from oxbench.findings.reuse import Reuse
+from oxbench.findings.sweep_pairs import BEST_CPU, ONE_THREAD, TEXTBOOK
 from oxbench.grouping import distinct, group_by
 from oxbench.plots import axes as ax
 from oxbench.plots.canvas import BLACK, BLUE, GREEN, GREY, HATCHES, ORANGE, Plot, band, dashes, look
 from oxbench.rows import (
     DATA_MODES,
     LAUNCH_MODES,
-    MATRIX_KERNELS,
     Row,
     fastest_by_size,
     longest_sweep,
@@ -36,9 +35,9 @@ def break_even(findings: Findings) -> list[Plot]:
         fenced, lambda o: (o.kernel, o.type, o.gpu)
     ).items():
         against = group_by(same, lambda one: one.against)
-        for opponent, prefix in ((BEST_CPU, ""), (TEXTBOOK, "textbook ")):
-            if verdicts := against.get(opponent):
-                one_thread = against.get(ONE_THREAD, []) if opponent == BEST_CPU else []
+        for baseline, prefix in ((BEST_CPU, ""), (TEXTBOOK, "textbook ")):
+            if verdicts := against.get(baseline):
+                one_thread = against.get(ONE_THREAD, []) if baseline == BEST_CPU else []
                 plots.append(
                     Plot(
                         f"break-even {prefix}{kernel} {type_name}",
@@ -64,25 +63,25 @@ def _draw_break_even(
         (verdicts, "one thread" if alone else "best", {"color": BLACK, "linewidth": 2}),
         (one_thread, "one thread", {"color": GREY, "linestyle": "--"}),
     ):
-        if cpu := fastest_by_size(row for one in found for _, row in one.rounds):
+        if cpu := fastest_by_size(row for one in found for _, row in one.by_size):
             band(
                 times, list(cpu), [row.time for row in cpu.values()], label=f"CPU, {label}", **style
             )
     for one in verdicts:
-        sizes, style = [gpu.n for gpu, _ in one.rounds], _mode_look(one.data)
+        sizes, style = [gpu.n for gpu, _ in one.by_size], _mode_look(one.data)
         outcome = offload.verdict(one).split(" (")[0].split(",")[0]
         outcome = f"from {outcome}" if one.verdict == "from" else outcome
-        label = f"GPU, {one.data}: {outcome}"
-        band(times, sizes, [gpu.time for gpu, _ in one.rounds], label=label, **style)
+        label = f"{offload.device_noun(one)}, {one.data}: {outcome}"
+        band(times, sizes, [gpu.time for gpu, _ in one.by_size], label=label, **style)
         band(ratios, sizes, one.speedups, **style)
         if one.crossing:
             for panel in (times, ratios):
                 panel.axvline(one.crossing, color=style["color"], linestyle=":", linewidth=1)
             ratios.plot(one.crossing, 1, "o", markersize=9, fillstyle="none", color=style["color"])
     ratios.axhline(1, color=BLACK, linewidth=1)
-    ax.size_x(ratios, verdicts[0].kernel in MATRIX_KERNELS)
+    ax.size_x(ratios, verdicts[0].kind)
     ax.log_y(times, "time per call", ax.seconds)
-    ax.log_y(ratios, "GPU speed-up\n(above 1 it wins)")
+    ax.log_y(ratios, f"{offload.device_noun(*verdicts)} speed-up\n(above 1 it wins)")
 
 
 def reuse(findings: Findings) -> list[Plot]:
@@ -122,7 +121,7 @@ def _draw_reuse(curves: list[Reuse], axes: Axes) -> None:
             markerfacecolor="white" if index else None,
             **_mode_look(one.data),
         )
-    ax.size_x(axes, curves[0].kernel in MATRIX_KERNELS)
+    ax.size_x(axes, curves[0].kind)
     ax.log_y(axes, "calls on resident data")
 
 
@@ -133,7 +132,8 @@ def phases(findings: Findings) -> list[Plot]:
         if row.in_size_sweep and row.upload_s + row.compute_s + row.download_s > 0
     ]
     plots = []
-    for (kernel, type_name), same in group_by(timed, lambda row: (row.kernel, row.type)).items():
+    sweeps = group_by(timed, lambda row: (row.kernel, row.type, row.device))
+    for (kernel, type_name, _), same in sweeps.items():
         modes = [longest_sweep(r) for r in group_by(same, lambda r: r.data).values()]
         title = f"{kernel} {type_name}: where an offloaded call spends its time"
         draw = partial(_draw_phases, modes)
@@ -165,7 +165,7 @@ def _draw_phases(modes: list[list[Row]], *panels: Axes) -> None:
         axes.grid(False)
     shown = range(len(sizes) - 1, -1, -math.ceil(len(sizes) / 7))
     panels[-1].set_xticks(shown, [ax.power_of_two(sizes[index]) for index in shown])
-    panels[-1].set_xlabel("matrix order n" if modes[0][0].is_matrix else "elements")
+    panels[-1].set_xlabel(ax.size_label(modes[0][0].kind))
 
 
 def launch(findings: Findings) -> list[Plot]:
@@ -185,5 +185,5 @@ def _draw_launch(cost: LaunchCost, axes: Axes) -> None:
         curve = fastest_by_size(row for row in rows if row.n <= largest)
         style = look(position(mode, LAUNCH_MODES)[0])
         band(axes, list(curve), [row.time for row in curve.values()], label=mode, **style)
-    ax.size_x(axes, is_matrix=False)
+    ax.size_x(axes, cost.kind)
     ax.log_y(axes, "time per call", ax.seconds)

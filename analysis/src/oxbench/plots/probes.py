@@ -70,7 +70,7 @@ def _draw_peaks(devices: list[Device], axes: Axes) -> None:
                 y,
                 rate.value,
                 xerr=[[rate.value - rate.low], [rate.high - rate.value]],
-                color=backend_look(device.backend)["color"],
+                color=backend_look(device.rows[0])["color"],
                 alpha=0.5 if variant == "scalar" else 1,
                 error_kw={"linewidth": 0.8},
             )
@@ -107,9 +107,9 @@ def _draw_sweep(system: System, devices: list[Device], probe: str, axes: Axes) -
                 label=" ".join(filter(None, words)),
                 linestyle=dashes(index),
                 markerfacecolor="white" if index else None,
-                **backend_look(device.backend),
+                **backend_look(device.rows[0]),
             )
     ax.log_x(axes, sweep.x_label, sweep.x_name)
     ax.log_y(axes, sweep.y_label)
     if probe == "latency":
-        ax.mark_x(axes, cache_sizes(system, {device.backend for device in devices}))
+        ax.mark_x(axes, cache_sizes(system, {device.device for device in devices}))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from functools import partial
 
 from matplotlib.axes import Axes
@@ -11,9 +12,10 @@ from oxbench.findings import Findings
 from oxbench.findings.rates import BestRate
 from oxbench.grouping import distinct, group_by
 from oxbench.plots import axes as ax
-from oxbench.plots.canvas import Plot, backend_look, band, hatches, look
+from oxbench.plots.canvas import Plot, backend_look, band, dashes, hatches, look
 from oxbench.rows import Row, longest_sweep
 from oxbench.systems import System
+from oxbench.terminal import printable
 from oxbench.wording import names
 
 _DASHES = {"tuned": "-", "vendor": "--", "portable": "-.", "naive": ":"}
@@ -27,12 +29,12 @@ def side_by_side(found: list[Findings]) -> list[Plot]:
         (series(findings, best), best)
         for findings in found
         for best in findings.best_rates
-        if not best.row.disturbances
+        if best.rate.value > 0 and not best.row.disturbances
     ]
     plots = []
-    for same in group_by(bars, lambda bar: (bar[1].row.is_vector, bar[1].type)).values():
+    for same in group_by(bars, lambda bar: (bar[1].kind, bar[1].type, bar[1].unit)).values():
         first = same[0][1]
-        what = f"{first.type} {'vector' if first.row.is_vector else 'matrix'} kernels"
+        what = f"{first.type} {first.kind} kernels"
         in_cache = any("in-cache" in best.notes for _, best in same)
         if len(same) > 1:
             plots.append(
@@ -52,7 +54,7 @@ def _draw_bars(bars: list[tuple[str, BestRate]], by_backend: bool, axes: Axes) -
     patterns = hatches(len(series))
     ticks, y = {}, 0.0
     for (kernel, type_name), group in group_by(bars, lambda b: (b[1].kernel, b[1].type)).items():
-        ticks[f"{kernel} {type_name}"] = y + (len(group) - 1) / 2
+        ticks[textwrap.fill(printable(f"{kernel} {type_name}"), 24)] = y + (len(group) - 1) / 2
         for name, best in group:
             index, rate = series.index(name), best.rate
             axes.barh(
@@ -60,7 +62,7 @@ def _draw_bars(bars: list[tuple[str, BestRate]], by_backend: bool, axes: Axes) -
                 rate.value,
                 height=0.92,
                 xerr=[[rate.value - rate.low], [rate.high - rate.value]],
-                color=(backend_look(best.backend) if by_backend else look(index))["color"],
+                color=(backend_look(best.row) if by_backend else look(index))["color"],
                 hatch=patterns[index],
                 edgecolor="white",
                 linewidth=0,
@@ -68,9 +70,9 @@ def _draw_bars(bars: list[tuple[str, BestRate]], by_backend: bool, axes: Axes) -
                 label=name,
             )
             text = f" {units.number(rate.value)}{'*' if 'in-cache' in best.notes else ''}"
-            text += names.team(best.backend, best.threads, best.ranks).replace(best.backend, " ")
+            text += names.backend_and_counts(best).replace(best.backend, " ")
             text += "".join(f" {mode}" for mode in names.unusual(best.variant, best.data))
-            axes.text(rate.high, y, text, va="center_baseline", fontsize=8)
+            axes.text(rate.high, y, printable(text), va="center_baseline", fontsize=8)
             y += 1
         y += 0.6
     axes.set_yticks(list(ticks.values()), list(ticks))
@@ -89,23 +91,28 @@ def against_size(findings: Findings) -> list[Plot]:
     ]
     plots = []
     for (kernel, type_name), same in group_by(rows, lambda row: (row.kernel, row.type)).items():
-        sweeps = group_by(same, lambda row: (row.backend, row.variant)).values()
+        # A custom kernel may have no flops at its smallest sizes.
+        unit = max(same, key=lambda row: row.n).unit
+        rated = (row for row in same if row.work > 0 and row.unit == unit)
+        sweeps = group_by(rated, lambda row: (row.backend, row.variant)).values()
         curves = [longest_sweep(sweep) for sweep in sweeps]
         if any(len(curve) > 2 for curve in curves):
             draw = partial(_draw_sizes, findings.system, curves)
             caption = "Dotted lines mark where the arrays outgrow one cache of each level."
+            caption = "" if same[0].is_custom else caption
             plots.append(Plot(f"rate {kernel} {type_name}", f"{kernel} {type_name}", draw, caption))
     return plots
 
 
-def cache_sizes(system: System, backends: set[str]) -> dict[str, float]:
-    caches = {f"L{level}": f"cpu_l{level}_bytes" for level in (1, 2, 3) if backends - {"cuda"}}
-    if "cuda" in backends:
+def cache_sizes(system: System, devices: set[str]) -> dict[str, float]:
+    caches = {f"L{level}": f"cpu_l{level}_bytes" for level in (1, 2, 3) if "host" in devices}
+    if "gpu" in devices:
         caches["GPU L2"] = "gpu_l2_bytes"
     return {name: system.number(fact) for name, fact in caches.items() if system.number(fact) > 0}
 
 
 def _draw_sizes(system: System, curves: list[list[Row]], axes: Axes) -> None:
+    variants = distinct(curve[0].variant for curve in curves)
     for curve in curves:
         first = curve[0]
         handicaps = ", ".join(distinct(note for row in curve for note in row.handicaps))
@@ -114,17 +121,17 @@ def _draw_sizes(system: System, curves: list[list[Row]], axes: Axes) -> None:
             axes,
             [row.n for row in curve],
             [row.rate for row in curve],
-            label=f"{names.team(first.backend, first.threads, first.ranks)} {variant}",
-            linestyle=_DASHES.get(first.variant, "-"),
+            label=f"{names.backend_and_counts(first)} {variant}",
+            linestyle=_DASHES.get(first.variant) or dashes(variants.index(first.variant)),
             markerfacecolor=None if first.variant == "tuned" else "white",
-            **backend_look(first.backend),
+            **backend_look(first),
         )
     row = curves[0][-1]
-    ax.size_x(axes, row.is_matrix)
+    ax.size_x(axes, row.kind)
     ax.log_y(axes, row.unit)
     # DAXPY moves three arrays' worth of bytes but holds two.
     held = row.bytes * (2 / 3 if row.kernel == "daxpy" else 1)
-    caches = cache_sizes(system, {curve[0].backend for curve in curves})
+    caches = cache_sizes(system, {curve[0].device for curve in curves})
     power = 0.5 if row.is_matrix else 1
-    if held > 0:
+    if held > 0 and not row.is_custom:
         ax.mark_x(axes, {name: row.n * (size / held) ** power for name, size in caches.items()})

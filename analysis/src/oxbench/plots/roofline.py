@@ -12,7 +12,7 @@ from oxbench.findings.devices import Device
 from oxbench.findings.rates import best_row
 from oxbench.grouping import distinct, group_by
 from oxbench.plots import axes as ax
-from oxbench.plots.canvas import BLACK, MARKERS, Plot, look
+from oxbench.plots.canvas import BLACK, MARKERS, Plot, legend_label, look
 from oxbench.rows import TYPES, Row, position
 
 
@@ -21,9 +21,10 @@ def rooflines(findings: Findings) -> list[Plot]:
         Plot(
             f"roofline {device.backend}",
             f"Roofline of {device.backend} on {device.hardware}",
-            partial(_draw, device, device.gbytes_per_s.rate),
+            partial(_draw, device, device.gbytes_per_s.rate, _kernels(findings, device)),
             f"The slope is {units.number(device.gbytes_per_s.rate)} GB/s. A marker is a kernel's "
-            "best rate, in its type's colour; a hollow one ran in the cache. Copy has no flops.",
+            "best rate, in its type's colour; a hollow one ran in the cache. A kernel without "
+            "flops, such as copy, has none.",
             height=3.6,
         )
         for device in findings.devices
@@ -35,16 +36,17 @@ def _colour(type_name: str) -> str:
     return str(look(position(type_name, TYPES)[0])["color"])
 
 
-def _kernels(device: Device) -> list[Row]:
-    counted = (r for r in device.rows if r.data == "resident" and r.flops > 0 and r.bytes > 0)
+def _kernels(findings: Findings, device: Device) -> list[Row]:
+    placed = (p.row for p in findings.roofline if p.bound and p.backend == device.backend)
+    rows = [*placed, *device.rows]
+    counted = (r for r in rows if r.data == "resident" and r.flops > 0 and r.bytes > 0)
     kernels = group_by((row for row in counted if not row.is_probe), lambda r: (r.kernel, r.type))
-    return [best_row(rows) for rows in kernels.values()]
+    return [best_row(same) for same in kernels.values()]
 
 
-def _draw(device: Device, bandwidth: float, axes: Axes) -> None:
-    kernels = _kernels(device)
+def _draw(device: Device, bandwidth: float, kernels: list[Row], axes: Axes) -> None:
     roofs = [(name, roof.rate, "peak") for name, roof in device.peak_gflops.items()]
-    matrix_unit = "tensor" if device.on_gpu else "AMX"
+    matrix_unit = {"gpu": "tensor", "host": "AMX"}.get(device.device, "matrix unit")
     roofs += [(name, roof.rate, matrix_unit) for name, roof in device.matrix_unit_gflops.items()]
     highest = max(rate for _, rate, _ in roofs)
     intensities = [row.flops / row.bytes for row in kernels]
@@ -63,13 +65,13 @@ def _draw(device: Device, bandwidth: float, axes: Axes) -> None:
     names = distinct(row.kernel for row in kernels)
     markers = {name: MARKERS[index % len(MARKERS)] for index, name in enumerate(names)}
     for name, marker in markers.items():
-        axes.plot([], [], marker, color=BLACK, markersize=5, label=name)
+        axes.plot([], [], marker, color=BLACK, markersize=5, label=legend_label(name))
     for row, intensity in zip(kernels, intensities):
         axes.plot(
             intensity,
             row.gflops.value,
             markers[row.kernel],
-            markersize=6,
+            markersize=9 if row.is_custom else 6,
             color=_colour(row.type),
             fillstyle="none" if row.has("in-cache") else "full",
         )

@@ -10,10 +10,10 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from oxbench import units
 from oxbench.findings import Findings
-from oxbench.findings.outliers import Heat
+from oxbench.findings.outliers import PeerGroup
 from oxbench.findings.scaling import ScalingCurve
 from oxbench.plots import axes as ax
-from oxbench.plots.canvas import BLACK, BLUE, GREY, RED, Plot, band, look
+from oxbench.plots.canvas import BLACK, BLUE, GREY, RED, Plot, band, legend_label, look
 from oxbench.wording import names, scaling
 
 _MOST_CURVES = 6
@@ -33,7 +33,7 @@ def curves(findings: Findings) -> list[Plot]:
 def _draw_curves(shown: list[ScalingCurve], speedups: Axes, efficiencies: Axes) -> None:
     for index, curve in enumerate(shown):
         counts = [point.count for point in curve.points]
-        label = scaling.label(curve)
+        label = legend_label(scaling.label(curve))
         band(speedups, counts, [p.speedup for p in curve.points], label=label, **look(index))
         band(efficiencies, counts, [p.efficiency for p in curve.points], **look(index))
     points = max((curve.points for curve in shown), key=lambda points: points[-1].count)
@@ -59,21 +59,21 @@ def _draw_curves(shown: list[ScalingCurve], speedups: Axes, efficiencies: Axes) 
 
 def node_check(findings: Findings) -> list[Plot]:
     plots = []
-    for heat in findings.node_check.heats:
-        case = names.cases([heat.entries[0].row.case._replace(scaling="strong")])
-        case += f", {heat.of} run" if heat.of else ""
-        plots.append(Plot(f"ranks {case}", case, partial(_draw_heat, heat), height=2.6))
+    for group in findings.node_check.groups:
+        case = names.cases([group.entries[0].row.case._replace(scaling="strong")])
+        case += f", {group.of} run" if group.of else ""
+        plots.append(Plot(f"ranks {case}", case, partial(_draw_ranks, group), height=2.6))
     return plots
 
 
-def _draw_heat(heat: Heat, axes: Axes) -> None:
-    shares = [entry.time.time_median_s / heat.median_s for entry in heat.entries]
-    limit = heat.limit_s / heat.median_s
+def _draw_ranks(group: PeerGroup, axes: Axes) -> None:
+    shares = [entry.time.time_median_s / group.median_s for entry in group.entries]
+    limit = group.limit_s / group.median_s
     for lags, marker, colour, label in ((False, "o", BLUE, "keeps up"), (True, "X", RED, "lags")):
         places = [place for place, share in enumerate(shares) if (share > limit) == lags]
         if places:
             axes.plot(places, [shares[p] for p in places], marker, color=colour, label=label, ms=6)
-    axes.axhline(1, color=BLACK, linewidth=1, label=f"median, {units.seconds(heat.median_s)}")
+    axes.axhline(1, color=BLACK, linewidth=1, label=f"median, {units.seconds(group.median_s)}")
     axes.axhline(limit, color=GREY, linestyle="--", label="limit")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.set(xlabel="ranks, host by host", ylabel="time over the median")

@@ -15,6 +15,7 @@ def summary(findings: Findings) -> list[Section]:
         trust.left_out(findings),
         health.node_check(findings.node_check),
         rates.best_rates(findings.best_rates),
+        machine.roofline(findings.roofline),
         offload.break_even(findings.break_even),
         offload.reuse(findings.reuse),
         offload.launch(findings.launch),

@@ -50,8 +50,9 @@ def _changes(changes: list[Change]) -> Table:
 def _change(change: Change) -> list[str]:
     old, new = (names.cases([case]) for case in (change.base, change.new))
     remarks = [_VERDICTS[change.verdict], "noise assumed" * change.noise_assumed, *change.notes]
+    common = f"{change.new.kernel} {change.new.type} "
     return [
-        old if old == new else f"{old} -> {' '.join(new.split()[2:])}",
+        old if old == new else f"{old} -> {new.removeprefix(common)}",
         units.seconds(change.base_s),
         units.seconds(change.new_s),
         units.ratio_with_interval(change.speed),
@@ -82,9 +83,8 @@ def _verdict(found: Comparison) -> list[Block]:
     if found.only_in_base or found.only_in_new:
         lines.append(f"Not compared: {found.only_in_base} in BASE and {found.only_in_new} in NEW.")
     if found.disturbed_rows:
-        lines.append(
-            f"Left out: {units.plural(found.disturbed_rows, 'busy or oversubscribed row')}."
-        )
+        rows = units.plural(found.disturbed_rows, "busy, oversubscribed or unoptimised row")
+        lines.append(f"Left out: {rows}.")
     if not found.repeated:
         lines.append(
             f"Caution: with fewer than {LEAST_PASSES} undisturbed passes a side, the noise between "

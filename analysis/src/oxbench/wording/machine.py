@@ -1,4 +1,4 @@
-"""The CPU beside the GPU, and one sentence per probe."""
+"""The CPU beside the GPU, custom kernels under their roofs, and one sentence per probe."""
 
 from __future__ import annotations
 
@@ -7,11 +7,13 @@ from collections.abc import Mapping
 from typing import Callable, TypeVar
 
 from oxbench import units
-from oxbench.document import Section, table
+from oxbench.document import Block, Section, table
 from oxbench.findings import Findings
 from oxbench.findings.devices import Device, Roof, cpu_and_gpu
 from oxbench.findings.probes import Latency, Probes, side
+from oxbench.findings.roofline import RooflinePoint
 from oxbench.rows import TYPES, flop_unit
+from oxbench.wording import names
 
 Result = TypeVar("Result")
 
@@ -63,6 +65,34 @@ def _column(findings: Findings, device: Device) -> dict[str, str]:
         "link, pinned": link("pinned"),
         "link, pageable": link("pageable"),
     }
+
+
+def roofline(points: list[RooflinePoint]) -> Section:
+    def line(point: RooflinePoint) -> list[str]:
+        unit = "GB/s" if point.bound == "memory" else flop_unit(point.type)
+        return [
+            f"{point.kernel} {point.type}",
+            names.backend_and_counts(point),
+            units.count(point.n),
+            units.number(point.flops_per_byte),
+            point.bound or "not known",
+            f"{units.number(point.roof)} {unit}" if point.bound else "",
+            units.percent(point.share_of_roof),
+            ", ".join([*names.unusual(point.variant), *point.notes]),
+        ]
+
+    header = ["kernel", "on", "size", "flops per byte", "bound by", "roof", "reaches", "notes"]
+    caption = "The roof that bounds each custom kernel, and the share of it that it reaches."
+    lines = list(map(line, points))
+    blocks: list[Block] = [table(header, "llrrlrrl", lines, caption)] if points else []
+    if any(point.bound == "memory" and "in-cache" in point.notes for point in points):
+        blocks.append("Memory does not bound a kernel in the cache: measure a larger size.")
+    if not all(point.bound for point in points):
+        blocks.append(
+            "For the roofs, also run `triad` beyond the caches and `peak` in the kernel's type, "
+            "with the same backend, threads, ranks and label."
+        )
+    return Section("Roofline", blocks)
 
 
 def probes(found: Probes) -> Section:

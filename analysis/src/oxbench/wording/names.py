@@ -3,13 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Protocol
 
 from oxbench import units
 from oxbench.grouping import distinct
-from oxbench.rows import MATRIX_KERNELS, Case
+from oxbench.rows import Case, is_threaded
 
 _MODES = ("variant", "data", "launch", "scaling", "placement")
 _USUAL = ("tuned", "resident", "fenced", "strong", "packed", "")
+
+
+class OnBackend(Protocol):
+    @property
+    def backend(self) -> str: ...
+    @property
+    def device(self) -> str: ...
+    @property
+    def threads(self) -> int: ...
+    @property
+    def ranks(self) -> int: ...
 
 
 def unusual(*values: str) -> list[str]:
@@ -17,16 +29,16 @@ def unusual(*values: str) -> list[str]:
     return [value for value in values if value not in _USUAL]
 
 
-def size(kernel: str, shape: tuple[int, int, int]) -> str:
-    return units.shape(shape, kernel in MATRIX_KERNELS)
+def size(kind: str, shape: tuple[int, int, int]) -> str:
+    return units.shape(shape, kind == "matrix")
 
 
-def team(backend: str, threads: int, ranks: int) -> str:
+def backend_and_counts(run: OnBackend) -> str:
     """As in 'cuda', 'openmp 16t' or 'openmp 4r x 8t'."""
-    parts = [f"{ranks}r"] if ranks > 1 else []
-    if backend == "openmp":
-        parts.append(f"{threads}t")
-    return f"{backend} {' x '.join(parts)}".strip()
+    parts = [f"{run.ranks}r"] if run.ranks > 1 else []
+    if is_threaded(run.device, run.backend):
+        parts.append(f"{run.threads}t")
+    return f"{run.backend} {' x '.join(parts)}".strip()
 
 
 def cases(listed: Sequence[Case]) -> str:
@@ -37,11 +49,10 @@ def cases(listed: Sequence[Case]) -> str:
         return ",".join(values) if len(values) <= 4 else f"{values[0]},...,{values[-1]}"
 
     words = [
-        some([case.kernel for case in listed]),
         some([case.type for case in listed]),
-        some([team(case.backend, case.threads, case.ranks) for case in listed]),
+        some([backend_and_counts(case) for case in listed]),
         *(some([getattr(case, name) for case in listed]) for name in _MODES),
-        some([size(case.kernel, case.shape) for case in listed]),
+        some([size(case.kind, case.shape) for case in listed]),
         some([f"@{case.parameter:.0f}" for case in listed if case.parameter is not None]),
     ]
-    return " ".join(unusual(*words))
+    return " ".join([some([case.kernel for case in listed]), *unusual(*words)])

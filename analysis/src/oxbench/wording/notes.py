@@ -7,6 +7,9 @@ MEANINGS = {
     "throttled": "power or heat held the GPU's clock down",
     "busy": "something else was using the cores or the GPU",
     "oversubscribed": "more threads than processors",
+    "unoptimised": "the kernel was compiled without optimisation; build it as Release",
+    "no-reference": "the kernel has no reference, so this backend's result was only checked for "
+    "being finite, written and repeatable",
     "narrow-binding": "the launcher bound each rank to one core, and left cores idle",
     "shared-gpu": "ranks shared a GPU",
     "reference-blas": "the unoptimised reference BLAS ran, and does not count as the vendor",

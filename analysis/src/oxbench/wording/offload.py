@@ -8,50 +8,56 @@ from oxbench import units
 from oxbench.document import Block, Section, table
 from oxbench.estimate import Estimate
 from oxbench.findings.break_even import BreakEven
-from oxbench.findings.duels import BEST_CPU, ONE_THREAD, TEXTBOOK, Matchup
 from oxbench.findings.launch import LaunchCost
 from oxbench.findings.reuse import Reuse
+from oxbench.findings.sweep_pairs import BEST_CPU, ONE_THREAD, TEXTBOOK, Offload
 from oxbench.grouping import distinct, group_by
 from oxbench.rows import DATA_MODES, LAUNCH_MODES, position
 from oxbench.wording import names
 
-_OPPONENTS = (BEST_CPU, ONE_THREAD, TEXTBOOK)
+_BASELINES = (BEST_CPU, ONE_THREAD, TEXTBOOK)
 
 
-def sides(matchup: Matchup) -> str:
-    gpu = matchup.gpu[:1].upper() + matchup.gpu[1:]
-    if matchup.against == TEXTBOOK:
+def device_noun(*offloads: Offload) -> str:
+    return "GPU" if all(offload.device == "gpu" for offload in offloads) else "device"
+
+
+def sides(offload: Offload) -> str:
+    gpu = offload.gpu[:1].upper() + offload.gpu[1:]
+    if offload.against == TEXTBOOK:
         return f"{gpu} against one CPU thread, both with the naive kernel"
-    if matchup.against == ONE_THREAD:
+    if offload.against == ONE_THREAD:
         return f"{gpu} against one CPU thread"
-    return f"{gpu} against {matchup.cpu}"
+    return f"{gpu} against {offload.cpu}"
 
 
-def warning(matchup: Matchup) -> str:
-    flattering = matchup.against == BEST_CPU and matchup.part_of_cpu
-    return " Warning: that is only part of the CPU, which flatters the GPU." if flattering else ""
+def warning(offload: Offload) -> str:
+    flattering = offload.against == BEST_CPU and offload.part_of_cpu
+    text = f" Warning: that is only part of the CPU, which flatters the {device_noun(offload)}."
+    return text if flattering else ""
 
 
-def mode(matchup: Matchup) -> str:
-    return matchup.data if matchup.launch == "fenced" else matchup.launch
+def mode(offload: Offload) -> str:
+    return offload.data if offload.launch == "fenced" else offload.launch
 
 
 def verdict(found: BreakEven) -> str:
     low, high = ("?" if n is None else units.count(n) for n in (found.low, found.high))
+    size = "size " if found.kind == "custom" else ""
     if found.verdict == "always":
         return "always" if found.high == found.smallest else f"always? (?..{high})"
     if found.verdict == "never" and found.also_wins_at:
         ends = distinct(units.count(found.also_wins_at[end]) for end in (0, -1))
-        return f"only at {'..'.join(ends)}"
+        return f"only at {size}{'..'.join(ends)}"
     if found.verdict == "never":
         sure = found.low == found.largest
-        return f"never, up to {low}" if sure else f"never? ({low}..?)"
-    return f"{units.count(found.size or 0)} ({low}..{high})"
+        return f"never, up to {size}{low}" if sure else f"never? ({low}..?)"
+    return f"{size}{units.count(found.size or 0)} ({low}..{high})"
 
 
 def break_even(found: list[BreakEven]) -> Section:
     blocks: list[Block] = []
-    ordered = sorted(found, key=lambda one: (one.launch != "fenced", _OPPONENTS.index(one.against)))
+    ordered = sorted(found, key=lambda one: (one.launch != "fenced", _BASELINES.index(one.against)))
     for same in group_by(ordered, lambda one: (one.launch == "fenced", sides(one))).values():
         modes = sorted(
             distinct(map(mode, same)), key=lambda m: position(m, DATA_MODES + LAUNCH_MODES)
@@ -64,11 +70,13 @@ def break_even(found: list[BreakEven]) -> Section:
         caption = f"{sides(same[0])}{batched}.{warning(same[0])}"
         blocks.append(table(["kernel", *modes], "l" * (len(modes) + 1), rows, caption))
     if blocks:
+        custom = [one.kind == "custom" for one in found]
+        meaning = "" if all(custom) else " (elements, or a matrix's order)"
         blocks.insert(
             0,
-            "The size (elements, or a matrix's order) from which the GPU wins at every larger "
+            f"The size{meaning} from which the {device_noun(*found)} wins at every larger "
             "measured size. In brackets, where the crossing may lie; ? marks what the noise leaves "
-            "open.",
+            "open." + " A custom kernel's size has the meaning that it gives it." * any(custom),
         )
     return Section("Break-even", blocks)
 
@@ -96,7 +104,7 @@ def reuse(found: list[Reuse]) -> Section:
                     *(calls(points[m].calls) if m in points else "" for m in DATA_MODES[1:]),
                 ]
             )
-        header = ["kernel", "size", "CPU call", "GPU call", *DATA_MODES[1:]]
+        header = ["kernel", "size", "CPU call", f"{device_noun(*same)} call", *DATA_MODES[1:]]
         caption = f"{sides(same[0])}.{warning(same[0])}"
         blocks.append(table(header, "lrrrlll", rows, caption))
     if blocks:
@@ -119,4 +127,6 @@ def launch(found: list[LaunchCost]) -> Section:
     ]
     header = ["kernel", "on", "size", *LAUNCH_MODES]
     caption = "Time per call, when there is almost nothing to do."
+    if any(cost.kind == "custom" for cost in found):
+        caption = "Time per call, at the smallest size that was launched in batches."
     return Section("Launch cost", [table(header, "llrrrr", rows, caption)] if rows else [])

@@ -6,6 +6,7 @@ from oxbench import units
 from oxbench.document import NO_BREAK_SPACE, Section, table
 from oxbench.findings.peers import PeerCase, PeerRatios, Setting, Steps
 from oxbench.findings.rates import BestRate
+from oxbench.grouping import distinct
 from oxbench.rows import VARIANTS
 from oxbench.wording import names
 
@@ -20,8 +21,8 @@ def best_rates(found: list[BestRate]) -> Section:
         rows.append(
             [
                 "" if repeated else f"{best.kernel} {best.type}",
-                names.team(best.backend, best.threads, best.ranks),
-                names.size(best.kernel, best.shape),
+                names.backend_and_counts(best),
+                names.size(best.kind, best.shape),
                 units.number(best.rate.value),
                 best.unit,
                 "withheld" if best.vendor_caution else units.percent(best.share_of_vendor),
@@ -29,10 +30,13 @@ def best_rates(found: list[BestRate]) -> Section:
                 ", ".join(filter(None, [*modes, *best.notes, best.vendor_caution])),
             ]
         )
+        if best.kind == "custom" and best.unit != "GB/s" and best.gbytes_per_s.value > 0:
+            share = units.percent(best.share_of_nominal_bandwidth)
+            rows.append(["", "", "", units.number(best.gbytes_per_s.value), "GB/s", "", share, ""])
     header = ["kernel", "on", "size", "rate", "", "of vendor", "of nominal", "notes"]
-    caption = (
-        "The fastest of oxbench's own code, beyond the caches if measured (t threads, r ranks)."
-    )
+    custom = any(best.kind == "custom" for best in found)
+    code = "each kernel's own variants" if custom else "oxbench's own code"
+    caption = f"The fastest of {code}, beyond the caches if measured (t threads, r ranks)."
     disturbed = any(best.row.disturbances for best in found)
     if disturbed:
         caption = "No undisturbed row is left. These rates do not show what the machine can do."
@@ -41,17 +45,19 @@ def best_rates(found: list[BestRate]) -> Section:
 
 
 def steps(found: list[Steps]) -> Section:
+    columns = distinct([*VARIANTS, *(name for variants in found for name in variants.rates)])
     rows = [
         [
-            *_setting(ladder),
-            names.size(ladder.kernel, ladder.shape),
-            *(units.number(ladder.rates[v]) if v in ladder.rates else "" for v in VARIANTS),
-            ladder.unit,
+            *_setting(variants),
+            names.size(variants.kind, variants.shape),
+            *(units.number(variants.rates[v]) if v in variants.rates else "" for v in columns),
+            variants.unit,
         ]
-        for ladder in found
+        for variants in found
     ]
-    header = ["kernel", "on", "size", *VARIANTS, ""]
-    return Section("From naive to vendor", [table(header, "llrrrrrl", rows)] if rows else [])
+    header = ["kernel", "on", "size", *columns, ""]
+    align = "llr" + "r" * len(columns) + "l"
+    return Section("From naive to vendor", [table(header, align, rows)] if rows else [])
 
 
 def peers(found: list[PeerRatios]) -> Section:
@@ -60,7 +66,7 @@ def peers(found: list[PeerRatios]) -> Section:
             *_setting(ratios),
             units.ratio(ratios.geometric_mean) if len(ratios.cases) > 1 else "",
             ", ".join(
-                f"{names.size(ratios.kernel, case.shape)}:{NO_BREAK_SPACE}" + _ratio(case)
+                f"{names.size(ratios.kind, case.shape)}:{NO_BREAK_SPACE}" + _ratio(case)
                 for case in ratios.cases
             ),
         ]
@@ -86,5 +92,7 @@ def _ratio(case: PeerCase) -> str:
 
 def _setting(setting: Setting) -> list[str]:
     modes = names.unusual(setting.data, setting.launch, setting.scaling)
-    team = names.team(setting.backend, setting.threads, setting.ranks)
-    return [f"{setting.kernel} {setting.type}", " ".join([team, *modes])]
+    return [
+        f"{setting.kernel} {setting.type}",
+        " ".join([names.backend_and_counts(setting), *modes]),
+    ]

@@ -8,6 +8,7 @@ from oxbench import units
 from oxbench.document import Block, Section, Table, table
 from oxbench.findings.scaling import ScalingCurve, ScalingPoint
 from oxbench.grouping import distinct, group_by
+from oxbench.rows import is_threaded
 from oxbench.wording import names
 
 _MOST_COUNTS = 7
@@ -25,7 +26,7 @@ def study(curve: ScalingCurve) -> str:
 def baseline(curve: ScalingCurve) -> str:
     ranks = units.plural(curve.baseline_ranks, "rank")
     threads = units.plural(curve.baseline_threads, "thread")
-    if curve.backend != "openmp":
+    if not is_threaded(curve.device, curve.backend):
         return ranks
     return (
         threads
@@ -35,7 +36,9 @@ def baseline(curve: ScalingCurve) -> str:
 
 
 def label(curve: ScalingCurve) -> str:
-    words = [curve.kernel, curve.type, names.size(curve.kernel, curve.shape)]
+    words = [curve.kernel, curve.type, names.size(curve.kind, curve.shape)]
+    if curve.kind == "custom" and curve.scaling == "weak" and curve.baseline_ranks > 1:
+        words.append(f"(in all, on {curve.baseline_ranks} ranks)")
     words += names.unusual(curve.variant, curve.data, curve.launch)
     if curve.mpi_buffers not in ("", "host"):
         words.append(f"via {curve.mpi_buffers}")
