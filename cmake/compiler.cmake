@@ -7,8 +7,10 @@ elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" OR OXBENCH_CPU_ARCH MATCHES
 else()
   set(cpu_flag -mcpu=${OXBENCH_CPU_ARCH})
 endif()
-# Only code that uses Kokkos is tied to the CPU, so that the rest can start on a login node.
-target_compile_options(Kokkos::kokkoscore INTERFACE ${cpu_flag})
+# Only code that uses Kokkos, in a target without the property OXBENCH_ANY_CPU, is tied to the CPU.
+# So the rest can start on a login node.
+target_compile_options(Kokkos::kokkoscore
+                       INTERFACE "$<$<NOT:$<BOOL:$<TARGET_PROPERTY:OXBENCH_ANY_CPU>>>:${cpu_flag}>")
 
 if(OXBENCH_CPU_ARCH STREQUAL native)
   # "native" reads the same on every node, so make and ccache would reuse another CPU's code. This

@@ -5,25 +5,14 @@ add_library(
   oxbench_core OBJECT
   app/command_line.cpp
   app/info.cpp
-  app/invert.cpp
-  app/invert_accuracy.cpp
-  app/job.cpp
+  benchmarks/invert/accuracy.cpp
   app/list.cpp
   app/program.cpp
   app/progress.cpp
   app/run.cpp
   app/signals.cpp
   app/startup.cpp
-  matrix_io/cells.cpp
-  matrix_io/declarations.cpp
-  matrix_io/delimited.cpp
-  matrix_io/hdf5_matrix.cpp
-  matrix_io/lines.cpp
-  matrix_io/matrix.cpp
-  matrix_io/matrix_file.cpp
-  matrix_io/matrix_market.cpp
-  matrix_io/number.cpp
-  matrix_io/text.cpp
+  harness/session.cpp
   study/deck.cpp
   study/options.cpp
   study/passes.cpp
@@ -35,6 +24,7 @@ add_library(
   measure/call.cpp
   measure/measure.cpp
   measure/sampler.cpp
+  measure/setup.cpp
   measure/statistics.cpp
   results/atomic_file.cpp
   results/console.cpp
@@ -44,24 +34,20 @@ add_library(
   results/results.cpp
   results/store.cpp
   results/table.cpp
-  workloads/make_workload.cpp
-  workloads/summa.cpp
+  benchmarks/gemm/summa.cpp
+  backends/nvml.cpp
   machine/build_facts.cpp
   machine/core_usage.cpp
-  machine/gpu.cpp
   machine/host_blas.cpp
   machine/machine.cpp
   machine/memory.cpp
-  machine/nvml.cpp
   machine/sharing.cpp
   machine/threads.cpp
   machine/topology.cpp
   parallel/communicator.cpp
   parallel/heartbeat.cpp
-  parallel/partition.cpp
   model/fact.cpp
   model/kernel.cpp
-  model/probes.cpp
   model/row.cpp
   model/text.cpp)
 target_include_directories(oxbench_core PUBLIC .)
@@ -75,31 +61,24 @@ target_link_libraries(
 if(OXBENCH_OPENMP)
   target_link_libraries(oxbench_core PRIVATE OpenMP::OpenMP_CXX)
 endif()
+
+# These use Kokkos, but hold no timed loop.
+add_library(oxbench_backends OBJECT backends/executor.cpp backends/host.cpp measure/workload.cpp)
 if(OXBENCH_CUDA)
-  target_link_libraries(oxbench_core PRIVATE CUDA::cudart)
-  set_property(SOURCE machine/build_facts.cpp machine/gpu.cpp APPEND PROPERTY COMPILE_DEFINITIONS OXBENCH_CUDA)
+  target_sources(oxbench_backends PRIVATE backends/cuda.cpp)
 endif()
-if("SERIAL" IN_LIST Kokkos_DEVICES)
-  set_property(SOURCE machine/build_facts.cpp APPEND PROPERTY COMPILE_DEFINITIONS OXBENCH_SERIAL)
-endif()
+target_link_libraries(oxbench_backends PRIVATE oxbench::kernels oxbench_vendor_libraries)
+set_target_properties(oxbench_backends PROPERTIES OXBENCH_ANY_CPU ON)
 
-add_library(
-  oxbench_workloads STATIC
-  workloads/executor.cpp
-  workloads/gemm.cpp
-  workloads/invert.cpp
-  workloads/invert_vendor.cpp
-  workloads/probes/probes.cpp
-  workloads/validation.cpp
-  workloads/vectors.cpp
-  workloads/vendor.cpp)
-target_link_libraries(oxbench_workloads PRIVATE oxbench::kernels oxbench_vendor_libraries)
+add_subdirectory(benchmarks)
 
-# The whole program but main, for the tests too. The core comes first, so that of a template that
-# both instantiate, the linker keeps the copy that runs on any processor.
+# The whole program but main, for the tests too. The benchmarks come last, so that of a template
+# that several instantiate, the linker keeps the copy that runs on any processor.
 add_library(oxbench_program INTERFACE)
-target_sources(oxbench_program INTERFACE $<TARGET_OBJECTS:oxbench_core>)
-target_link_libraries(oxbench_program INTERFACE oxbench_core oxbench_workloads)
+foreach(part core backends descriptions benchmarks)
+  target_sources(oxbench_program INTERFACE $<TARGET_OBJECTS:oxbench_${part}>)
+  target_link_libraries(oxbench_program INTERFACE oxbench_${part})
+endforeach()
 
 add_executable(oxbench app/main.cpp)
 target_link_libraries(oxbench PRIVATE oxbench_program)

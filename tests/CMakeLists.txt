@@ -13,11 +13,10 @@ set_target_properties(fake_nvml PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1)
 
 oxbench_test_program(
   core_tests
-  SOURCES machine/memory_test.cpp machine/nvml_test.cpp machine/sharing_test.cpp
-          matrix_io/text_test.cpp
-          measure/statistics_test.cpp parallel/partition_test.cpp study/plan_test.cpp
-          study/values_test.cpp
-  LIBRARIES oxbench_program fake_nvml GTest::gmock GTest::gtest_main)
+  SOURCES support/core_main.cpp backends/nvml_test.cpp gemm/grid_test.cpp invert/text_test.cpp
+          machine/memory_test.cpp machine/sharing_test.cpp measure/statistics_test.cpp
+          study/plan_test.cpp study/values_test.cpp
+  LIBRARIES oxbench_program fake_nvml GTest::gmock)
 oxbench_test_program(
   kernel_tests
   SOURCES support/kokkos_main.cpp kernels/cpu_blocks_test.cpp kernels/gemm_test.cpp
@@ -26,6 +25,10 @@ oxbench_test_program(
 oxbench_test_program(mpi_tests SOURCES parallel/communicator_test.cpp
                      LIBRARIES oxbench_program GTest::gtest)
 oxbench_test_program(oxbench_faulty SOURCES support/faulty_main.cpp LIBRARIES oxbench_program)
+oxbench_test_program(oxbench_custom SOURCES support/custom_main.cpp
+                     LIBRARIES oxbench_program oxbench::kernels MPI::MPI_CXX)
+oxbench_test_program(stencil SOURCES ../examples/stencil/stencil.cpp
+                     LIBRARIES oxbench_program oxbench::kernels MPI::MPI_CXX)
 
 # The fake NVML must win over a real one in LD_LIBRARY_PATH.
 target_link_options(core_tests PRIVATE LINKER:--disable-new-dtags)

@@ -3,9 +3,9 @@
 #include <CLI/CLI.hpp>
 
 #include "app/info.hpp"
-#include "app/invert.hpp"
 #include "app/list.hpp"
 #include "app/run.hpp"
+#include "benchmarks/invert/command.hpp"
 #include "machine/build_facts.hpp"
 #include "model/errors.hpp"
 #include "study/values.hpp"
@@ -20,12 +20,12 @@ void add_run_option(CLI::App& run, const Option& option, Settings& settings) {
                     long_name](const std::vector<std::string>& values) {
     settings[name] = {values, long_name};
   };
-  if (option.kind == Option::Kind::flag) {
+  if (option.form == Option::Form::flag) {
     run.add_flag_callback(
         long_name, [set] { set({"true"}); }, option.help);
     return;
   }
-  const bool is_list = option.kind == Option::Kind::list;
+  const bool is_list = option.form == Option::Form::list;
   run.add_option_function<std::vector<std::string>>(
          option.name == "output" ? "-o,--output" : long_name, set, option.help)
       ->allow_extra_args(false)
@@ -64,7 +64,7 @@ std::string valid_choices(const CLI::App& app) {
 
 }  // namespace
 
-Command parse_command_line(int argc, char** argv, const WorkloadFactory& factory) {
+Command parse_command_line(int argc, char** argv) {
   CLI::App app("Measures DAXPY, GEMM and STREAM on CPUs and GPUs, on one node or many.", "oxbench");
   app.set_version_flag("--version",
                        "oxbench " + build_facts().version + " (" + build_facts().commit + ")");
@@ -77,8 +77,8 @@ Command parse_command_line(int argc, char** argv, const WorkloadFactory& factory
   for (const Option& option : run_options()) add_run_option(run, option, run_arguments.settings);
   run.footer("A LIST is separated by commas, and a study is the product of its lists.");
   run.callback([&] {
-    command = [run_arguments, factory](const Communicator& world) {
-      return run_command(run_arguments, world, factory);
+    command = [run_arguments](const Communicator& world) {
+      return run_command(run_arguments, world);
     };
   });
 
@@ -86,8 +86,8 @@ Command parse_command_line(int argc, char** argv, const WorkloadFactory& factory
   CLI::App& invert = *app.add_subcommand("invert", "Read a matrix, invert it and write it");
   add_invert_options(invert, invert_arguments);
   invert.callback([&] {
-    command = [invert_arguments, factory](const Communicator& world) {
-      return invert_command(invert_arguments, world, factory);
+    command = [invert_arguments](const Communicator& world) {
+      return invert_command(invert_arguments, world);
     };
   });
 

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "workloads/workload.hpp"
+#include "parallel/communicator.hpp"
 
 namespace oxbench {
 
@@ -11,6 +11,6 @@ using Command = std::function<int(const Communicator& world)>;
 
 // Empty after `--help` and `--version`, which are answered here. A wrong command line gives a
 // command that throws, so that only one rank reports it.
-Command parse_command_line(int argc, char** argv, const WorkloadFactory& factory);
+Command parse_command_line(int argc, char** argv);
 
 }  // namespace oxbench

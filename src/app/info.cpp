@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "app/job.hpp"
+#include "harness/session.hpp"
 #include "model/text.hpp"
 #include "results/console.hpp"
 #include "results/provenance.hpp"
@@ -24,29 +24,29 @@ void print_facts(const char* title, const Facts& facts) {
   }
 }
 
-std::string gpu_text(const Seat& seat) {
-  const std::string gpu = seat.gpu.empty() ? "none" : seat.gpu + " " + seat.gpu_uuid;
-  return seat.visible_devices.empty()
+std::string gpu_text(const Location& location) {
+  const std::string gpu = location.gpu.empty() ? "none" : location.gpu + " " + location.gpu_uuid;
+  return location.visible_devices.empty()
              ? gpu
-             : gpu + " (CUDA_VISIBLE_DEVICES=" + seat.visible_devices + ")";
+             : gpu + " (CUDA_VISIBLE_DEVICES=" + location.visible_devices + ")";
 }
 
 }  // namespace
 
 int info_command(const Communicator& world) {
-  const Machine machine(world, 0);
+  const Machine machine(world, find_devices(), 0);
   if (world.rank() != 0) return 0;
   const Provenance provenance = gather_provenance(machine, {});
   print_facts("build", provenance.build);
   print_facts("machine", provenance.machine);
-  if (!machine.gpu()) print_fact("gpu", "none: " + machine.visible().why_none);
+  if (!machine.gpu()) print_fact("gpu", "none: " + machine.devices().why_no_gpu);
   print_facts("environment", provenance.environment);
 
   constexpr const char* line = "  {:>4}  {:<16} {:<16} {:>7}  {}\n";
   print("placement\n" + fmt::format(line, "rank", "host", "cores", "threads", "gpu"));
   for (const RankPlace& place : rank_places(machine)) {
     print(fmt::format(line, place.rank, visible(place.host), place.cores, place.threads,
-                      visible(gpu_text(machine.seats()[place.rank]))));
+                      visible(gpu_text(machine.locations()[place.rank]))));
   }
   warn_of_narrow_binding(machine);
   return 0;

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 
+#include "backends/executor.hpp"
 #include "machine/build_facts.hpp"
 #include "model/kernel.hpp"
+#include "model/text.hpp"
 #include "results/console.hpp"
 #include "study/values.hpp"
 
@@ -26,16 +28,25 @@ int list_command(const Communicator& world) {
   constexpr const char* line = "{:<12} {:<28} {:<21} {}\n";
   print(fmt::format(line, "kernel", "variants", "types", "operation"));
   for (const Kernel& kernel : kernel_table()) {
-    print(fmt::format(line, kernel.name, words_of(kernel.variants), words_of(kernel.types),
-                      kernel.operation));
-    if (kernel.family != Family::probe) continue;
-    print(fmt::format("{:<12} parameter: {} [{}]\n", "", kernel.probe.parameter,
-                      kernel.probe.default_sweep));
+    print(fmt::format(line, kernel.name, join(kernel.variants, ","),
+                      words_of(kernel.workloads.types), visible(kernel.operation)));
+    if (kernel.parameter.empty()) continue;
+    print(fmt::format("{:<12} parameter: {} [{}]\n", "", visible(kernel.parameter),
+                      kernel.default_parameters));
   }
-  print(fmt::format("\nstream is copy,scale,add,triad,dot\nbackends: {}\n",
-                    words_of(built_backends())));
+  print("\n");
+  for (const std::string& group : group_names()) {
+    std::vector<std::string> members;
+    for (const Kernel& kernel : kernel_table()) {
+      if (kernel.group == group) members.push_back(kernel.name);
+    }
+    print(fmt::format("{} is {}\n", group, join(members, ",")));
+  }
+  print(fmt::format("backends: {}\n", words_of(find_devices().backends)));
   if (build_facts().kokkos_kernels.empty()) {
-    print("this build has no Kokkos Kernels, so the host's vendor rows of gemm are skipped\n");
+    print(
+        "this build has no Kokkos Kernels, so the host's vendor rows of matrix products are "
+        "skipped\n");
   }
   return 0;
 }

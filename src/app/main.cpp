@@ -1,3 +1,3 @@
-#include "app/program.hpp"
+#include "harness/program.hpp"
 
-int main(int argc, char** argv) { return oxbench::run_program(argc, argv, oxbench::make_workload); }
+int main(int argc, char** argv) { return oxbench::run(argc, argv); }

@@ -1,12 +1,14 @@
-#include "app/program.hpp"
+#include "harness/program.hpp"
 
 #include <fmt/format.h>
 
 #include "app/command_line.hpp"
 #include "app/signals.hpp"
+#include "benchmarks/benchmarks.hpp"
 #include "machine/environment.hpp"
 #include "model/errors.hpp"
 #include "results/console.hpp"
+#include "study/values.hpp"
 
 namespace oxbench {
 namespace {
@@ -26,9 +28,17 @@ int fail(const Communicator& world, const std::exception& error, int code) {
 
 }  // namespace
 
-int run_program(int argc, char** argv, const WorkloadFactory& factory) {
+int run(int argc, char** argv, const std::vector<Kernel>& own, std::vector<Kernel> built_in) {
   ignore_write_signals();
-  const Command command = parse_command_line(argc, argv, factory);
+  std::vector<std::string> names;
+  for (const Kernel& kernel : own) names.push_back(built_in.emplace_back(kernel).name);
+  try {
+    register_kernels(std::move(built_in), own.empty() ? usual_kernels : join(names, ","));
+  } catch (const InputError& error) {
+    tell(std::string("oxbench: ") + error.what());
+    return 2;
+  }
+  const Command command = parse_command_line(argc, argv);
   if (!command) return 0;
 
   const MpiSession mpi;

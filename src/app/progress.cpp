@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "model/kernel.hpp"
 #include "model/text.hpp"
 #include "results/console.hpp"
 
@@ -20,25 +21,22 @@ std::string curve_of(const Row& row) {
                      row.parameter, row.ranks);
 }
 
-// The latency probe does no arithmetic.
 double work_of(const Row& row) { return row.flops > 0 ? row.flops : row.bytes; }
 
 // Until a smaller size has been measured: the right order of magnitude, on the slow side.
-double guessed_work_per_s(const Row& row) {
-  if (row.kernel == "latency") return 1e8;
-  if (row.kernel == "ilp") return 5e8;
-  const bool textbook = row.variant == "naive" || row.variant == "scalar";
-  const double per_thread = row.backend == "cuda" ? (textbook ? 200 : 2000) : (textbook ? 0.5 : 20);
-  const double rate = 1e9 * per_thread * double(row.threads * row.ranks);
-  return row.kernel == "concurrency" ? std::min(rate, 5e8 * row.parameter) : rate;
+double guessed_seconds(const Case& c) {
+  if (c.kernel->guessed_seconds) return c.kernel->guessed_seconds(c);
+  const double workers = c.ranks_per_copy() * (c.on_device() ? 100 : c.threads);
+  return std::max(c.kernel->flops(c) / 2e10, c.kernel->bytes(c) / 1e10) / workers;
 }
 
 }  // namespace
 
-void Progress::starting(const Row& planned) {
+void Progress::starting(const Case& c, const Row& planned) {
   const auto known = last_rate_.find(curve_of(planned));
-  const double rate = known != last_rate_.end() ? known->second : guessed_work_per_s(planned);
-  if (const double seconds = work_of(planned) / rate; seconds > long_call_s) {
+  const double seconds =
+      known != last_rate_.end() ? work_of(planned) / known->second : guessed_seconds(c);
+  if (seconds > long_call_s) {
     tell(fmt::format("oxbench: one call of {} may take {} or more. Ctrl-C saves the rows so far.",
                      planned.title(), seconds_text(seconds)));
   }

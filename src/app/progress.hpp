@@ -13,7 +13,7 @@ class Progress {
  public:
   explicit Progress(std::size_t cases) : cases_(cases) {}
 
-  void starting(const Row& planned);
+  void starting(const Case& c, const Row& planned);
   void finished(const Row& row);
 
  private:

@@ -7,9 +7,9 @@
 #include <map>
 #include <optional>
 
-#include "app/job.hpp"
 #include "app/progress.hpp"
 #include "app/signals.hpp"
+#include "harness/session.hpp"
 #include "measure/measure.hpp"
 #include "model/errors.hpp"
 #include "parallel/heartbeat.hpp"
@@ -93,7 +93,7 @@ class Recorder {
   // For each case of the plan, 'y' if it is still to be measured.
   const std::string& wanted() const { return wanted_; }
 
-  void starting(const Row& planned) { progress_.starting(planned); }
+  void starting(const Case& c, const Row& planned) { progress_.starting(c, planned); }
 
   void record(const Row& row) {
     // Stored first, so that a row which the user has seen is never lost to a signal.
@@ -131,10 +131,9 @@ class Recorder {
 
 }  // namespace
 
-int run_command(const RunArguments& arguments, const Communicator& world,
-                const WorkloadFactory& factory) {
+int run_command(const RunArguments& arguments, const Communicator& world) {
   const Request request = read_request(arguments, world);
-  const Machine machine(world, request.threads);
+  const Machine machine(world, find_devices(), request.threads);
   const std::vector<Case> cases = make_plan(request, machine.resources());
   const std::vector<Row> plan = plan_rows(cases, machine.resources());
   if (request.dry_run) {
@@ -148,7 +147,7 @@ int run_command(const RunArguments& arguments, const Communicator& world,
   const auto heartbeat = watch_ranks(request.timeout, world, store);
   const auto kokkos = start_kokkos(machine, world);
   on_rank_zero(world, [&] {
-    const auto uses_threads = [](const Case& c) { return c.backend == Backend::openmp; };
+    const auto uses_threads = [](const Case& c) { return traits(c.backend).threaded; };
     if (std::any_of(cases.begin(), cases.end(), uses_threads)) warn_of_narrow_binding(machine);
     store = &recorder.emplace(request, arguments, machine, plan).store();
   });
@@ -159,8 +158,8 @@ int run_command(const RunArguments& arguments, const Communicator& world,
     if (wanted[i] != 'y') continue;
     Row row;
     try {
-      row = measure(cases[i], machine, world, factory, [&] {
-        if (recorder) recorder->starting(plan[i]);
+      row = measure(cases[i], machine, world, [&] {
+        if (recorder) recorder->starting(cases[i], plan[i]);
       });
     } catch (const std::exception&) {
       if (recorder) recorder->store().save();

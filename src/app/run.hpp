@@ -2,8 +2,8 @@
 
 #include <string>
 
+#include "parallel/communicator.hpp"
 #include "study/options.hpp"
-#include "workloads/workload.hpp"
 
 namespace oxbench {
 
@@ -13,7 +13,6 @@ struct RunArguments {
   std::string command_line;
 };
 
-int run_command(const RunArguments& arguments, const Communicator& world,
-                const WorkloadFactory& factory);
+int run_command(const RunArguments& arguments, const Communicator& world);
 
 }  // namespace oxbench

@@ -63,11 +63,6 @@ void save_before_ending(Store& store, const std::string& cause) {
                    store.save_for_good().string()));
 }
 
-void ignore_write_signals() {
-  std::signal(SIGPIPE, SIG_IGN);
-  std::signal(SIGXFSZ, SIG_IGN);
-}
-
 void Watcher::catch_signals() {
   if (pipe(signal_pipe.data()) != 0) throw std::runtime_error(std::strerror(errno));
   for (const int signal : {SIGINT, SIGTERM, SIGUSR1}) std::signal(signal, send_to_watcher);

@@ -7,6 +7,8 @@
 #include <csignal>
 #include <string_view>
 
+#include "app/signals.hpp"
+
 namespace oxbench {
 namespace {
 
@@ -62,4 +64,11 @@ __attribute__((constructor(101))) void after_libraries() {
 }
 
 }  // namespace
+
+// Calling it also brings this file out of the library into a user's program.
+void ignore_write_signals() {
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+}
+
 }  // namespace oxbench

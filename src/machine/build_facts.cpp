@@ -13,18 +13,4 @@ const BuildFacts& build_facts() {
   return facts;
 }
 
-std::vector<Backend> built_backends() {
-  return {
-#ifdef OXBENCH_SERIAL
-      Backend::serial,
-#endif
-#ifdef _OPENMP
-      Backend::openmp,
-#endif
-#ifdef OXBENCH_CUDA
-      Backend::cuda,
-#endif
-  };
-}
-
 }  // namespace oxbench

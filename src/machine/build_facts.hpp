@@ -2,9 +2,6 @@
 #pragma once
 
 #include <string>
-#include <vector>
-
-#include "model/choices.hpp"
 
 namespace oxbench {
 
@@ -14,6 +11,5 @@ struct BuildFacts {
 };
 
 const BuildFacts& build_facts();
-std::vector<Backend> built_backends();
 
 }  // namespace oxbench

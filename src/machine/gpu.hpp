@@ -1,4 +1,4 @@
-// The GPUs that this process can see. A build without CUDA sees none.
+// What a backend tells about the GPUs that this process can see.
 #pragma once
 
 #include <string>
@@ -9,43 +9,34 @@
 
 namespace oxbench {
 
-struct Gpu {
-  int index = 0;  // among those visible
-  std::string name, uuid;
-  int major = 0, minor = 0;  // compute capability
-  int multiprocessors = 0;
-  double l2_bytes = 0, memory_bytes = 0;
-  double max_clock_mhz = 0, nominal_gbytes_per_s = 0;
-  CpuSet near_cpus;  // empty if unknown
-};
-
-struct VisibleGpus {
-  std::vector<Gpu> gpus;
-  std::string why_none;
-};
-
-VisibleGpus visible_gpus();
-
-// Of the GPU that Kokkos runs on.
-double gpu_free_bytes();
-
 // Multiply-adds per clock and multiprocessor, without tensor cores.
 struct GpuLanes {
   double f64 = absent, f32 = absent, i32 = absent;
 };
 
-GpuLanes gpu_lanes(const Gpu& gpu);
+struct Gpu {
+  int index = 0;  // among those visible
+  std::string name, uuid, driver;
+  int major = 0, minor = 0;  // compute capability
+  int multiprocessors = 0;
+  double l2_bytes = 0, memory_bytes = 0;
+  double max_clock_mhz = 0, nominal_gbytes_per_s = 0;
+  GpuLanes lanes;
+  CpuSet near_cpus;  // empty if unknown
+};
 
-// What NVML reports at this moment; absent without it.
+// What the build can run on here.
+struct Devices {
+  std::vector<Backend> backends;
+  std::vector<Gpu> gpus;
+  std::string why_no_gpu = "this build has no CUDA";
+};
+
+// At one moment; absent where the driver does not say.
 struct GpuState {
   double link_width = absent, clock_mhz = absent, temperature_c = absent;
   bool throttled = false;
   int processes = 0;  // that compute on it, this one included
 };
-
-GpuState gpu_state(const Gpu& gpu);
-// A heavy case leaves the clock held down for a moment. Waits for that to pass, but not for ever.
-void wait_until_unthrottled(const Gpu& gpu, double longest_s = 2);
-std::string gpu_driver_version();
 
 }  // namespace oxbench

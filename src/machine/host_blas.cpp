@@ -15,6 +15,7 @@
 
 #include "machine/build_facts.hpp"
 #include "machine/memory.hpp"
+#include "model/choices.hpp"
 #include "model/errors.hpp"
 #include "model/text.hpp"
 

@@ -4,7 +4,6 @@
 #include <numeric>
 #include <sstream>
 
-#include "machine/build_facts.hpp"
 #include "machine/environment.hpp"
 #include "machine/memory.hpp"
 #include "machine/sharing.hpp"
@@ -21,11 +20,12 @@ CpuSet join(const std::vector<CpuSet>& cores) {
 
 }  // namespace
 
-Machine::Machine(const Communicator& world, int asked_threads) : rank_(world.rank()) {
+Machine::Machine(const Communicator& world, Devices devices, int asked_threads)
+    : rank_(world.rank()), devices_(std::move(devices)) {
   const Communicator node = world.same_node();
   take_cores(node);
   take_gpu(node);
-  gather_seats(world, node);
+  gather_locations(world, node);
   count_resources(world, asked_threads);
 }
 
@@ -44,7 +44,7 @@ void Machine::take_cores(const Communicator& node) {
 void Machine::take_gpu(const Communicator& node) {
   const int my_cpu = *cores_.front().begin();
   std::ostringstream mine;
-  for (const Gpu& gpu : visible_.gpus)
+  for (const Gpu& gpu : devices_.gpus)
     mine << gpu.uuid << ' ' << gpu.near_cpus.count(my_cpu) << ' ';
 
   std::vector<std::vector<GpuOption>> options;
@@ -53,39 +53,39 @@ void Machine::take_gpu(const Communicator& node) {
     options.emplace_back();
     for (GpuOption option; words >> option.uuid >> option.near;) options.back().push_back(option);
   }
-  if (const int taken = share_gpus(options)[node.rank()]; taken >= 0) gpu_ = visible_.gpus[taken];
+  if (const int taken = share_gpus(options)[node.rank()]; taken >= 0) gpu_ = devices_.gpus[taken];
 }
 
-void Machine::gather_seats(const Communicator& world, const Communicator& node) {
-  seats_.resize(world.size());
-  const auto gather = [&](std::string Seat::*field, const std::string& mine) {
+void Machine::gather_locations(const Communicator& world, const Communicator& node) {
+  locations_.resize(world.size());
+  const auto gather = [&](std::string Location::*field, const std::string& mine) {
     const std::vector<std::string> all = world.all_gather(mine);
-    for (int rank = 0; rank < world.size(); ++rank) seats_[rank].*field = all[rank];
+    for (int rank = 0; rank < world.size(); ++rank) locations_[rank].*field = all[rank];
   };
-  gather(&Seat::host, host_name());
-  gather(&Seat::cpu, topology_.facts().model);
-  gather(&Seat::gpu, gpu_ ? gpu_->name : "");
-  gather(&Seat::gpu_uuid, gpu_ ? gpu_->uuid : "");
-  gather(&Seat::visible_devices, variable("CUDA_VISIBLE_DEVICES"));
+  gather(&Location::host, host_name());
+  gather(&Location::cpu, topology_.facts().model);
+  gather(&Location::gpu, gpu_ ? gpu_->name : "");
+  gather(&Location::gpu_uuid, gpu_ ? gpu_->uuid : "");
+  gather(&Location::visible_devices, variable("CUDA_VISIBLE_DEVICES"));
 
   const std::vector<std::string> cpus = world.all_gather(to_text(join(cores_)));
   const std::vector<int> first_on_node = world.all_gather(int(node.min(rank_)));
   const std::vector<int> ranks_on_node = world.all_gather(node.rank());
   int nodes = 0;
   for (int rank = 0; rank < world.size(); ++rank) {
-    Seat& seat = seats_[rank];
-    seat.cpus = cpus_from_text(cpus[rank]);
-    seat.rank_on_node = ranks_on_node[rank];
-    seat.node = seat.rank_on_node == 0 ? nodes++ : seats_[first_on_node[rank]].node;
+    Location& location = locations_[rank];
+    location.cpus = cpus_from_text(cpus[rank]);
+    location.rank_on_node = ranks_on_node[rank];
+    location.node = location.rank_on_node == 0 ? nodes++ : locations_[first_on_node[rank]].node;
   }
   resources_.nodes = nodes;
 }
 
 void Machine::count_resources(const Communicator& world, int asked_threads) {
   CpuSet used_on_node;
-  for (const Seat& other : seats_) {
-    if (other.node == seat().node) used_on_node.insert(other.cpus.begin(), other.cpus.end());
-    ranks_on_gpu_ += int(other.gpu_uuid == seat().gpu_uuid);
+  for (const Location& other : locations_) {
+    if (other.node == location().node) used_on_node.insert(other.cpus.begin(), other.cpus.end());
+    ranks_on_gpu_ += int(other.gpu_uuid == location().gpu_uuid);
   }
   int chosen = 0;
   world.agree([&] { chosen = chosen_threads(asked_threads); });
@@ -94,12 +94,12 @@ void Machine::count_resources(const Communicator& world, int asked_threads) {
   narrowly_bound_ = world.max(double(chosen != 1 && cores_.size() == 1 && cores_idle)) > 0;
 
   // Every rank plans for itself, so all must plan from the same numbers.
-  resources_.backends = built_backends();
+  resources_.backends = devices_.backends;
   resources_.ranks = world.size();
   resources_.threads =
       int(world.min(std::min(chosen > 0 ? chosen : int(cores_.size()), most_threads())));
   resources_.core_cache_bytes = world.max(topology_.cache_bytes(cores_.front()));
-  resources_.rank_cache_bytes = world.max(topology_.cache_bytes(seat().cpus));
+  resources_.rank_cache_bytes = world.max(topology_.cache_bytes(location().cpus));
   resources_.node_cache_bytes = world.max(topology_.cache_bytes(used_on_node));
   resources_.node_memory_bytes = world.min(host_memory().total_bytes);
   resources_.gpu_cache_bytes = world.max(gpu_ ? gpu_->l2_bytes : 0);
@@ -107,12 +107,12 @@ void Machine::count_resources(const Communicator& world, int asked_threads) {
 }
 
 std::vector<int> Machine::ranks_for(const Case& c) const {
-  std::vector<int> ranks(seats_.size());
+  std::vector<int> ranks(locations_.size());
   std::iota(ranks.begin(), ranks.end(), 0);
   const auto turn = [&](int rank) {
-    const Seat& seat = seats_[rank];
-    return c.placement == Placement::packed ? std::pair(seat.node, seat.rank_on_node)
-                                            : std::pair(seat.rank_on_node, seat.node);
+    const Location& location = locations_[rank];
+    return c.placement == Placement::packed ? std::pair(location.node, location.rank_on_node)
+                                            : std::pair(location.rank_on_node, location.node);
   };
   std::sort(ranks.begin(), ranks.end(), [&](int a, int b) { return turn(a) < turn(b); });
   ranks.resize(std::min<std::size_t>(c.ranks, ranks.size()));
@@ -122,11 +122,11 @@ std::vector<int> Machine::ranks_for(const Case& c) const {
 
 bool Machine::oversubscribed(const std::vector<int>& ranks, int threads) const {
   const auto same_cpus = std::count_if(ranks.begin(), ranks.end(), [&](int rank) {
-    return seats_[rank].node == seat().node && seats_[rank].cpus == seat().cpus;
+    return locations_[rank].node == location().node && locations_[rank].cpus == location().cpus;
   });
   // OpenMP's own binding starts every such rank on the same first place.
   if (same_cpus > 1 && openmp_binds_threads()) return true;
-  return same_cpus * threads > Index(seat().cpus.size());
+  return same_cpus * threads > Index(location().cpus.size());
 }
 
 void Machine::pin_this_thread(int thread) const {
@@ -136,7 +136,7 @@ void Machine::pin_this_thread(int thread) const {
 }
 
 void Machine::release_this_thread() const {
-  if (!user_controls_binding()) topology_.bind_this_thread(seat().cpus);
+  if (!user_controls_binding()) topology_.bind_this_thread(location().cpus);
 }
 
 }  // namespace oxbench

@@ -12,7 +12,7 @@
 
 namespace oxbench {
 
-struct Seat {
+struct Location {
   std::string host, cpu, gpu, gpu_uuid;
   std::string visible_devices;  // CUDA_VISIBLE_DEVICES
   CpuSet cpus;
@@ -25,13 +25,13 @@ class Machine {
  public:
   // With `asked_threads` zero: what the environment says, or else the cores of the rank that has
   // fewest.
-  Machine(const Communicator& world, int asked_threads);
+  Machine(const Communicator& world, Devices devices, int asked_threads);
 
   const Topology& topology() const { return topology_; }
   const Resources& resources() const { return resources_; }
-  const std::vector<Seat>& seats() const { return seats_; }
-  const Seat& seat() const { return seats_[rank_]; }
-  const VisibleGpus& visible() const { return visible_; }
+  const std::vector<Location>& locations() const { return locations_; }
+  const Location& location() const { return locations_[rank_]; }
+  const Devices& devices() const { return devices_; }
   const std::optional<Gpu>& gpu() const { return gpu_; }
   // How many ranks of this job have taken this rank's GPU.
   int ranks_on_gpu() const { return ranks_on_gpu_; }
@@ -52,15 +52,15 @@ class Machine {
  private:
   void take_cores(const Communicator& node);
   void take_gpu(const Communicator& node);
-  void gather_seats(const Communicator& world, const Communicator& node);
+  void gather_locations(const Communicator& world, const Communicator& node);
   void count_resources(const Communicator& world, int asked_threads);
 
   int rank_;
   Topology topology_;
   std::vector<CpuSet> cores_;
-  VisibleGpus visible_ = visible_gpus();
+  Devices devices_;
   std::optional<Gpu> gpu_;
-  std::vector<Seat> seats_;
+  std::vector<Location> locations_;
   Resources resources_;
   int ranks_on_gpu_ = 0;
   bool narrowly_bound_ = false;

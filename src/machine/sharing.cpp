@@ -4,7 +4,7 @@
 #include <map>
 #include <utility>
 
-#include "parallel/partition.hpp"
+#include "model/case.hpp"
 
 namespace oxbench {
 

@@ -1,14 +1,13 @@
 #include "measure/call.hpp"
 
 #include <algorithm>
+#include <utility>
 
+#include "model/errors.hpp"
 #include "model/stopwatch.hpp"
 
 namespace oxbench {
 namespace {
-
-bool is_read(const Operand& operand) { return operand.access != Access::write; }
-bool is_written(const Operand& operand) { return operand.access != Access::read; }
 
 // A piece is large enough to copy at the link's full rate, and for GEMM to fill its tiles. Its
 // edges keep vectors aligned.
@@ -21,47 +20,60 @@ std::vector<Piece> cut_into_pieces(Index slices, std::size_t bytes) {
   std::vector<Piece> pieces;
   for (int index = 0; index < count; ++index) {
     const Range part = part_of(granules, count, index);
-    pieces.push_back(
-        {{part.begin * granule, std::min(slices, part.end * granule)}, index, index % lane_count});
+    pieces.push_back({{part.begin * granule, std::min(slices, part.end * granule)},
+                      index,
+                      index % stream_count});
   }
   return pieces;
 }
 
 }  // namespace
 
-Caller::Caller(const Case& c, Workload& workload)
-    : data_(c.data),
-      launch_(c.launch),
+Caller::Caller(Workload& workload)
+    : data_(workload.setup.c.data),
+      launch_(workload.setup.c.launch),
       workload_(workload),
-      executor_(make_executor(c.backend)),
-      whole_{{0, workload.slice_count()}} {
+      executor_(executor(workload.setup.c.backend)),
+      whole_(workload.whole()) {
   if (data_ == Data::resident) return;
+  const Memory where = data_ == Data::pageable ? Memory::host : Memory::pinned;
   std::size_t sliced_bytes = 0;
-  for (const Operand& operand : workload.operands()) {
-    if (operand.access == Access::deliver || operand.bytes == 0) continue;
-    mirrors_.push_back(
-        {operand, executor_->allocate_on_host(operand.bytes, data_ != Data::pageable)});
-    if (operand.slice_bytes > 0) sliced_bytes += operand.bytes;
+  for (const Buffer& array : *workload.setup.arrays) {
+    if (array.access == Access::reduce || array.access == Access::scratch || array.size() == 0)
+      continue;
+    mirrors_.push_back({array, executor_.allocate("oxbench::host", array.size_bytes(), where)});
+    if (array.sliced) sliced_bytes += array.size_bytes();
   }
-  pieces_ = cut_into_pieces(workload.slice_count(), sliced_bytes);
+  if (sliced_bytes > 0) pieces_ = cut_into_pieces(whole_.slices.size(), sliced_bytes);
 }
 
 void Caller::reset() {
   workload_.reset();
   for (const Mirror& mirror : mirrors_) copy(mirror, Direction::download, whole_);
   poison_backend();
-  executor_->fence(0);
+  executor_.fence_all();
 }
 
 void Caller::prepare(int calls) {
   calls_ = calls;
   if (launch_ != Launch::graph) return;
-  replay_ = executor_->record([&] {
+  replay_ = executor_.record([&] {
     for (int call = 0; call < calls; ++call) workload_.launch(whole_);
   });
+  if (!replay_ && workload_.setup.share().size() > 0) {
+    throw CannotRun(
+        "the launch starts nothing on the instance that it is given, so no graph can record it");
+  }
 }
 
 Phases Caller::run() {
+  if (std::exchange(has_run_, true)) return make_calls();
+  Phases phases;
+  executor_.run_confined([&] { phases = make_calls(); });
+  return phases;
+}
+
+Phases Caller::make_calls() {
   Phases phases;
   const double communicated = workload_.communication_seconds();
   if (replay_) {
@@ -70,15 +82,15 @@ Phases Caller::run() {
     for (int call = 0; call < calls_; ++call) {
       if (data_ == Data::resident) {
         workload_.launch(whole_);
-        if (launch_ == Launch::fenced) executor_->fence(0);
-      } else if (data_ == Data::pipelined) {
+        if (launch_ == Launch::fenced) executor_.fence_all();
+      } else if (data_ == Data::pipelined && !pieces_.empty()) {
         call_pipelined();
       } else {
         call_in_phases(phases);
       }
     }
   }
-  if (launch_ != Launch::fenced) executor_->fence(0);
+  if (launch_ != Launch::fenced) executor_.fence_all();
   phases.communication = workload_.communication_seconds() - communicated;
   return phases;
 }
@@ -87,67 +99,72 @@ Verdict Caller::check() {
   // The workload judges its own arrays, so they are wiped and given what the host received.
   poison_backend();
   for (const Mirror& mirror : mirrors_) copy(mirror, Direction::upload, whole_);
-  executor_->fence(0);
+  executor_.fence_all();
   return workload_.check();
 }
 
 void Caller::call_in_phases(Phases& phases) {
   const Stopwatch uploading;
   for (const Mirror& mirror : mirrors_) {
-    if (is_read(mirror.operand)) copy(mirror, Direction::upload, whole_);
+    if (mirror.array.is_input()) copy(mirror, Direction::upload, whole_);
   }
-  executor_->fence(0);
+  executor_.fence_all();
   phases.upload += uploading.seconds();
 
   workload_.launch(whole_);
-  executor_->fence(0);
+  executor_.fence_all();
 
   const Stopwatch downloading;
   for (const Mirror& mirror : mirrors_) {
-    if (is_written(mirror.operand)) copy(mirror, Direction::download, whole_);
+    if (mirror.array.is_output()) copy(mirror, Direction::download, whole_);
   }
-  executor_->fence(0);
+  executor_.fence_all();
   phases.download += downloading.seconds();
 }
 
 void Caller::call_pipelined() {
   for (const Mirror& mirror : mirrors_) {
-    if (is_read(mirror.operand) && mirror.operand.slice_bytes == 0) {
+    if (mirror.array.is_input() && !mirror.array.sliced) {
       copy(mirror, Direction::upload, whole_);
-      if (pieces_.size() > 1) executor_->fence(0);
+      if (pieces_.size() > 1) executor_.fence_all();
     }
   }
   for (const Piece& piece : pieces_) {
     for (const Mirror& mirror : mirrors_) {
-      if (is_read(mirror.operand) && mirror.operand.slice_bytes > 0) {
+      if (mirror.array.is_input() && mirror.array.sliced) {
         copy(mirror, Direction::upload, piece);
       }
     }
     workload_.launch(piece);
     for (const Mirror& mirror : mirrors_) {
-      if (is_written(mirror.operand)) copy(mirror, Direction::download, piece);
+      if (mirror.array.is_output() && mirror.array.sliced) copy(mirror, Direction::download, piece);
     }
   }
-  for (int lane = 0; lane < std::min(lane_count, int(pieces_.size())); ++lane)
-    executor_->fence(lane);
+  executor_.fence_all();
+  for (const Mirror& mirror : mirrors_) {
+    if (!mirror.array.is_output() || mirror.array.sliced) continue;
+    copy(mirror, Direction::download, whole_);
+    executor_.fence_all();
+  }
 }
 
 void Caller::copy(const Mirror& mirror, Direction direction, const Piece& piece) {
-  const std::size_t slice = mirror.operand.slice_bytes;
+  const std::size_t slice =
+      mirror.array.sliced ? mirror.array.size_bytes() / mirror.array.slices() : 0;
   const std::size_t offset = piece.slices.begin * slice;
-  const std::size_t bytes = slice > 0 ? piece.slices.size() * slice : mirror.operand.bytes;
-  char* const backend = static_cast<char*>(mirror.operand.data) + offset;
+  const std::size_t bytes = slice > 0 ? piece.slices.size() * slice : mirror.array.size_bytes();
+  char* const backend = static_cast<char*>(mirror.array.data()) + offset;
   char* const host = static_cast<char*>(mirror.host.get()) + offset;
   if (direction == Direction::upload) {
-    executor_->upload(piece.lane, backend, host, bytes);
+    executor_.upload(piece.stream, backend, host, bytes);
   } else {
-    executor_->download(piece.lane, host, backend, bytes);
+    executor_.download(piece.stream, host, backend, bytes);
   }
 }
 
 void Caller::poison_backend() {
   for (const Mirror& mirror : mirrors_)
-    executor_->poison(mirror.operand.data, mirror.operand.bytes);
+    executor_.poison(mirror.array.data(), mirror.array.size_bytes());
 }
 
 }  // namespace oxbench

@@ -5,8 +5,8 @@
 #include <memory>
 #include <vector>
 
-#include "workloads/executor.hpp"
-#include "workloads/workload.hpp"
+#include "backends/executor.hpp"
+#include "measure/workload.hpp"
 
 namespace oxbench {
 
@@ -17,7 +17,7 @@ struct Phases {
 
 class Caller {
  public:
-  Caller(const Case& c, Workload& workload);
+  explicit Caller(Workload& workload);
 
   // Fresh inputs where the data mode expects them, and NaN everywhere else.
   void reset();
@@ -30,11 +30,12 @@ class Caller {
 
  private:
   struct Mirror {
-    Operand operand;
+    const Buffer& array;
     std::shared_ptr<void> host;
   };
   enum class Direction { upload, download };
 
+  Phases make_calls();
   void call_in_phases(Phases& phases);
   void call_pipelined();
   void copy(const Mirror& mirror, Direction direction, const Piece& piece);
@@ -43,12 +44,13 @@ class Caller {
   Data data_;
   Launch launch_;
   Workload& workload_;
-  std::unique_ptr<Executor> executor_;
+  Executor& executor_;
   Piece whole_;
   std::vector<Mirror> mirrors_;
   std::vector<Piece> pieces_;
   int calls_ = 1;
   std::function<void()> replay_;
+  bool has_run_ = false;
 };
 
 }  // namespace oxbench

@@ -30,7 +30,8 @@ constexpr double least_active_share = 0.6;
 
 // What one rank found.
 struct Report {
-  Verdict verdict;
+  double error = absent, checksum = 0;
+  bool independent = true;
   GpuState gpu;
   double median = absent;
   double upload = absent, compute = absent, download = absent, communication = absent;
@@ -38,7 +39,7 @@ struct Report {
   bool oversubscribed = false;
   bool gpu_was_busy = false;
 
-  bool passed() const { return verdict.error <= 1; }
+  bool passed() const { return error <= 1; }
 
   // Threads that are too many for their cores keep each other waiting, which has its own note.
   bool busy() const {
@@ -73,9 +74,9 @@ class Measurement {
               const Communicator& group, Row& row)
       : c_(c), machine_(machine), ranks_(ranks), group_(group), row_(row) {}
 
-  void run(const WorkloadFactory& factory, const std::function<void()>& on_start) {
-    const Team team(c_.scaling == Scaling::replicated ? Communicator::self() : group_);
-    const bool host_library = c_.variant == Variant::vendor && c_.backend != Backend::cuda;
+  void run(const std::function<void()>& on_start) {
+    const Communicator sharing = c_.scaling == Scaling::replicated ? Communicator::self() : group_;
+    const bool host_library = c_.calls_vendor() && !c_.on_device();
     std::optional<BlasThreads> blas_threads;
 
     std::unique_ptr<Workload> workload;
@@ -88,36 +89,42 @@ class Measurement {
     }
     on_start();
     if (!all_agree([&] {
-          workload = factory({c_, team, exceeds_cache()});
-          caller.emplace(c_, *workload);
+          workload = c_.kernel->workloads.make({c_, sharing, exceeds_cache()});
+          caller.emplace(*workload);
         })) {
       return;
     }
 
     // OpenMP replaces its threads after a smaller team has run, so they are pinned for each case.
     // A library may do that in mid-call, and the new threads inherit the main thread's binding.
-    on_each_thread([&](int thread) { machine_.pin_this_thread(thread); });
+    pin_threads(machine_);
     if (host_library && c_.threads > 1) machine_.release_this_thread();
 
     Sampler sampler(c_, group_, caller.value());
-    if (c_.backend == Backend::cuda) wait_until_unthrottled(machine_.gpu().value());
-    const GpuState gpu_before = read_gpu();
+    Executor& backend = executor(c_.backend);
+    backend.wait_until_unthrottled();
+    const GpuState gpu_before = backend.gpu_state();
     const std::vector<Sample> samples = sampler.sample();
     Report mine;
-    mine.gpu = read_gpu();
+    mine.gpu = backend.gpu_state();
     mine.gpu_was_busy =
         std::max(gpu_before.processes, mine.gpu.processes) > machine_.ranks_on_gpu();
     mine.cores = sampler.core_usage();
-    mine.verdict = sampler.validate();
+    const Verdict verdict = sampler.validate();
+    mine.error = verdict.error;
+    mine.checksum = verdict.checksum;
+    mine.independent = verdict.independent;
     mine.oversubscribed = machine_.oversubscribed(ranks_, c_.threads);
-    if (!std::isnan(mine.verdict.error)) add_medians(samples, mine);
+    if (!std::isnan(mine.error)) add_medians(samples, mine);
 
     const std::vector<Report> reports = group_.all_gather(mine);
     const bool valid = all_agree([&] {
       sampler.rethrow();
       if (mine.passed()) return;
-      throw std::runtime_error(fmt::format(
-          "wrong result: the residual is {:.3g} times the tolerance", mine.verdict.error));
+      const std::string residual =
+          fmt::format("the residual is {:.3g} times the tolerance", mine.error);
+      throw std::runtime_error("wrong result: " +
+                               (verdict.reason.empty() ? residual : verdict.reason));
     });
     if (row_.status == "skipped") return;
     record_ranks(reports);
@@ -139,36 +146,32 @@ class Measurement {
     }
   }
 
-  GpuState read_gpu() const {
-    return c_.backend == Backend::cuda ? gpu_state(machine_.gpu().value()) : GpuState{};
-  }
-
   bool exceeds_cache() const {
     return c_.ranks * row_.memory_bytes >= 2 * machine_.resources().cache_bytes(c_);
   }
 
   void record_ranks(const std::vector<Report>& reports) {
-    const bool on_gpu = c_.backend == Backend::cuda;
+    const bool on_gpu = c_.on_device();
+    const bool is_integer = traits(c_.type).is_integer();
     std::set<int> nodes;
     double checksum = 0;
     std::uint64_t integer_checksum = 0;
     for (std::size_t i = 0; i < reports.size(); ++i) {
       const Report& report = reports[i];
-      const Seat& seat = machine_.seats()[ranks_[i]];
-      nodes.insert(seat.node);
-      row_.rank_times.push_back({ranks_[i], seat.host, seat.cpu, on_gpu ? seat.gpu : "",
-                                 on_gpu ? seat.gpu_uuid : "", report.passed() ? "ok" : "failed",
+      const Location& location = machine_.locations()[ranks_[i]];
+      nodes.insert(location.node);
+      row_.rank_times.push_back({ranks_[i], location.host, location.cpu, on_gpu ? location.gpu : "",
+                                 on_gpu ? location.gpu_uuid : "", report.passed() ? "ok" : "failed",
                                  report.passed() ? report.median : absent, report.gpu.link_width,
                                  report.gpu.clock_mhz, report.gpu.temperature_c});
-      row_.error = std::fmax(row_.error, report.verdict.error);
+      row_.error = std::fmax(row_.error, report.error);
       row_.gpu_clock_mhz = std::fmin(row_.gpu_clock_mhz, report.gpu.clock_mhz);
       if (int(i) >= c_.ranks_per_copy()) continue;
-      checksum += report.verdict.checksum;
-      if (c_.type == Type::i32) integer_checksum += std::uint64_t(report.verdict.checksum);
+      checksum += report.checksum;
+      if (is_integer) integer_checksum += std::uint64_t(report.checksum);
     }
     row_.nodes = Index(nodes.size());
-    row_.checksum =
-        c_.type == Type::i32 ? double(integer_checksum % integer_checksum_modulus) : checksum;
+    row_.checksum = is_integer ? double(integer_checksum % integer_checksum_modulus) : checksum;
   }
 
   void record_times(const std::vector<Sample>& samples, const std::vector<Report>& reports) {
@@ -199,8 +202,7 @@ class Measurement {
   }
 
   bool vendor_left_threads_idle(const Report& report) const {
-    return c_.variant == Variant::vendor && c_.threads > 1 &&
-           report.compute > shortest_threaded_call_s &&
+    return c_.calls_vendor() && c_.threads > 1 && report.compute > shortest_threaded_call_s &&
            report.cores.active_threads < least_active_share * c_.threads;
   }
 
@@ -210,15 +212,18 @@ class Measurement {
     };
     std::set<std::string> gpus;
     for (const RankTime& rank : row_.rank_times) gpus.insert(rank.gpu_uuid);
-    if (c_.kernel->works_on_vectors() && !exceeds_cache()) row_.add_note("in-cache");
+    const bool may_stream = c_.kernel->kind == Kind::vector || c_.kernel->kind == Kind::custom;
+    if (may_stream && !exceeds_cache()) row_.add_note("in-cache");
+    if (any([](const Report& r) { return !r.independent; })) row_.add_note("no-reference");
+    if (!c_.kernel->workloads.optimised) row_.add_note("unoptimised");
     if (any([](const Report& r) { return r.gpu.throttled; })) row_.add_note("throttled");
     if (any([](const Report& r) { return r.busy(); })) row_.add_note("busy");
     if (any([&](const Report& r) { return vendor_left_threads_idle(r); })) {
       row_.add_note("idle-vendor-threads");
     }
     if (any([](const Report& r) { return r.oversubscribed; })) row_.add_note("oversubscribed");
-    if (c_.backend == Backend::openmp && machine_.narrowly_bound()) row_.add_note("narrow-binding");
-    if (c_.backend == Backend::cuda && int(gpus.size()) < c_.ranks) row_.add_note("shared-gpu");
+    if (traits(c_.backend).threaded && machine_.narrowly_bound()) row_.add_note("narrow-binding");
+    if (c_.on_device() && int(gpus.size()) < c_.ranks) row_.add_note("shared-gpu");
   }
 
   const Case& c_;
@@ -230,6 +235,12 @@ class Measurement {
 
 }  // namespace
 
+void pin_threads(const Machine& machine) {
+  executor(host_backends().back()).in_parts(machine.resources().threads, [&](Range one) {
+    machine.pin_this_thread(int(one.begin));
+  });
+}
+
 Row plan_row(const Case& c, const Resources& resources) {
   Row row = planned_row(c);
   row.nodes = resources.nodes_for(c);
@@ -238,7 +249,7 @@ Row plan_row(const Case& c, const Resources& resources) {
 }
 
 Row measure(const Case& c, const Machine& machine, const Communicator& world,
-            const WorkloadFactory& factory, const std::function<void()>& on_start) {
+            const std::function<void()>& on_start) {
   Row row = plan_row(c, machine.resources());
   row.started = utc_now();
   try {
@@ -251,7 +262,7 @@ Row measure(const Case& c, const Machine& machine, const Communicator& world,
   const std::vector<int> ranks = machine.ranks_for(c);
   const bool takes_part = std::binary_search(ranks.begin(), ranks.end(), world.rank());
   const Communicator group = world.split(int(takes_part));
-  if (takes_part) Measurement(c, machine, ranks, group, row).run(factory, on_start);
+  if (takes_part) Measurement(c, machine, ranks, group, row).run(on_start);
   world.sleeping_barrier();
   return row;
 }

@@ -1,10 +1,13 @@
 #pragma once
 
 #include "machine/machine.hpp"
+#include "measure/workload.hpp"
 #include "model/row.hpp"
-#include "workloads/workload.hpp"
 
 namespace oxbench {
+
+// Binds each host thread to its core.
+void pin_threads(const Machine& machine);
 
 // The row of a case before it runs, with the nodes and memory that it would take.
 Row plan_row(const Case& c, const Resources& resources);
@@ -13,6 +16,6 @@ Row plan_row(const Case& c, const Resources& resources);
 // if this rank broke in a way that leaves others waiting for it. `on_start` is called once the case
 // is known to fit.
 Row measure(const Case& c, const Machine& machine, const Communicator& world,
-            const WorkloadFactory& factory, const std::function<void()>& on_start);
+            const std::function<void()>& on_start);
 
 }  // namespace oxbench

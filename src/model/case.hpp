@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <limits>
 #include <string>
@@ -15,7 +16,20 @@ inline constexpr double absent = std::numeric_limits<double>::quiet_NaN();
 
 struct Kernel;
 
-// C is m by n, and k is summed over. A vector has n elements.
+struct Range {
+  Index begin = 0;
+  Index end = 0;
+
+  Index size() const { return end - begin; }
+};
+
+// Part `index` of `count` nearly equal parts of [0, total). The first are the largest.
+inline Range part_of(Index total, Index count, Index index) {
+  const auto start = [&](Index i) { return i * (total / count) + std::min(i, total % count); };
+  return {start(index), start(index + 1)};
+}
+
+// C is m by n, and k is summed over. A kernel that is not on matrices has its size in n.
 struct Shape {
   Index m = 1;
   Index n = 1;
@@ -32,7 +46,7 @@ struct Budget {
 struct Case {
   const Kernel* kernel = nullptr;
   Backend backend{};
-  Variant variant{};
+  std::string variant;
   Type type{};
   Data data{};
   Launch launch{};
@@ -40,7 +54,7 @@ struct Case {
   Placement placement{};
   std::string size;     // as it was asked for
   Shape shape;          // over all ranks; one copy, if replicated
-  Index parameter = 0;  // of a probe
+  Index parameter = 0;  // if the kernel has one
   int threads = 1;
   int ranks = 1;
   int repeat = 0;  // the pass
@@ -50,6 +64,12 @@ struct Case {
 
   int copies() const { return scaling == Scaling::replicated ? ranks : 1; }
   int ranks_per_copy() const { return ranks / copies(); }
+  // Of the size n, for one of the ranks that share a copy.
+  Range share(int rank) const { return part_of(shape.n, ranks_per_copy(), rank); }
+
+  // Whether the arrays are in another memory than the host's.
+  bool on_device() const { return traits(backend).device != Device::host; }
+  bool calls_vendor() const { return variant == "vendor"; }
 };
 
 }  // namespace oxbench

@@ -6,11 +6,12 @@
 #include <string>
 #include <string_view>
 
+#include "model/types.hpp"
+
 namespace oxbench {
 
-enum class Backend { serial, openmp, cuda };
-enum class Variant { tuned, naive, portable, vendor, scalar, sorted, shuffled };
-enum class Type { f64, f32, i32, f16, bf16 };
+enum class Kind { custom, vector, matrix, network, probe };
+enum class Device { host, gpu, other };
 enum class Data { resident, pageable, pinned, pipelined };
 enum class Launch { fenced, queued, graph };
 enum class Scaling { strong, weak, replicated };
@@ -23,11 +24,31 @@ constexpr auto word_list(Text... text) {
   return std::array<std::string_view, sizeof...(Text)>{text...};
 }
 
-constexpr auto words(Backend) { return word_list("serial", "openmp", "cuda"); }
-constexpr auto words(Variant) {
-  return word_list("tuned", "naive", "portable", "vendor", "scalar", "sorted", "shuffled");
+// What planning needs to know of a backend, whether or not it is in this build.
+enum class Backend { serial, openmp, cuda };
+struct BackendTraits {
+  const char* name;
+  Device device;
+  bool threaded;  // it runs on all of a rank's cores
+};
+inline constexpr BackendTraits backend_table[] = {
+    {"serial", Device::host, false}, {"openmp", Device::host, true}, {"cuda", Device::gpu, false}};
+
+constexpr const BackendTraits& traits(Backend backend) {
+  return backend_table[static_cast<std::size_t>(backend)];
 }
-constexpr auto words(Type) { return word_list("f64", "f32", "i32", "f16", "bf16"); }
+
+template <class Traits, std::size_t Count>
+constexpr auto names_in(const Traits (&table)[Count]) {
+  std::array<std::string_view, Count> names{};
+  for (std::size_t i = 0; i < Count; ++i) names[i] = table[i].name;
+  return names;
+}
+
+constexpr auto words(Backend) { return names_in(backend_table); }
+constexpr auto words(Type) { return names_in(type_table); }
+constexpr auto words(Kind) { return word_list("custom", "vector", "matrix", "network", "probe"); }
+constexpr auto words(Device) { return word_list("host", "gpu", "other"); }
 constexpr auto words(Data) { return word_list("resident", "pageable", "pinned", "pipelined"); }
 constexpr auto words(Launch) { return word_list("fenced", "queued", "graph"); }
 constexpr auto words(Scaling) { return word_list("strong", "weak", "replicated"); }
@@ -39,13 +60,5 @@ template <class Choice>
 std::string word(Choice choice) {
   return std::string(words(choice)[static_cast<std::size_t>(choice)]);
 }
-
-constexpr int element_bytes(Type type) {
-  if (type == Type::f64) return 8;
-  return type == Type::f16 || type == Type::bf16 ? 2 : 4;
-}
-
-// GEMM sums the 16-bit types in f32.
-constexpr int accumulator_bytes(Type type) { return type == Type::f64 ? 8 : 4; }
 
 }  // namespace oxbench

@@ -1,78 +1,125 @@
 #include "model/kernel.hpp"
 
-#include "model/probes.hpp"
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "model/errors.hpp"
 
 namespace oxbench {
 namespace {
 
-double vector_bytes(const Case& c) { return double(c.shape.n) * element_bytes(c.type); }
+std::vector<Kernel> table;
+std::string default_choice;
 
-Cost elementwise_cost(const Case& c) {
-  const Elementwise& each = c.kernel->elementwise;
-  return {double(c.shape.n) * each.flops, each.inputs * vector_bytes(c), vector_bytes(c)};
+void require(bool holds, const Kernel& kernel, const std::string& otherwise) {
+  if (!holds) throw InputError(fmt::format("the kernel '{}' {}", kernel.name, otherwise));
 }
 
-Cost dot_cost(const Case& c) { return {2 * double(c.shape.n), 2 * vector_bytes(c), 0}; }
-
-Cost gemm_cost(const Case& c) {
-  const auto m = double(c.shape.m);
-  const auto n = double(c.shape.n);
-  const auto k = double(c.shape.k);
-  return {2 * m * n * k, (m * k + k * n) * element_bytes(c.type),
-          m * n * accumulator_bytes(c.type)};
+// What an option's list can hold.
+bool is_word(const std::string& name) {
+  return !name.empty() &&
+         name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-_") == name.npos;
 }
 
-Cost invert_cost(const Case& c) {
-  const auto n = double(c.shape.n);
-  return {2 * n * n * n, n * vector_bytes(c), n * vector_bytes(c)};
+void require_complete(const Kernel& k) {
+  require(is_word(k.name) && !k.variants.empty() &&
+              std::all_of(k.variants.begin(), k.variants.end(), is_word),
+          k, "needs a name and variants of lower-case letters, digits, - and _");
+  require(k.flops && k.bytes, k, "needs both `flops` and `bytes`");
+  require(k.arrays && k.workloads.make, k, "needs both `arrays` and `workloads`");
+  require(k.parameter.empty() == k.default_parameters.empty(), k,
+          "needs both `parameter` and `default_parameters`, or neither");
+  require(k.dimensions > 0, k, "needs at least one dimension");
 }
 
-std::vector<Kernel> make_table() {
-  const std::vector real = {Type::f64, Type::f32};
-  const std::vector any_type = {Type::f64, Type::f32, Type::i32, Type::f16, Type::bf16};
-  const std::vector ours = {Variant::tuned, Variant::naive};
-  const std::vector with_vendor = {Variant::tuned, Variant::naive, Variant::vendor};
-  const std::vector every_step = {Variant::tuned, Variant::naive, Variant::portable,
-                                  Variant::vendor};
-  const auto elementwise = [&](auto name, auto operation, const auto& variants, Elementwise each) {
-    return Kernel{name, operation, Family::elementwise, real, variants, elementwise_cost, each};
-  };
-  using D = double;
+void add_once(std::vector<std::string>& names, const std::string& name) {
+  if (!name.empty() && std::count(names.begin(), names.end(), name) == 0) names.push_back(name);
+}
 
-  // clang-format off
-  std::vector<Kernel> table = {
-    //                                              inputs, flops, in place, reference
-    elementwise("copy",  "c = a",       with_vendor, {1, 0, false, [](D, D a, D) { return a; }}),
-    elementwise("scale", "b = s*c",     ours,        {1, 1, false, [](D s, D c, D) { return s * c; }}),
-    elementwise("add",   "c = a + b",   ours,        {2, 1, false, [](D, D a, D b) { return a + b; }}),
-    elementwise("triad", "a = b + s*c", ours,        {2, 2, false, [](D s, D b, D c) { return b + s * c; }}),
-    elementwise("daxpy", "y = s*x + y", with_vendor, {2, 2, true,  [](D s, D x, D y) { return s * x + y; }}),
-    {"dot",  "sum of a*b", Family::dot,  real,     with_vendor, dot_cost},
-    {"gemm", "C = A*B",    Family::gemm, any_type, every_step,  gemm_cost},
-    {"invert", "X = A^-1", Family::invert, real,   {Variant::tuned, Variant::vendor}, invert_cost},
-  };
-  // clang-format on
-  for (const Kernel& probe : probe_kernels()) table.push_back(probe);
-  return table;
+bool lies_within_extents(const Array& array) {
+  bool within = std::max<std::size_t>(array.block.size(), array.sliced) <= array.extents.size() &&
+                array.extents.size() <= 8;
+  for (std::size_t d = 0; within && d < array.extents.size(); ++d) {
+    const Range range = array.range(d);
+    within = 0 <= range.begin && range.begin <= range.end && range.end <= array.extents[d];
+  }
+  return within;
 }
 
 }  // namespace
 
-const std::vector<Kernel>& kernel_table() {
-  static const std::vector<Kernel> table = make_table();
-  return table;
+void register_kernels(std::vector<Kernel> kernels, std::string by_default) {
+  table = std::move(kernels);
+  default_choice = std::move(by_default);
+  const std::vector<std::string> groups = group_names();
+  std::set<std::string> names(groups.begin(), groups.end());
+  for (const Kernel& kernel : table) {
+    require_complete(kernel);
+    require(names.insert(kernel.name).second, kernel, "has a name that is already in use");
+  }
 }
 
-const Kernel* find_kernel(std::string_view name) {
-  for (const Kernel& kernel : kernel_table()) {
+const std::vector<Kernel>& kernel_table() { return table; }
+const std::string& default_kernels() { return default_choice; }
+
+const Kernel* find_kernel(const std::string& name) {
+  for (const Kernel& kernel : table) {
     if (kernel.name == name) return &kernel;
   }
   return nullptr;
 }
 
+std::vector<std::string> group_names() {
+  std::vector<std::string> names;
+  for (const Kernel& kernel : table) add_once(names, kernel.group);
+  return names;
+}
+
+std::vector<std::string> variant_names() {
+  std::vector<std::string> names;
+  for (const Kernel& kernel : table) {
+    for (const std::string& variant : kernel.variants) add_once(names, variant);
+  }
+  return names;
+}
+
+std::vector<Array> arrays_of(const Case& c, int rank) {
+  const Kernel& kernel = *c.kernel;
+  std::vector<Array> arrays = kernel.arrays(c, rank);
+  std::set<std::string> names;
+  for (Array& array : arrays) {
+    if (!array.type && array.opaque_bytes == 0) array.type = c.type;
+    require(names.insert(array.name).second, kernel, "has two arrays called '" + array.name + "'");
+    require(lies_within_extents(array), kernel,
+            "gives '" + array.name + "' a block outside its extents, or over 8 dimensions");
+  }
+  require(std::any_of(arrays.begin(), arrays.end(), std::mem_fn(&Array::is_output)), kernel,
+          "writes no array, so nothing could be checked");
+  return arrays;
+}
+
+Footprint footprint(const Case& c) {
+  double arrays = 0;
+  for (const Array& array : arrays_of(c, 0)) {
+    if (array.access != Access::reduce) arrays += array.bytes();
+  }
+  const Footprint own = c.kernel->own_memory ? c.kernel->own_memory(c) : Footprint{};
+  const double backend = arrays + own.backend_bytes;
+  const double transferred = c.data == Data::resident ? 0 : arrays;
+  const double checking = c.kernel->workloads.checked_on_host ? backend : 0;
+  return {backend, (c.on_device() ? transferred : backend) + own.host_bytes + checking};
+}
+
 bool ranks_communicate(const Case& c) {
-  const Family family = c.kernel->family;
-  return c.ranks_per_copy() > 1 && (family == Family::dot || family == Family::gemm);
+  return c.ranks_per_copy() > 1 && c.kernel->ranks == Ranks::communicating;
+}
+
+// STREAM's rule is four times the caches. The floors are for a machine that hides its caches, and
+// for a GPU, whose launch would show in the time of a shorter array.
+double streaming_bytes(const Case& c, double cache_bytes) {
+  return std::max(4 * cache_bytes, c.on_device() ? 0x1p30 : 0x1p24);
 }
 
 }  // namespace oxbench

@@ -1,62 +1,92 @@
-// What is known about a kernel without running it.
+// A kernel's description: all that the harness knows about it. docs/your-kernel.md has an example.
 #pragma once
 
-#include <string_view>
+#include <functional>
+#include <memory>
+#include <string>
 #include <vector>
 
-#include "model/case.hpp"
+#include "model/array.hpp"
 
 namespace oxbench {
 
-// Kernels of one family share a workload, and the meaning of a size.
-enum class Family { elementwise, dot, gemm, invert, probe };
+class Workload;
+struct Setup;
 
-// Of one call on one copy of the problem.
-struct Cost {
-  double flops = 0;
-  double read_bytes = 0;
-  double written_bytes = 0;
+// The code that runs, as `workloads_of` gives it.
+struct Workloads {
+  std::vector<Type> types;
+  std::function<std::unique_ptr<Workload>(const Setup&)> make;
+  bool checked_on_host = false;  // the default check, which needs the arrays again in host memory
+  bool optimised = true;
 };
 
-// The α of the vector kernels.
-inline constexpr double vector_alpha = 0.4;
-
-struct Elementwise {
-  int inputs = 0;
-  int flops = 0;          // per element
-  bool in_place = false;  // the output is the last input
-  // What validation expects; written apart from the kernel, so that the two can disagree.
-  double (*reference)(double alpha, double first, double second) = nullptr;
+// What several ranks can do with one copy of the problem.
+enum class Ranks {
+  one,            // nothing: they can only replicate it
+  independent,    // each works on its share
+  communicating,  // and they exchange data in a call
 };
 
-struct Probe {
-  std::string_view parameter;                                     // what `--parameter` means
-  std::string_view default_sweep;                                 // in the grammar of sizes
-  Index (*auto_size)(const Case&, double cache_bytes) = nullptr;  // the n of `--size auto`
-  double (*memory_bytes)(const Case&) = nullptr;
+// What the rank with the largest share allocates.
+struct Footprint {
+  double backend_bytes = 0;  // in the backend's own memory
+  double host_bytes = 0;     // in the host's
 };
 
 struct Kernel {
-  std::string_view name;
-  std::string_view operation;
-  Family family{};
-  std::vector<Type> types;
-  std::vector<Variant> variants;
-  Cost (*cost)(const Case&) = nullptr;
-  Elementwise elementwise{};
-  Probe probe{};
+  template <class Result>
+  using OfCase = std::function<Result(const Case&)>;
 
-  bool works_on_vectors() const { return family == Family::elementwise || family == Family::dot; }
-  bool works_on_matrices() const { return family == Family::gemm || family == Family::invert; }
-  // Whether several ranks can share one copy of the problem.
-  bool distributes() const { return works_on_vectors() || family == Family::gemm; }
+  // These are needed. Flops and bytes are those of one call on one copy of the whole problem.
+  std::string name;
+  OfCase<double> flops, bytes;
+  std::function<std::vector<Array>(const Case&, int rank)> arrays;
+  Workloads workloads;
+
+  std::string operation;  // a few words for `oxbench list`
+  std::string group;      // a name under which `--kernel` takes several
+  Kind kind = Kind::custom;
+  std::vector<std::string> variants = {"tuned"};
+  Ranks ranks = Ranks::one;
+  // The default check allows so many epsilons of the largest element of an output.
+  double tolerance = 64;
+
+  // The memory grows with this power of the size, which weak scaling needs to know.
+  int dimensions = 1;
+  bool takes_shapes = false;  // MxNxK
+  // The size of `auto`, given one rank's cache. By default the arrays are well beyond the cache.
+  std::function<Index(const Case&, double cache_bytes)> auto_size;
+  // What `--parameter` means, if anything, and its default values, written like sizes.
+  std::string parameter, default_parameters;
+
+  // Beside the arrays: in the backend's memory, and what else the host needs.
+  OfCase<Footprint> own_memory;
+  // Why a case has no meaning and is left out of the plan, or null.
+  OfCase<const char*> objection;
+  // Throws CannotRun for a case that is to be a skipped row.
+  OfCase<void> require;
+  // Of one call, on the slow side, for the warning before a long one.
+  OfCase<double> guessed_seconds;
 };
 
+// Makes these the program's kernels. `by_default` is what `--kernel` is if it is not given. Throws
+// InputError, naming the kernel, if a description is wrong.
+void register_kernels(std::vector<Kernel> kernels, std::string by_default);
 const std::vector<Kernel>& kernel_table();
-
+const std::string& default_kernels();
 // Null if there is none of that name.
-const Kernel* find_kernel(std::string_view name);
+const Kernel* find_kernel(const std::string& name);
+// Of all kernels, each once.
+std::vector<std::string> group_names();
+std::vector<std::string> variant_names();
 
+// With their types filled in. Throws InputError, naming the array, if one is wrong.
+std::vector<Array> arrays_of(const Case& c, int rank);
+// With the copies for transfers and for the check.
+Footprint footprint(const Case& c);
 bool ranks_communicate(const Case& c);
+// How large one rank's part of an array must be for a call to run at the memory's rate.
+double streaming_bytes(const Case& c, double cache_bytes);
 
 }  // namespace oxbench

@@ -21,6 +21,8 @@ struct Resources {
   double gpu_cache_bytes = 0;
   double gpu_memory_bytes = 0;  // one rank's share
 
+  int threads_for(Backend backend) const { return traits(backend).threaded ? threads : 1; }
+
   // Past the job's own size, which only a dry run reaches, further nodes are like these.
   int nodes_for(const Case& c) const {
     const int ranks_per_node = (ranks + nodes - 1) / nodes;
@@ -30,14 +32,14 @@ struct Resources {
 
   // All the last-level caches that a case uses.
   double cache_bytes(const Case& c) const {
-    if (c.backend == Backend::cuda) return c.ranks * gpu_cache_bytes;
-    const double each = c.backend == Backend::serial ? core_cache_bytes : rank_cache_bytes;
+    if (c.on_device()) return c.ranks * gpu_cache_bytes;
+    const double each = traits(c.backend).threaded ? rank_cache_bytes : core_cache_bytes;
     return std::min(c.ranks * each, nodes_for(c) * node_cache_bytes);
   }
 
   double memory_bytes_per_rank(const Case& c) const {
     const double host = node_memory_bytes * nodes_for(c) / c.ranks;
-    if (c.backend != Backend::cuda || gpu_memory_bytes == 0) return host;
+    if (!c.on_device() || gpu_memory_bytes == 0) return host;
     return gpu_memory_bytes;
   }
 };

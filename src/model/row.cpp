@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "model/errors.hpp"
 #include "model/kernel.hpp"
 
 namespace oxbench {
@@ -53,6 +54,8 @@ const std::vector<Field<Row>>& row_fields() {
       {"checksum", &Row::checksum},
       {"repeat", &Row::repeat, true},
       {"started", &Row::started, true},
+      {"device", &Row::device, true},
+      {"kind", &Row::kind, true},
   };
   return fields;
 }
@@ -83,7 +86,9 @@ Row planned_row(const Case& c) {
   Row row;
   row.kernel = c.kernel->name;
   row.backend = word(c.backend);
-  row.variant = word(c.variant);
+  row.variant = c.variant;
+  row.device = word(traits(c.backend).device);
+  row.kind = word(c.kernel->kind);
   row.type = word(c.type);
   row.data = word(c.data);
   row.launch = word(c.launch);
@@ -93,19 +98,25 @@ Row planned_row(const Case& c) {
   row.m = c.shape.m;
   row.n = c.shape.n;
   row.k = c.shape.k;
-  if (c.kernel->family == Family::probe) row.parameter = double(c.parameter);
+  if (!c.kernel->parameter.empty()) row.parameter = double(c.parameter);
   row.threads = c.threads;
   row.ranks = c.ranks;
   row.repeat = c.repeat;
   row.status = "planned";
 
-  const Cost cost = c.kernel->cost(c);
-  row.flops = c.copies() * cost.flops;
-  row.bytes = c.copies() * (cost.read_bytes + cost.written_bytes);
-  const bool transfers = c.data != Data::resident;
-  const double sums = c.kernel->family == Family::dot ? c.ranks * element_bytes(c.type) : 0;
-  row.upload_bytes = transfers ? c.copies() * cost.read_bytes : 0;
-  row.download_bytes = transfers ? c.copies() * cost.written_bytes + sums : 0;
+  row.flops = c.copies() * c.kernel->flops(c);
+  row.bytes = c.copies() * c.kernel->bytes(c);
+  if (!(row.flops >= 0 && row.bytes >= 0 && std::isfinite(row.flops + row.bytes))) {
+    throw InputError(fmt::format("the kernel '{}' counts {} flops and {} bytes at size {}",
+                                 row.kernel, row.flops, row.bytes, row.n));
+  }
+  row.upload_bytes = row.download_bytes = 0;
+  for (int rank = 0; c.data != Data::resident && rank < c.ranks_per_copy(); ++rank) {
+    for (const Array& array : arrays_of(c, rank)) {
+      if (array.is_input()) row.upload_bytes += c.copies() * array.bytes();
+      if (array.is_output()) row.download_bytes += c.copies() * array.bytes();
+    }
+  }
   return row;
 }
 

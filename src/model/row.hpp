@@ -33,7 +33,7 @@ struct Row {
   double gpu_clock_mhz = absent;
   double error = absent, checksum = absent;
   Index repeat = 0;
-  std::string started;
+  std::string started, device, kind;
 
   // Kept in the results file alone.
   std::vector<double> sample_times;

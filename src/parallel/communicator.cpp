@@ -16,6 +16,7 @@
 #include <thread>
 
 #include "model/errors.hpp"
+#include "parallel/mpi.hpp"
 
 namespace oxbench {
 
@@ -86,6 +87,8 @@ Communicator::Communicator(std::shared_ptr<Handle> handle) : handle_(std::move(h
   MPI_Comm_rank(handle_->comm, &rank_);
   MPI_Comm_size(handle_->comm, &size_);
 }
+
+MPI_Comm mpi_comm(const Communicator& ranks) { return ranks.handle().comm; }
 
 Communicator Communicator::world() {
   return Communicator(std::make_shared<Handle>(MPI_COMM_WORLD));

@@ -82,8 +82,10 @@ class Communicator {
   // same kind of error, with the first such rank's message and host.
   void agree(const std::function<void()>& action) const;
 
- private:
   struct Handle;
+  const Handle& handle() const { return *handle_; }
+
+ private:
   explicit Communicator(std::shared_ptr<Handle> handle);
   void all_gather_bytes(const void* mine, int bytes, void* all) const;
 

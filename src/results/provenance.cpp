@@ -40,10 +40,10 @@ Facts known(Facts facts) {
   return facts;
 }
 
-Facts describe_build() {
+Facts describe_build(const Machine& machine) {
   const BuildFacts& build = build_facts();
   std::string backends;
-  for (const Backend backend : built_backends()) {
+  for (const Backend backend : machine.devices().backends) {
     backends += (backends.empty() ? "" : ",") + word(backend);
   }
   return known({{"version", build.version},
@@ -64,7 +64,7 @@ Facts describe_machine(const Machine& machine) {
   const CpuFacts cpu = machine.topology().facts();
   utsname system{};
   uname(&system);
-  Facts facts = {{"host", machine.seat().host},
+  Facts facts = {{"host", machine.location().host},
                  {"os", fmt::format("{} {} {}", system.sysname, system.release, system.machine)},
                  {"cpu", cpu.model},
                  {"cpu_sockets", Index{cpu.sockets}},
@@ -76,12 +76,12 @@ Facts describe_machine(const Machine& machine) {
                  {"cpu_l3_bytes", cpu.l3_bytes},
                  {"memory_bytes", host_memory().total_bytes}};
   if (const auto& gpu = machine.gpu()) {
-    const GpuLanes lanes = gpu_lanes(*gpu);
+    const GpuLanes lanes = gpu->lanes;
     facts.insert(facts.end(),
                  {{"gpu", gpu->name},
-                  {"gpu_count", Index(machine.visible().gpus.size())},
+                  {"gpu_count", Index(machine.devices().gpus.size())},
                   {"gpu_compute_capability", fmt::format("{}.{}", gpu->major, gpu->minor)},
-                  {"gpu_driver", gpu_driver_version()},
+                  {"gpu_driver", gpu->driver},
                   {"gpu_multiprocessors", Index{gpu->multiprocessors}},
                   {"gpu_l2_bytes", gpu->l2_bytes},
                   {"gpu_memory_bytes", gpu->memory_bytes},
@@ -102,7 +102,7 @@ Facts describe_run(const Machine& machine, const RunIdentity& run) {
                 {"ranks", Index{machine.resources().ranks}},
                 {"nodes", Index{machine.resources().nodes}},
                 {"threads", Index{machine.resources().threads}},
-                {"cpus_per_rank", Index(machine.seat().cpus.size())},
+                {"cpus_per_rank", Index(machine.location().cpus.size())},
                 {"slurm_job_id", variable("SLURM_JOB_ID")},
                 {"slurm_cluster", variable("SLURM_CLUSTER_NAME")},
                 {"slurm_partition", variable("SLURM_JOB_PARTITION")},
@@ -116,15 +116,15 @@ Provenance gather_provenance(const Machine& machine, const RunIdentity& run) {
   for (const std::string_view name : recorded_variables) {
     environment.push_back({std::string(name), variable(name.data())});
   }
-  return {describe_build(), describe_machine(machine), describe_run(machine, run),
+  return {describe_build(machine), describe_machine(machine), describe_run(machine, run),
           known(environment)};
 }
 
 std::vector<RankPlace> rank_places(const Machine& machine) {
   std::vector<RankPlace> places;
-  for (const Seat& seat : machine.seats()) {
-    places.push_back({Index(places.size()), seat.host, to_text(seat.cpus),
-                      machine.resources().threads, seat.cpu, seat.gpu, seat.gpu_uuid});
+  for (const Location& location : machine.locations()) {
+    places.push_back({Index(places.size()), location.host, to_text(location.cpus),
+                      machine.resources().threads, location.cpu, location.gpu, location.gpu_uuid});
   }
   return places;
 }

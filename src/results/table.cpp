@@ -6,7 +6,6 @@
 #include <sstream>
 #include <utility>
 
-#include "model/kernel.hpp"
 #include "model/text.hpp"
 #include "results/printer.hpp"
 
@@ -30,7 +29,7 @@ std::string count_text(Index count) {
 
 std::string size_cell(const Row& row) {
   const bool cube = row.m == row.n && row.n == row.k;
-  if (cube || !find_kernel(row.kernel)->works_on_matrices()) return count_text(row.n);
+  if (cube || row.kind != word(Kind::matrix)) return count_text(row.n);
   return fmt::format("{}x{}x{}", row.m, row.n, row.k);
 }
 

@@ -8,7 +8,7 @@
 namespace oxbench {
 
 struct Option {
-  enum class Kind {
+  enum class Form {
     list,       // a study is the product of these
     per_study,  // one value
     per_run,    // one value for all studies
@@ -16,11 +16,11 @@ struct Option {
   };
 
   std::string name;
-  Kind kind{};
+  Form form{};
   std::string fallback;  // empty if there is none, or it depends on the job
   std::string help;
 
-  bool belongs_to_study() const { return kind == Kind::list || kind == Kind::per_study; }
+  bool belongs_to_study() const { return form == Form::list || form == Form::per_study; }
 };
 
 const std::vector<Option>& run_options();

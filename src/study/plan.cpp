@@ -22,25 +22,14 @@ bool has(const std::vector<T>& values, const T& value) {
 // Why a case has no meaning, or null if it has one.
 const char* objection(const Case& c) {
   const Kernel& kernel = *c.kernel;
-  if (!has(kernel.types, c.type)) return "the kernel lacks that type";
+  if (!has(kernel.workloads.types, c.type)) return "the kernel lacks that type";
   if (!has(kernel.variants, c.variant)) return "the kernel lacks that variant";
-  if (c.variant == Variant::vendor) {
-    if (c.type == Type::i32) return "no BLAS has i32";
-    if (element_bytes(c.type) == 2 && c.backend != Backend::cuda)
-      return "a host BLAS has no 16-bit types";
-  }
   const bool batched = c.launch != Launch::fenced;
   if (batched && c.data != Data::resident) return "queued and graph launches need resident data";
   if ((batched || c.data == Data::pipelined) && ranks_communicate(c)) {
     return "queued, graph and pipelined apply only where ranks do not communicate";
   }
-  if (kernel.family == Family::probe && (batched || c.data != Data::resident)) {
-    return "a probe is resident and fenced";
-  }
-  if (kernel.family == Family::invert && (c.launch == Launch::graph || c.data == Data::pipelined)) {
-    return "invert is neither pipelined nor recorded";
-  }
-  return nullptr;
+  return kernel.objection ? kernel.objection(c) : nullptr;
 }
 
 std::vector<int> rank_counts(const Study& study, int job_ranks) {
@@ -52,17 +41,19 @@ std::vector<int> rank_counts(const Study& study, int job_ranks) {
   return {counts.begin(), counts.end()};
 }
 
-// A probe's variants are the two sides of its question.
-std::vector<Variant> variants_for(const Study& study, const Kernel& kernel) {
+// The variants of a vector or matrix kernel are steps towards the first. Any other kernel's are the
+// sides of its question.
+std::vector<std::string> variants_for(const Study& study, const Kernel& kernel) {
   if (!study.variants.empty()) return study.variants;
-  return kernel.family == Family::probe ? kernel.variants : std::vector{Variant::tuned};
+  const bool are_steps = kernel.kind == Kind::vector || kernel.kind == Kind::matrix;
+  return are_steps ? std::vector{kernel.variants.front()} : kernel.variants;
 }
 
 std::vector<Index> parameters_for(const Study& study, const Kernel& kernel) {
-  if (kernel.family != Family::probe) return {0};
+  if (kernel.parameter.empty()) return {0};
   if (!study.parameters.empty()) return study.parameters;
   std::vector<Index> sweep;
-  for (const std::string& item : split(kernel.probe.default_sweep, ',')) {
+  for (const std::string& item : split(kernel.default_parameters, ',')) {
     for (const Index value : parse_counts(item, largest_size)) sweep.push_back(value);
   }
   return sweep;
@@ -108,14 +99,14 @@ class Planner {
 
   void add_curves(const Study& study, std::vector<int> ranks) {
     Case c = case_;
-    c.threads = c.backend == Backend::openmp ? resources_.threads : 1;
-    if (c.backend != Backend::cuda) c.data = Data::resident;
-    if (!c.kernel->distributes() && c.scaling != Scaling::replicated) {
+    c.threads = resources_.threads_for(c.backend);
+    if (!c.on_device()) c.data = Data::resident;
+    if (c.kernel->ranks == Ranks::one && c.scaling != Scaling::replicated) {
       c.scaling = Scaling::strong;
       ranks = {1};
     }
     const std::vector<Index> parameters = parameters_for(study, *c.kernel);
-    const std::vector<Variant> variants = variants_for(study, *c.kernel);
+    const std::vector<std::string> variants = variants_for(study, *c.kernel);
     for (const Size& size : study.sizes) {
       // Variants come last, so that those to be compared run side by side.
       vary([&] { add_curve(c, size, ranks); }, c.parameter, parameters, c.variant, variants);
@@ -123,8 +114,8 @@ class Planner {
   }
 
   void add_curve(Case c, const Size& size, const std::vector<int>& ranks) {
-    if (size.form == Size::Form::shape && c.kernel->family != Family::gemm) {
-      objections_.insert("only gemm takes a size MxNxK");
+    if (size.form == Size::Form::shape && !c.kernel->takes_shapes) {
+      objections_.insert(c.kernel->name + " takes no size MxNxK");
       return;
     }
     c.size = size.text;

@@ -72,12 +72,19 @@ auto trimmed(const Parse& parse) {
 }
 
 std::vector<const Kernel*> parse_kernels(const std::string& item) {
-  std::vector<std::string> names = {"stream"};
-  for (const Kernel& kernel : kernel_table()) names.emplace_back(kernel.name);
-  if (const std::size_t index = parse_word(item, names); index > 0)
-    return {find_kernel(names[index])};
-  return {find_kernel("copy"), find_kernel("scale"), find_kernel("add"), find_kernel("triad"),
-          find_kernel("dot")};
+  std::vector<std::string> names = group_names();
+  for (const Kernel& kernel : kernel_table()) names.push_back(kernel.name);
+  const std::string& name = names[parse_word(item, names)];
+  std::vector<const Kernel*> kernels;
+  for (const Kernel& kernel : kernel_table()) {
+    if (kernel.name == name || kernel.group == name) kernels.push_back(&kernel);
+  }
+  return kernels;
+}
+
+std::vector<std::string> parse_variant(const std::string& item) {
+  const std::vector<std::string> names = variant_names();
+  return {names[parse_word(item, names)]};
 }
 
 std::vector<int> parse_ranks(const std::string& item) {
@@ -119,7 +126,7 @@ Budget make_budget(const Settings& settings) {
 Study make_study(const Settings& settings) {
   return {many(settings, "kernel", parse_kernels),
           choices<Backend>(settings, "backend"),
-          choices<Variant>(settings, "variant"),
+          many(settings, "variant", parse_variant),
           choices<Type>(settings, "type"),
           many(settings, "size", parse_sizes),
           many(settings, "parameter",

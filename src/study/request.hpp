@@ -18,7 +18,7 @@ inline constexpr int rank_sweep = -1;
 struct Study {
   std::vector<const Kernel*> kernels;
   std::vector<Backend> backends;
-  std::vector<Variant> variants;
+  std::vector<std::string> variants;
   std::vector<Type> types;
   std::vector<Size> sizes;
   std::vector<Index> parameters;

@@ -1,6 +1,8 @@
 import pytest
 
-import program
+pytest.register_assert_rewrite("expected")
+
+import program  # noqa: E402
 
 
 @pytest.fixture(autouse=True)

@@ -1,13 +1,13 @@
 """Every kernel is right in every form, and a wrong one is caught."""
 
 import itertools
-import re
 
 import h5py
 import numpy as np
 import pytest
 
-from program import HOST, ROOT, backends, faulty, measure, needs, plan, table, variants
+from expected import assert_all_ok, assert_checksum, inputs
+from program import HOST, backends, faulty, measure, needs, plan, table, variants
 
 EVERY_VARIANT = variants("tuned", "naive", "portable", "vendor")
 OUTPUTS = {
@@ -22,53 +22,27 @@ VECTORS = ",".join(OUTPUTS)
 PROBES = {"peak": 16, "intensity": 2, "ilp": 4, "concurrency": 5, "branch": 7, "latency": 4096}
 
 
-@pytest.fixture(scope="module")
-def documented():
-    """What the Python in docs/method.md defines."""
-    names = {}
-    for code in re.findall(r"```python\n(.*?)```", (ROOT / "docs/method.md").read_text(), re.S):
-        exec(code, names)
-    return names
-
-
-def assert_all_ok(rows):
-    assert rows
-    assert [row for row in rows if row["status"] != "ok"] == []
-
-
-def assert_checksum(row, output, documented):
-    expected = documented["checksum"](output)
-    if row["type"] == "i32":
-        assert row["checksum"] == expected
-    else:
-        rounding = 1e-13 if row["type"] == "f64" else 2e-6
-        scale = documented["checksum"](np.abs(output)) + np.sqrt(row["n"] * row["k"])
-        if row["kernel"] == "dot":
-            scale += row["n"] / 50  # each step of a running sum rounds
-        assert abs(row["checksum"] - expected) < rounding * scale, row
-
-
-def test_vector_checksums_are_numpys(documented):
+def test_vector_checksums_are_numpys():
     options = ["--kernel", VECTORS, "--variant", EVERY_VARIANT, "--type", "f64,f32"]
     rows = measure(*options, "--size", "1,3,1025,100003", "--seed", 7)
     assert_all_ok(rows)
     ours = {(r["kernel"], r["backend"], r["variant"]) for r in rows if r["variant"] != "vendor"}
     assert ours == set(itertools.product(OUTPUTS, backends(), ["tuned", "naive"]))
     for row in rows:
-        a, b = (documented["inputs"](7, operand, row["n"], row["type"]) for operand in (0, 1))
-        assert_checksum(row, OUTPUTS[row["kernel"]](a, b), documented)
+        a, b = (inputs(7, operand, row["n"], row["type"]) for operand in (0, 1))
+        assert_checksum(row, OUTPUTS[row["kernel"]](a, b))
 
 
-def test_gemm_checksums_are_numpys(documented):
+def test_gemm_checksums_are_numpys():
     options = ["--kernel", "gemm", "--variant", EVERY_VARIANT, "--type", "f64,f32,i32,f16,bf16"]
     rows = measure(*options, "--size", "1x1x1,129x65x33,1x4096x1,211")
     assert_all_ok(rows)
     assert len([row for row in rows if row["variant"] != "vendor"]) == 3 * 5 * 4 * len(backends())
     for row in rows:
         m, n, k = row["m"], row["n"], row["k"]
-        a = documented["inputs"](1, 0, m * k, row["type"]).reshape((m, k), order="F")
-        b = documented["inputs"](1, 1, k * n, row["type"]).reshape((k, n), order="F")
-        assert_checksum(row, a @ b, documented)
+        a = inputs(1, 0, m * k, row["type"]).reshape((m, k), order="F")
+        b = inputs(1, 1, k * n, row["type"]).reshape((k, n), order="F")
+        assert_checksum(row, a @ b)
 
 
 def test_streaming_stores_validate_beyond_the_cache():

@@ -1,8 +1,11 @@
 """Where there is no GPU, in any build."""
 
+import platform
+import shutil
+
 import pytest
 
-from program import needs, oxbench, plan
+from program import command, needs, oxbench, plan, run
 
 NO_GPU = {"CUDA_VISIBLE_DEVICES": ""}
 
@@ -27,6 +30,20 @@ def test_a_large_job_can_be_planned():
     options = ["--kernel", "gemm", "--backend", "cuda", "--size", 65536, "--ranks", "1,256"]
     one, many = plan(*options, env=NO_GPU)
     assert many["memory_bytes"] < one["memory_bytes"] / 200
+
+
+@pytest.mark.skipif(
+    platform.machine() != "x86_64" or not shutil.which("qemu-x86_64"),
+    reason="needs qemu-user on x86-64",
+)
+def test_an_older_processor_can_list_and_plan_every_kernel():
+    emulator = ["qemu-x86_64", "-cpu", "Nehalem"]
+    listing = run([*emulator, *command("list")]).stdout.split("\n\n")[0].splitlines()[1:]
+    kernels = ",".join(line.split()[0] for line in listing if not line.startswith(" "))
+    words = command(
+        "run", "--dry-run", "--kernel", kernels, "--backend", "cuda", "--data", "resident,pinned"
+    )
+    assert "latency" in run([*emulator, *words]).stdout
 
 
 @needs("cuda")

@@ -26,9 +26,9 @@ void expect_planned_tiles_fit(GemmEngine engine, long l2_bytes) {
   const auto up_to = [&](Index most) { return 1 + Index(random() % most); };
   for (int trial = 0; trial < 60; ++trial) {
     // Just under a whole number of the largest blocks, where rounding up does most harm.
-    const Share whole{up_to(4) * kernel->max_rows + 1 - up_to(16), up_to(9000), up_to(3000)};
+    const Extents whole{up_to(4) * kernel->max_rows + 1 - up_to(16), up_to(9000), up_to(3000)};
     const int units = trial % 2 == 0 ? 1 : int(up_to(64));
-    const Share tile = plan(shape_of(*kernel), whole, sizeof(Accumulator<T>), units).share;
+    const Extents tile = plan(shape_of(*kernel), whole, sizeof(Accumulator<T>), units).tile;
     const Index packed_rows = round_up(tile.rows, kernel->rows) + kernel->cols;
     ASSERT_LE(packed_rows * kernel->max_depth * packed_bytes, kernel->scratch_bytes)
         << name(engine) << ", L2 of " << l2_bytes << ", " << whole.rows << " rows";
@@ -48,14 +48,14 @@ TEST(CpuBlocks, NoPlannedTileExceedsItsScratch) {
 }
 
 TEST(CpuBlocks, ThePlannerKeepsToALimitThatIsNoMultipleOfItsStep) {
-  const Share tile = plan({{8, 6, 32}, 132, 4096}, {257, 8191, 511}, 8, 1).share;
+  const Extents tile = plan({{8, 6, 32}, 132, 4096}, {257, 8191, 511}, 8, 1).tile;
   EXPECT_LE(tile.rows, 132);
   EXPECT_LE(tile.cols, 4096);
 }
 
 // With A and B all ones, every element of the result is k.
-std::vector<double> multiply_ones(const BlockKernel<double>& kernel, const Share& whole,
-                                  const Share& tile) {
+std::vector<double> multiply_ones(const BlockKernel<double>& kernel, const Extents& whole,
+                                  const Extents& tile) {
   const auto [m, n, k] = whole;
   const std::vector<double> a(m * k, 1);
   const std::vector<double> b(k * n, 1);
@@ -71,8 +71,9 @@ TEST(CpuBlocks, FullBlocksMultiplyWithEveryCache) {
     for (const long l2 : {256, 512, 768, 1024, 1280, 2048}) {
       const auto kernel = block_kernel<double>(engine, l2 * kibibyte);
       if (!kernel || !runs_on_this_processor(engine)) continue;
-      for (const Share& whole : {Share{257, 3, 511}, {2 * Index{kernel->max_rows} - 1, 3, 768}}) {
-        const auto c = multiply_ones(*kernel, whole, plan(shape_of(*kernel), whole, 8, 1).share);
+      for (const Extents& whole :
+           {Extents{257, 3, 511}, {2 * Index{kernel->max_rows} - 1, 3, 768}}) {
+        const auto c = multiply_ones(*kernel, whole, plan(shape_of(*kernel), whole, 8, 1).tile);
         EXPECT_EQ(std::count(c.begin(), c.end(), whole.depth), whole.rows * whole.cols)
             << name(engine) << ", L2 of " << l2 << " KiB";
       }
@@ -84,7 +85,7 @@ TEST(CpuBlocks, FullBlocksMultiplyWithEveryCache) {
 TEST(CpuBlocksDeathTest, TheSanitizerSeesAnOverrunOfScratch) {
   testing::FLAGS_gtest_death_test_style = "threadsafe";
   const auto kernel = block_kernel<double>(GemmEngine::portable, 512 * kibibyte).value();
-  const Share too_high{kernel.max_rows + 1, 3, kernel.max_depth};
+  const Extents too_high{kernel.max_rows + 1, 3, kernel.max_depth};
   EXPECT_DEATH(multiply_ones(kernel, too_high, too_high), "use-after-poison");
 }
 #endif

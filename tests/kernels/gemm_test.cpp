@@ -163,7 +163,7 @@ void check(const Scenario& scenario) {
 template <class Space, class T>
 void check_tilings() {
   for (const auto& tiling : blocked::tile_table<Space, T>().tilings) {
-    const blocked::Share step = tiling.shape.step;
+    const blocked::Extents step = tiling.shape.step;
     const Index rows = std::min(tiling.shape.max_rows, 5 * step.rows);
     const Index cols = std::min(tiling.shape.max_cols, 2 * step.cols);
     const Index width = tiling.width;

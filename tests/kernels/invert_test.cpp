@@ -9,8 +9,8 @@
 #include <stdexcept>
 #include <vector>
 
+#include "benchmarks/invert/input.hpp"
 #include "support/spaces.hpp"
-#include "workloads/invert_input.hpp"
 
 namespace oxbench::kernels {
 namespace {
@@ -86,8 +86,10 @@ void expect_stable_inverses() {
 
 template <class Space, class T>
 void expect_a_strict_check(Index n) {
-  const auto x = inverse_of<Space>(make<T>(n, n, InvertInput<T>(7, n)));
-  const auto error = [&] { return check_inverse<Space, T>(Space(), 7, upload<Space>(x)).error; };
+  const auto x = inverse_of<Space>(make<T>(n, n, benchmarks::InvertInput<T>(7, n)));
+  const auto error = [&] {
+    return benchmarks::check_inverse<Space, T>(Space(), 7, upload<Space>(x)).error;
+  };
   EXPECT_LT(error(), 0.5) << "order " << n;
   T& element = x(n - 1, n / 2);
   element += T(0.01) / T(n);  // a tenth of a typical element

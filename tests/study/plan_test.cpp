@@ -9,7 +9,6 @@
 
 #include "model/errors.hpp"
 #include "model/row.hpp"
-#include "parallel/partition.hpp"
 
 namespace oxbench {
 namespace {
@@ -121,7 +120,7 @@ TEST(Plan, ARandomStudyHasEachMeaningfulCaseOnceAndItsEffectiveDeckRepeatsIt) {
     ASSERT_EQ(identities(plan(request_of(deck).effective_deck)), all);
     for (const Case& c : cases) {
       ASSERT_TRUE(c.backend == Backend::cuda || c.data == Data::resident);
-      ASSERT_TRUE(c.variant != Variant::portable || c.kernel->name == "gemm");
+      ASSERT_TRUE(c.variant != "portable" || c.kernel->name == "gemm");
       ASSERT_TRUE(c.launch == Launch::fenced ||
                   (c.data == Data::resident && !ranks_communicate(c)));
       ASSERT_TRUE(c.data != Data::pipelined || !ranks_communicate(c));

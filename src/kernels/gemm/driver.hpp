@@ -12,8 +12,8 @@ namespace oxbench::kernels::blocked {
 // The one blocked GEMM. Each team takes a tile of C and walks along k in blocks, loading some
 // blocks ahead of the one it multiplies. An Engine supplies the steps:
 //
-//   Engine(setup, thread, scratch, share)   every thread of the team makes its own
-//   blocks()          how many blocks of k the share has
+//   Engine(setup, thread, scratch, tile)   every thread of the team makes its own
+//   blocks()          how many blocks of k the tile has
 //   load(slice)       start bringing a slice of the next block into scratch; zeros past the end
 //   wait(team)        until the oldest block in scratch is complete
 //   multiply(slice)   add the product of a slice of that block
@@ -27,11 +27,11 @@ class Driver {
   using Policy = Kokkos::TeamPolicy<Space, typename Engine::LaunchBounds>;
 
  public:
-  // If the shares split k, split s writes its own m by n result, from column s * n of C.
-  static void launch(const Space& space, const Product<T>& product, const Share& share,
+  // If the tiles split k, split s writes its own m by n result, from column s * n of C.
+  static void launch(const Space& space, const Product<T>& product, const Extents& tile,
                      const Setup& setup = {}) {
-    const Driver driver(product, share, setup);
-    const auto splits = static_cast<int>(ceil_div(product.k, share.depth));
+    const Driver driver(product, tile, setup);
+    const auto splits = static_cast<int>(ceil_div(product.k, tile.depth));
     Policy policy(space, driver.row_tiles_ * driver.col_tiles_ * splits, Engine::threads);
     policy.set_scratch_size(Engine::scratch_level, Kokkos::PerTeam(scratch_request(setup)));
     static const std::string label = "oxbench::gemm::blocked";
@@ -46,7 +46,7 @@ class Driver {
     const int bytes = Engine::scratch_bytes(setup_);
     void* scratch = team.team_scratch(int{Engine::scratch_level})
                         .get_shmem_aligned(bytes, int{Engine::scratch_alignment});
-    Engine engine(setup_, team.team_rank(), scratch, share_of(team.league_rank()));
+    Engine engine(setup_, team.team_rank(), scratch, tile_of(team.league_rank()));
 
     for (int block = 0; block < Engine::lookahead; ++block) {
       OXBENCH_UNROLL
@@ -68,26 +68,26 @@ class Driver {
   // cover a squarish part of C and find each other's blocks of A and B in the shared cache.
   static constexpr int band_height = 8;
 
-  Driver(const Product<T>& product, const Share& share, const Setup& setup)
+  Driver(const Product<T>& product, const Extents& tile, const Setup& setup)
       : product_(product),
-        share_(share),
-        row_tiles_(static_cast<int>(ceil_div(product.m, share.rows))),
-        col_tiles_(static_cast<int>(ceil_div(product.n, share.cols))),
+        tile_(tile),
+        row_tiles_(static_cast<int>(ceil_div(product.m, tile.rows))),
+        col_tiles_(static_cast<int>(ceil_div(product.n, tile.cols))),
         setup_(setup) {}
 
-  KOKKOS_FORCEINLINE_FUNCTION Product<T> share_of(int team) const {
+  KOKKOS_FORCEINLINE_FUNCTION Product<T> tile_of(int team) const {
     const int split = team / (row_tiles_ * col_tiles_);
-    const int tile = team % (row_tiles_ * col_tiles_);
-    const int band_top = tile / col_tiles_ / band_height * band_height;
+    const int in_split = team % (row_tiles_ * col_tiles_);
+    const int band_top = in_split / col_tiles_ / band_height * band_height;
     const int height = lesser(row_tiles_ - band_top, int{band_height});
-    const int in_band = tile - band_top * col_tiles_;
+    const int in_band = in_split - band_top * col_tiles_;
 
-    const Index i = (band_top + in_band % height) * share_.rows;
-    const Index j = in_band / height * share_.cols;
-    const Index p = split * share_.depth;
-    return {lesser(share_.rows, product_.m - i),
-            lesser(share_.cols, product_.n - j),
-            lesser(share_.depth, product_.k - p),
+    const Index i = (band_top + in_band % height) * tile_.rows;
+    const Index j = in_band / height * tile_.cols;
+    const Index p = split * tile_.depth;
+    return {lesser(tile_.rows, product_.m - i),
+            lesser(tile_.cols, product_.n - j),
+            lesser(tile_.depth, product_.k - p),
             product_.alpha,
             product_.beta,
             product_.a.from(i, p),
@@ -96,7 +96,7 @@ class Driver {
   }
 
   Product<T> product_;
-  Share share_;
+  Extents tile_;
   int row_tiles_;
   int col_tiles_;
   Setup setup_;

@@ -56,7 +56,7 @@ struct Choice {
 };
 
 template <class Space, class T>
-Choice<Space, T> cheapest(GemmEngine engine, const Share& whole, int width, int units) {
+Choice<Space, T> cheapest(GemmEngine engine, const Extents& whole, int width, int units) {
   Choice<Space, T> best{nullptr, {{}, std::numeric_limits<double>::infinity()}};
   for (const auto& tiling : tile_table<Space, T>().tilings) {
     if (tiling.engine != engine || tiling.width > width) continue;
@@ -84,7 +84,7 @@ void run_cheapest(const Space& space, GemmEngine engine, const Product<T>& produ
     choice = cheapest<Space, T>(engine, {product.m, product.n, product.k}, width, units);
     last_question = question;
   }
-  run(space, *choice.tiling, product, choice.plan.share);
+  run(space, *choice.tiling, product, choice.plan.tile);
 }
 
 template <class View>
@@ -101,15 +101,15 @@ Columns<typename View::value_type> columns(const View& matrix) {
 
 template <class Space, class T>
 void run(const Space& space, const Tiling<Space, T>& tiling, const Product<T>& product,
-         const Share& share) {
-  const auto splits = static_cast<int>(ceil_div(product.k, share.depth));
-  if (splits == 1) return tiling.launch(space, product, share);
+         const Extents& tile) {
+  const auto splits = static_cast<int>(ceil_div(product.k, tile.depth));
+  if (splits == 1) return tiling.launch(space, product, tile);
 
   auto* partials = static_cast<Accumulator<T>*>(workspace(space));
   const Index elements = product.m * product.n;
   tiling.launch(
       space, {product.m, product.n, product.k, 1, 0, product.a, product.b, {partials, product.m}},
-      share);
+      tile);
   Kokkos::parallel_for("oxbench::gemm::sum_of_splits", RangePolicy<Space>(space, 0, elements),
                        SumOfSplits<T>{product, {partials, elements}, splits});
 }
@@ -183,7 +183,7 @@ void gemm(const Space& space, GemmEngine engine, Accumulator<T> alpha, Matrix<Sp
                                Matrix<Space, const T>, Accumulator<T>,                           \
                                Matrix<Space, Accumulator<T>>);                                   \
   template void blocked::run(const Space&, const blocked::Tiling<Space, T>&,                     \
-                             const blocked::Product<T>&, const blocked::Share&);
+                             const blocked::Product<T>&, const blocked::Extents&);
 
 #ifdef KOKKOS_ENABLE_SERIAL
 OXBENCH_FOR_GEMM_TYPES(OXBENCH_INSTANTIATE, Kokkos::Serial)

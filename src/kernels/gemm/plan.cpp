@@ -15,14 +15,14 @@ constexpr Index max_split_depth = Index{1} << 30;
 // Beyond the fewest rows of tiles that fit, try this many more.
 constexpr Index row_counts_to_try = 16;
 
-double cost(const TileShape& shape, const Share& whole, const Share& share, int units) {
-  const Index splits = ceil_div(whole.depth, share.depth);
-  const Index teams = ceil_div(whole.rows, share.rows) * ceil_div(whole.cols, share.cols) * splits;
+double cost(const TileShape& shape, const Extents& whole, const Extents& tile, int units) {
+  const Index splits = ceil_div(whole.depth, tile.depth);
+  const Index teams = ceil_div(whole.rows, tile.rows) * ceil_div(whole.cols, tile.cols) * splits;
   const auto turns = static_cast<double>(ceil_div(teams, units));
-  const auto rows = static_cast<double>(share.rows);
-  const auto cols = static_cast<double>(share.cols);
+  const auto rows = static_cast<double>(tile.rows);
+  const auto cols = static_cast<double>(tile.cols);
   const double per_k = shape.per_product * rows * cols + shape.per_a * rows + shape.per_b * cols;
-  const double multiplying = turns * (per_k * static_cast<double>(share.depth) + shape.per_tile);
+  const double multiplying = turns * (per_k * static_cast<double>(tile.depth) + shape.per_tile);
   if (splits == 1) return multiplying;
   const auto partials = static_cast<double>(whole.rows * whole.cols * splits);
   return multiplying + shape.per_launch + shape.per_partial * partials / units;
@@ -45,7 +45,7 @@ Index next_split_count(Index splits) {
 
 }  // namespace
 
-Plan plan(const TileShape& shape, const Share& whole, std::size_t sum_bytes, int units) {
+Plan plan(const TileShape& shape, const Extents& whole, std::size_t sum_bytes, int units) {
   const Index fewest_rows = fewest_pieces(whole.rows, shape.max_rows, shape.step.rows);
   const Index fewest_cols = fewest_pieces(whole.cols, shape.max_cols, shape.step.cols);
   const Index most_rows = std::min(ceil_div(whole.rows, shape.step.rows),
@@ -62,11 +62,11 @@ Plan plan(const TileShape& shape, const Share& whole, std::size_t sum_bytes, int
       // Enough columns of tiles to give every unit the same number of teams.
       const Index col_tiles =
           round_up(fewest_cols, units / std::gcd(Index{units}, row_tiles * splits));
-      const Share share{piece(whole.rows, row_tiles, shape.step.rows),
-                        piece(whole.cols, col_tiles, shape.step.cols),
-                        piece(whole.depth, splits, shape.step.depth)};
-      const double price = cost(shape, whole, share, units);
-      if (price < best.cost) best = {share, price};
+      const Extents tile{piece(whole.rows, row_tiles, shape.step.rows),
+                         piece(whole.cols, col_tiles, shape.step.cols),
+                         piece(whole.depth, splits, shape.step.depth)};
+      const double price = cost(shape, whole, tile, units);
+      if (price < best.cost) best = {tile, price};
     }
   }
   return best;

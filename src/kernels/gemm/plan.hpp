@@ -8,7 +8,7 @@ namespace oxbench::kernels::blocked {
 
 // What the planner knows about one way of tiling.
 struct TileShape {
-  Share step;                // a share's extents are multiples of these...
+  Extents step;              // a tile's extents are multiples of these...
   Index max_rows, max_cols;  // ...up to these. On a GPU they equal the step: its tiles are fixed.
 
   // Costs, in cycles of one core or multiprocessor. Only their proportions matter.
@@ -21,7 +21,7 @@ struct TileShape {
 };
 
 struct Plan {
-  Share share;
+  Extents tile;
   double cost;
 };
 
@@ -29,6 +29,6 @@ struct Plan {
 inline constexpr std::size_t workspace_bytes = std::size_t{32} << 20;
 
 // The cheapest way to share out a product among `units` cores or multiprocessors.
-Plan plan(const TileShape& shape, const Share& whole, std::size_t sum_bytes, int units);
+Plan plan(const TileShape& shape, const Extents& whole, std::size_t sum_bytes, int units);
 
 }  // namespace oxbench::kernels::blocked

@@ -37,8 +37,8 @@ struct Columns {
   }
 };
 
-// C = alpha A B + beta C, where C is m by n and A is m by k. A team's share of a product, and a
-// block of that share, are products again.
+// C = alpha A B + beta C, where C is m by n and A is m by k. A team's tile of a product, and a
+// block of that tile, are products again.
 template <class T>
 struct Product {
   using Sum = Accumulator<T>;
@@ -53,8 +53,8 @@ struct Product {
   }
 };
 
-// The extents of one team's share: a tile of C, and a range of k.
-struct Share {
+// Of a product, or of one team's tile of it: rows and columns of C, and a range of k.
+struct Extents {
   Index rows, cols, depth;
 };
 

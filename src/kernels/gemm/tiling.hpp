@@ -17,7 +17,7 @@ struct Tiling {
   GemmEngine engine;
   TileShape shape;
   int width;  // it reads A and B in aligned runs of this many elements
-  std::function<void(const Space&, const Product<T>&, const Share&)> launch;
+  std::function<void(const Space&, const Product<T>&, const Extents&)> launch;
 };
 
 // The longest run, up to 16 bytes, in which A and B can be read: it must divide their addresses,
@@ -57,10 +57,10 @@ const TileTable<Space, T>& tile_table() {
   return table;
 }
 
-// Computes a product that is not empty, in the given shares, and adds up the splits of k.
+// Computes a product that is not empty, in tiles of the given extents, and adds up the splits of k.
 template <class Space, class T>
 void run(const Space& space, const Tiling<Space, T>& tiling, const Product<T>& product,
-         const Share& share);
+         const Extents& tile);
 
 }  // namespace oxbench::kernels::blocked
 

@@ -6,7 +6,7 @@
 
 namespace oxbench::kernels::blocked {
 
-// A SIMD register, in the vector extension that GCC, Clang and their relatives share.
+// A SIMD register, in the vector extension that GCC, Clang and their relatives tile.
 template <class T, int Bytes>
 struct Register {
   typedef T type

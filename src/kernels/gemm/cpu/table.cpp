@@ -12,8 +12,8 @@ TileTable<Space, T> cpu_table() {
     const auto kernel = block_kernel<T>(engine, l2_cache_bytes());
     if (!kernel || !runs_on_this_processor(engine)) continue;
     const auto launch = [setup = *kernel](const Space& space, const Product<T>& product,
-                                          const Share& share) {
-      Driver<Space, PackedEngine<T>>::launch(space, product, share, setup);
+                                          const Extents& tile) {
+      Driver<Space, PackedEngine<T>>::launch(space, product, tile, setup);
     };
     table.tilings.push_back({engine, shape_of(*kernel), 1, launch});
   }

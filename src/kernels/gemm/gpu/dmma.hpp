@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/gemm/gpu/sums.hpp"
+#include "kernels/gemm/gpu/accumulators.hpp"
 
 namespace oxbench::kernels::blocked {
 
@@ -91,7 +91,7 @@ class Dmma {
   }
 
   int g_, t_, row_, warp_col_;
-  Sums<double, 2 * across, down, 2> sums_;
+  Accumulators<double, 2 * across, down, 2> sums_;
 };
 
 }  // namespace oxbench::kernels::blocked

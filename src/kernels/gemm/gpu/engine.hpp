@@ -68,8 +68,8 @@ class StagedEngine {
     if constexpr (Copy::asynchronous) {
       Copy::template wait<lookahead - 1>();
     } else {
-      a_.land(scratch_ + reading_);
-      b_.land(scratch_ + reading_ + A::size);
+      a_.store_to_stage(scratch_ + reading_);
+      b_.store_to_stage(scratch_ + reading_ + A::size);
     }
     if constexpr (Multiplier::asynchronous) Multiplier::publish_scratch();
     Copy::barrier(team);

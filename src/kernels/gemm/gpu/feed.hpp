@@ -52,7 +52,7 @@ class Feed {
   }
 
   // Completes a copy through registers.
-  KOKKOS_FORCEINLINE_FUNCTION void land(Value* stage) const {
+  KOKKOS_FORCEINLINE_FUNCTION void store_to_stage(Value* stage) const {
     OXBENCH_UNROLL
     for (int pass = 0; pass < passes; ++pass) *place(stage, pass) = static_cast<Value>(held_[pass]);
   }

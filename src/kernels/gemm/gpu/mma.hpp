@@ -2,8 +2,8 @@
 
 #include <type_traits>
 
+#include "kernels/gemm/gpu/accumulators.hpp"
 #include "kernels/gemm/gpu/async_copy.hpp"
-#include "kernels/gemm/gpu/sums.hpp"
 
 namespace oxbench::kernels::blocked {
 
@@ -93,7 +93,7 @@ class Mma {
   }
 
   int lane_, warp_row_, warp_col_;
-  Sums<float, 2 * across, 2 * down, 2> sums_;
+  Accumulators<float, 2 * across, 2 * down, 2> sums_;
 };
 
 }  // namespace oxbench::kernels::blocked

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/gemm/gpu/sums.hpp"
+#include "kernels/gemm/gpu/accumulators.hpp"
 
 namespace oxbench::kernels::blocked {
 
@@ -72,7 +72,7 @@ class OuterProducts {
 
  private:
   int row_, col_;
-  Sums<Sum, cols, runs, length> sums_;
+  Accumulators<Sum, cols, runs, length> sums_;
 };
 
 }  // namespace oxbench::kernels::blocked

@@ -49,8 +49,8 @@ void add(TileTable<Cuda, T>& table, GemmEngine engine, double speed) {
   shape.per_tile = (start_cycles + tile_bytes / stored_bytes_per_cycle) / Teams;
   shape.per_launch = 5000;
   shape.per_partial = 1;
-  const auto launch = [](const Cuda& space, const Product<T>& product, const Share& share) {
-    Blocked::launch(space, product, share);
+  const auto launch = [](const Cuda& space, const Product<T>& product, const Extents& tile) {
+    Blocked::launch(space, product, tile);
   };
   table.tilings.push_back({engine, shape, Copy::width, launch});
 }

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "kernels/gemm/gpu/accumulators.hpp"
 #include "kernels/gemm/gpu/async_copy.hpp"
-#include "kernels/gemm/gpu/sums.hpp"
 
 namespace oxbench::kernels::blocked {
 
@@ -100,7 +100,7 @@ class Wgmma {
   }
 
   unsigned thread_;
-  Sums<float, 2, Rows / 8, 2> sums_;
+  Accumulators<float, 2, Rows / 8, 2> sums_;
 };
 
 }  // namespace oxbench::kernels::blocked

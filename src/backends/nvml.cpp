@@ -1,0 +1,98 @@
+// NVML comes with the driver, so a login node has neither it nor its header: load it by name.
+#include "backends/nvml.hpp"
+
+#include <dlfcn.h>
+
+#include <array>
+#include <chrono>
+#include <thread>
+
+#include "model/stopwatch.hpp"
+
+namespace oxbench::nvml {
+namespace {
+
+// Whether the function exists and succeeded.
+template <class... Arguments>
+bool call(void* library, const char* name, Arguments... arguments) {
+  void* function = library != nullptr ? dlsym(library, name) : nullptr;
+  return function != nullptr &&
+         reinterpret_cast<int (*)(Arguments...)>(function)(arguments...) == 0;
+}
+
+void* library() {
+  static void* const handle = [] {
+    void* loaded = dlopen("libnvidia-ml.so.1", RTLD_NOW);
+    return call(loaded, "nvmlInit_v2") ? loaded : nullptr;
+  }();
+  return handle;
+}
+
+// Null without NVML.
+void* device_of(const std::string& uuid) {
+  void* device = nullptr;
+  return call(library(), "nvmlDeviceGetHandleByUUID", uuid.c_str(), &device) ? device : nullptr;
+}
+
+bool is_throttled(void* device) {
+  // The power cap, and hardware, thermal and power-brake slowdowns.
+  constexpr unsigned long long power_or_heat = 0x4U | 0x8U | 0x20U | 0x40U | 0x80U;
+  unsigned long long reasons = 0;
+  return device != nullptr &&
+         call(library(), "nvmlDeviceGetCurrentClocksThrottleReasons", device, &reasons) &&
+         (reasons & power_or_heat) != 0;
+}
+
+// Only their number is of use, since in a container NVML gives the host's process ids.
+int count_processes(void* device) {
+  struct Process {
+    unsigned pid;
+    unsigned long long memory_bytes;
+    unsigned gpu_instance, compute_instance;
+  };
+  std::array<Process, 256> processes{};
+  unsigned count = processes.size();
+  const bool known =
+      call(library(), "nvmlDeviceGetComputeRunningProcesses_v2", device, &count, processes.data());
+  return known ? int(count) : 0;
+}
+
+}  // namespace
+
+GpuState state(const std::string& uuid) {
+  void* const device = device_of(uuid);
+  if (device == nullptr) return {};
+  const auto read = [&](const char* name, auto... selector) {
+    unsigned value = 0;
+    return call(library(), name, device, selector..., &value) ? double(value) : absent;
+  };
+  constexpr int multiprocessor_clock = 1;
+  constexpr int die_sensor = 0;
+
+  GpuState now;
+  now.clock_mhz = read("nvmlDeviceGetClockInfo", multiprocessor_clock);
+  now.throttled = is_throttled(device);
+  now.temperature_c = read("nvmlDeviceGetTemperature", die_sensor);
+  now.link_width = read("nvmlDeviceGetCurrPcieLinkWidth");
+  now.processes = count_processes(device);
+  return now;
+}
+
+void wait_until_unthrottled(const std::string& uuid, double longest_s) {
+  // One that is throttled at rest would make every case wait.
+  static bool waiting_helps = true;
+  void* const device = device_of(uuid);
+  const Stopwatch waiting;
+  while (waiting_helps && is_throttled(device) && waiting.seconds() < longest_s) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  }
+  waiting_helps = !is_throttled(device);
+}
+
+std::string driver_version() {
+  std::array<char, 96> text{};
+  call(library(), "nvmlSystemGetDriverVersion", text.data(), unsigned(text.size()));
+  return text.data();
+}
+
+}  // namespace oxbench::nvml

@@ -1,0 +1,69 @@
+// From the words of a case to Kokkos' types and instances.
+#pragma once
+
+#include <vector>
+
+#include "backends/executor.hpp"
+#include "kernels/compat.hpp"
+#include "kernels/numbers.hpp"
+#include "kernels/views.hpp"
+
+namespace oxbench {
+
+template <class T>
+struct Tag {
+  using type = T;
+};
+
+// Calls `action` with each backend of this build, and the Tag of its execution space.
+template <class Action>
+void for_each_backend(const Action& action) {
+#ifdef KOKKOS_ENABLE_SERIAL
+  action(Backend::serial, Tag<Kokkos::Serial>{});
+#endif
+#ifdef KOKKOS_ENABLE_OPENMP
+  action(Backend::openmp, Tag<Kokkos::OpenMP>{});
+#endif
+#ifdef KOKKOS_ENABLE_CUDA
+  action(Backend::cuda, Tag<Kokkos::Cuda>{});
+#endif
+}
+
+// Each backend's file defines its own.
+template <class Space>
+Executor& executor_of();
+
+// Filled while Kokkos is up. Never destroyed, since an exit may come before Kokkos has ended.
+template <class Space>
+std::vector<Space>& instances() {
+  static auto* const all = new std::vector<Space>;
+  return *all;
+}
+
+// The execution space instance behind a stream. On the host they are all the same.
+template <class Space>
+const Space& instance(int stream = 0) {
+  return instances<Space>()[stream];
+}
+
+#define OXBENCH_TYPE_OF(name, T, ...) \
+  constexpr Type type_of(Tag<T> /*element*/) { return Type::name; }
+OXBENCH_TYPES(OXBENCH_TYPE_OF)
+#undef OXBENCH_TYPE_OF
+
+// Calls `action` with the Tag of the element type.
+template <class Action>
+void with_type(Type type, const Action& action) {
+#define OXBENCH_CALL(name, T, ...) \
+  if (type == Type::name) action(Tag<T>{});
+  OXBENCH_TYPES(OXBENCH_CALL)
+#undef OXBENCH_CALL
+}
+
+// The same with a value, for code that is only f64 and f32.
+template <class Action>
+auto with_real_type(Type type, const Action& action) {
+  return type == Type::f64 ? action(0.0) : action(0.0F);
+}
+
+}  // namespace oxbench

@@ -1,0 +1,168 @@
+// C = AB, on one rank or by SUMMA on several.
+#include "kernels/gemm/gemm.hpp"
+
+#include <optional>
+
+#include "benchmarks/gemm/check.hpp"
+#include "benchmarks/gemm/matrix_kernel.hpp"
+#include "benchmarks/gemm/summa.hpp"
+#include "harness/harness.hpp"
+#include "kernels/fill.hpp"
+
+namespace oxbench::benchmarks {
+namespace {
+
+using kernels::GemmEngine;
+
+// The values of a block of an input matrix, column by column.
+template <class T>
+struct InputBlock {
+  Input<T> input;
+  Index corner;  // in the whole matrix, as is the next
+  Index column_stride;
+  Index rows;
+
+  KOKKOS_FUNCTION T operator()(Index i) const {
+    return input(corner + i % rows + i / rows * column_stride);
+  }
+};
+
+template <class Space, class T>
+class Gemm : public Workload {
+  using Sum = kernels::Accumulator<T>;
+
+ public:
+  explicit Gemm(const Setup& given)
+      : Workload(given),
+        blocks_(setup.c, setup.ranks.rank()),
+        panels_(summa_panels(setup.c.shape.k, blocks_.grid)),
+        a_(static_cast<T*>(setup.array("a").data())),
+        b_(static_cast<T*>(setup.array("b").data())),
+        c_(static_cast<Sum*>(setup.array("c").data())),
+        engine_(kernels::gemm_engines<Space, T>().back()),
+        blas_(executor(setup.c.backend).blas()) {
+    if (setup.c.variant == "naive") engine_ = GemmEngine::naive;
+    if (setup.c.variant == "portable") engine_ = GemmEngine::portable;
+    if (setup.c.calls_vendor()) describe_vendor_ = blas_.prepare(Blas::Routine::gemm, setup.c.type);
+    if (setup.ranks.size() > 1) summa_.emplace(setup);
+  }
+
+  void reset() override {
+    if (summa_) summa_->connect(setup.ranks);
+    const Shape& whole = setup.c.shape;
+    fill_block(a_, 0, whole.m, blocks_.rows, blocks_.a_depth);
+    for (const Panel& panel : panels_) {
+      const Index offset = panel.depth.begin - blocks_.b_depth.begin;
+      if (offset < 0 || offset >= blocks_.b_depth.size()) continue;
+      fill_block(b_ + offset * blocks_.columns.size(), 1, whole.k, panel.depth, blocks_.columns);
+    }
+    kernels::fill(instance<Space>(), kernels::Loop::textbook,
+                  kernels::Vector<Space, Sum>(c_, setup.array("c").size()), Unwritten<Sum>{});
+  }
+
+  void launch(const Piece& piece) override {
+    if (!summa_) return multiply(piece.stream, panels_[0], a_, b_, piece.slices);
+    summa_->run([&](const Panel& panel, const void* a, const void* b, Range columns) {
+      multiply(piece.stream, panel, static_cast<const T*>(a), static_cast<const T*>(b), columns);
+    });
+  }
+
+  Verdict check() override { return GemmCheck<T>(setup.c, blocks_.rows, blocks_.columns)(c_); }
+
+  double communication_seconds() const override { return summa_ ? summa_->exposed_seconds() : 0; }
+
+  void describe(Row& row) const override {
+    row.implementation = kernels::name(engine_);
+    if (setup.c.variant == "tuned" && !kernels::gemm_has_every_tile<Space, T>())
+      row.add_note("small-tile");
+    if (describe_vendor_) describe_vendor_(row);
+    if (summa_) row.mpi_buffers = summa_->mpi_buffers();
+  }
+
+ private:
+  void fill_block(T* data, int input, Index whole_rows, Range rows, Range columns) const {
+    const InputBlock<T> values{Input<T>(setup.c.seed, input),
+                               rows.begin + columns.begin * whole_rows, whole_rows, rows.size()};
+    kernels::fill(instance<Space>(), kernels::Loop::textbook,
+                  kernels::Vector<Space, T>(data, rows.size() * columns.size()), values);
+  }
+
+  void multiply(int stream, const Panel& panel, const T* a, const T* b, Range columns) const {
+    const Index m = blocks_.rows.size(), n = columns.size(), k = panel.depth.size();
+    if (m == 0 || n == 0) return;
+    b += columns.begin * k;
+    Sum* const c = c_ + columns.begin * m;
+    const Sum beta = panel.depth.begin == 0 ? 0 : 1;
+    if (describe_vendor_) return blas_.gemm(stream, setup.c.type, {m, n, k}, a, b, beta, c);
+    using Factor = kernels::Matrix<Space, const T>;
+    kernels::gemm<Space, T>(instance<Space>(stream), engine_, 1, Factor(a, m, k), Factor(b, k, n),
+                            beta, kernels::Matrix<Space, Sum>(c, m, n));
+  }
+
+  GemmBlocks blocks_;
+  std::vector<Panel> panels_;
+  T *a_, *b_;
+  Sum* c_;
+  GemmEngine engine_;
+  Blas& blas_;
+  Blas::Describe describe_vendor_;
+  std::optional<Summa> summa_;
+};
+
+std::vector<Array> arrays(const Case& c, int rank) {
+  const GemmBlocks mine(c, rank);
+  const auto [m, n, k] = c.shape;
+  const auto two_panels = [&](const char* name, Range across, int holders) {
+    const Index depth = holders > 1 ? deepest_panel(c.shape.k, mine.grid) : 0;
+    return Array{name, Access::scratch, {across.size(), depth, 2}};
+  };
+  return {{"a", Access::read, {m, k}, {mine.rows, mine.a_depth}},
+          Array{"b", Access::read, {k, n}, {mine.b_depth, mine.columns}}.in_slices(),
+          Array{"c", Access::write, {m, n}, {mine.rows, mine.columns}}
+              .of(traits(c.type).accumulator)
+              .in_slices(),
+          two_panels("a_panels", mine.rows, mine.grid.columns),
+          two_panels("b_panels", mine.columns, mine.grid.rows)};
+}
+
+// The check's vectors, and the pinned copy of each panel that goes to MPI.
+Footprint own_memory(const Case& c) {
+  const std::vector<Array> all = arrays_of(c, 0);
+  const double vectors =
+      2 * double(all[2].range(0).size()) + double(all[2].range(1).size() + c.shape.k);
+  return {0,
+          vectors * sizeof(double) + (c.on_device() ? (all[3].bytes() + all[4].bytes()) / 2 : 0)};
+}
+
+}  // namespace
+
+std::vector<Kernel> gemm() {
+  Kernel k = matrix_kernel("gemm", "C = A*B");
+  k.variants = {"tuned", "naive", "portable", "vendor"};
+  k.takes_shapes = true;
+  k.ranks = Ranks::communicating;
+  k.bytes = [](const Case& c) {
+    const auto m = double(c.shape.m), n = double(c.shape.n), depth = double(c.shape.k);
+    return (m + n) * depth * element_bytes(c.type) +
+           m * n * element_bytes(traits(c.type).accumulator);
+  };
+  k.arrays = arrays;
+  k.own_memory = own_memory;
+  k.objection = [](const Case& c) -> const char* {
+    if (!c.calls_vendor()) return nullptr;
+    if (c.type == Type::i32) return "no BLAS has i32";
+    return element_bytes(c.type) == 2 && !c.on_device() ? "a host BLAS has no 16-bit types"
+                                                        : nullptr;
+  };
+  k.require = [fits_blas = k.require](const Case& c) {
+    constexpr Index longest_i32_sum = INT32_MAX / (99 * 99);
+    if (c.type == Type::i32 && c.shape.k > longest_i32_sum) {
+      throw CannotRun("an i32 sum can overflow when k is over " + std::to_string(longest_i32_sum));
+    }
+    fits_blas(c);
+  };
+  k.workloads = workloads_of<Gemm, double, float, std::int32_t, kernels::f16, kernels::bf16>();
+  return {k};
+}
+
+}  // namespace oxbench::benchmarks

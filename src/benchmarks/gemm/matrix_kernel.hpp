@@ -1,0 +1,47 @@
+// What GEMM's description has in common with that of a kernel which is built on it.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+
+#include "model/errors.hpp"
+#include "model/kernel.hpp"
+
+namespace oxbench::benchmarks {
+
+// On the plateau, with a call that takes well under a second for each worker's share.
+inline Index plateau_order(const Case& c, double /*cache_bytes*/) {
+  const bool textbook = c.variant == "naive";
+  const double ranks = c.scaling == Scaling::strong ? c.ranks : 1;
+  double order = (textbook ? 512 : 2048) * std::cbrt(std::max(1.0, ranks * c.threads / 2));
+  if (c.on_device())
+    order = (element_bytes(c.type) == 2 && !textbook ? 8192 : 4096) * std::cbrt(ranks);
+  constexpr Index step = 256;
+  return std::llround(order / step) * step;
+}
+
+inline Kernel matrix_kernel(const char* name, const char* operation) {
+  Kernel k;
+  k.name = name;
+  k.operation = operation;
+  k.kind = Kind::matrix;
+  k.dimensions = 2;
+  k.auto_size = plateau_order;
+  k.flops = [](const Case& c) {
+    return 2 * double(c.shape.m) * double(c.shape.n) * double(c.shape.k);
+  };
+  k.guessed_seconds = [flops = k.flops](const Case& c) {
+    const bool textbook = c.variant == "naive";
+    const double gflops =
+        c.on_device() ? (textbook ? 200 : 2000) : (textbook ? 0.5 : 20) * c.threads;
+    return flops(c) / (1e9 * gflops * c.ranks_per_copy());
+  };
+  k.require = [](const Case& c) {
+    if (c.calls_vendor() && std::max({c.shape.m, c.shape.n, c.shape.k}) > INT32_MAX) {
+      throw CannotRun("BLAS takes no dimension of 2^31 or more");
+    }
+  };
+  return k;
+}
+
+}  // namespace oxbench::benchmarks

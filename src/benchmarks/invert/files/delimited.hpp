@@ -1,0 +1,11 @@
+#pragma once
+
+#include "benchmarks/invert/files/lines.hpp"
+#include "benchmarks/invert/files/matrix.hpp"
+
+namespace oxbench {
+
+// One row to a line, in any of the forms that docs/invert.md lists. Throws InputError.
+LoadedMatrix read_delimited(Lines& lines, const ReadOptions& options);
+
+}  // namespace oxbench

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "benchmarks/invert/files/matrix.hpp"
+
+namespace oxbench {
+
+// Empty if `text` is no number with this decimal mark. Takes a plus sign, a typographic minus,
+// Fortran's 1.5D+03 and digits grouped in threes. NaN and infinity are numbers here, and what
+// overflows is infinite.
+std::optional<double> parse_number(std::string_view text, DecimalMark mark);
+
+// The same, but throws InputError unless it is a finite number.
+double finite_number(std::string_view text, DecimalMark mark);
+
+// With either decimal mark.
+bool is_number(std::string_view cell);
+
+// Reads numbers with the one decimal mark that a file has.
+class NumberReader {
+ public:
+  NumberReader(std::optional<DecimalMark> mark, char delimiter)
+      : mark_(mark), delimiter_(delimiter) {}
+
+  // 0,5 and 1.25 show the mark; 12 and 1,234 do not.
+  void learn_from(std::string_view cell);
+  // Throws InputError unless the cell is a finite number, and unambiguous.
+  double read(std::string_view cell);
+
+ private:
+  std::optional<DecimalMark> mark_;
+  char delimiter_;
+};
+
+}  // namespace oxbench

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+
+#include "benchmarks/probes/mapping.hpp"
+#include "kernels/probes/branch.hpp"
+
+namespace oxbench::benchmarks {
+
+using kernels::Paths;
+
+// Each chain's start, its multiply-adds, and the sum of the chains.
+inline constexpr int branch_flops_per_item =
+    Paths::chains * (1 + 2 * Paths::steps) + Paths::chains - 1;
+
+struct PathOfItem {
+  Input<double> random;
+  Index paths, items;
+  bool shuffled;
+
+  KOKKOS_FUNCTION std::uint8_t operator()(Index i) const {
+    return std::uint8_t(shuffled ? Index(random.bits(i) % paths) : i * paths / items);
+  }
+};
+
+// The closed form. Each step multiplies the distance from the fixed point by a.
+struct EndOfPath {
+  PathOfItem path_of;
+
+  KOKKOS_FUNCTION double operator()(Index i, double x) const {
+    const auto step = Paths::step<double>(path_of(i));
+    const double fixed_point = step.b / (1 - step.a);
+    const double mean_start = x + (Paths::chains + 1) / (2.0 * Paths::chains);
+    const double slope = pow(step.a, double(Paths::steps));
+    return Paths::chains * (fixed_point + slope * (mean_start - fixed_point));
+  }
+};
+
+template <class Space, class T>
+class Branch : public Mapping<Space, T> {
+  using Base = Mapping<Space, T>;
+
+ public:
+  explicit Branch(const Setup& given)
+      : Base(given, 1),
+        path_of_{
+            {given.c.seed, 1}, given.c.parameter, given.c.shape.n, given.c.variant == "shuffled"},
+        paths_(view<decltype(paths_)>(given, "paths")) {}
+
+  void reset() override {
+    kernels::fill(instance<Space>(), kernels::Loop::textbook, paths_, path_of_);
+    Base::reset();
+  }
+
+  void launch(const Piece& /*piece*/) override {
+    kernels::branch<Space, T>(instance<Space>(), paths_, this->input_, this->output_);
+  }
+
+  // A chain stays within ±4 and the sum within ±16: at most an epsilon for each flop, on average.
+  Verdict check() override {
+    return this->judge(EndOfPath{path_of_},
+                       branch_flops_per_item * double(std::numeric_limits<T>::epsilon()));
+  }
+
+  void describe(Row& row) const override {
+    row.implementation = std::to_string(Paths::chains * Paths::steps) + " multiply-adds a path";
+    row.ns_per_step = 1e9 * row.time_median_s / double(path_of_.items);
+  }
+
+ private:
+  PathOfItem path_of_;
+  kernels::Vector<Space, std::uint8_t> paths_;
+};
+
+}  // namespace oxbench::benchmarks

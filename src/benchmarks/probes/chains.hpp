@@ -1,0 +1,123 @@
+// peak, intensity, ilp and concurrency: one kernel in different forms.
+#pragma once
+
+#include <string>
+
+#include "benchmarks/probes/mapping.hpp"
+#include "benchmarks/probes/recurrence.hpp"
+#include "kernels/probes/chains.hpp"
+
+namespace oxbench::benchmarks {
+
+// So many elements, each of which goes through so many dependent multiply-adds.
+struct ChainWork {
+  Index elements;
+  Index steps;
+};
+
+inline ChainWork chain_work(const Case& c) {
+  const bool sweeps_steps = c.kernel->name == "peak" || c.kernel->name == "intensity";
+  return sweeps_steps ? ChainWork{c.shape.n, c.parameter} : ChainWork{c.parameter, c.shape.n};
+}
+
+template <class Space, class T>
+struct ChainKernel {
+  // For `peak`, which must be the sum of the cores' rates even if some are slower or shared.
+  using Balanced =
+      std::conditional_t<kernels::runs_on_host<Space>, Kokkos::Dynamic, Kokkos::Static>;
+
+  decltype(&kernels::run_chains<kernels::ChainForm<1>, Kokkos::Static, Space, T>) run;
+  int tile;
+  std::string implementation;
+
+  template <class Form, class Schedule = Kokkos::Static>
+  static ChainKernel of(const std::string& text) {
+    static_assert(Form::tile <= largest_tile);
+    return {kernels::run_chains<Form, Schedule, Space, T>, Form::tile, text};
+  }
+
+  template <class Schedule>
+  static ChainKernel full_width() {
+    using Form = kernels::FullWidth<Space, T>;
+    if (!kernels::runs_on_host<Space>) {
+      return of<Form, Schedule>(std::to_string(Form::chains * Form::lanes) + " chains a thread");
+    }
+    return of<Form, Schedule>(std::to_string(Form::chains) + " chains of " +
+                              std::to_string(8 * Form::lanes * sizeof(T)) + "-bit vectors");
+  }
+
+  static ChainKernel scalar() {
+    using Form = kernels::OneLane<Space>;
+    return of<Form, Balanced>(std::to_string(Form::chains) + " scalar chains" +
+                              (kernels::runs_on_host<Space> ? "" : " in one thread of each warp"));
+  }
+
+  template <int Chains, int... Others>
+  static ChainKernel one_thread(Index chains) {
+    if (chains == Chains) return of<kernels::ChainForm<Chains>>("scalar chains in one thread");
+    if constexpr (sizeof...(Others) > 0) return one_thread<Others...>(chains);
+    throw CannotRun("ilp's parameter (independent chains) must be 1, 2, 4, 8, 12 or 16");
+  }
+
+  static ChainKernel one_chain_each(const Case& c) {
+    const bool some_idle = c.parameter < c.threads;
+    return of<kernels::ChainForm<1>>(
+        "one scalar chain an item" +
+        (some_idle ? " on " + std::to_string(c.parameter) + " of the threads" : ""));
+  }
+
+  static ChainKernel for_case(const Case& c) {
+    if constexpr (std::is_floating_point_v<T>) {
+      if (c.kernel->name == "ilp") return one_thread<1, 2, 4, 8, 12, 16>(c.parameter);
+      if (c.kernel->name == "concurrency") return one_chain_each(c);
+      if (c.kernel->name == "intensity") return full_width<Kokkos::Static>();
+    }
+    return c.variant == "scalar" ? scalar() : full_width<Balanced>();
+  }
+};
+
+template <class T>
+struct AfterAllSteps {
+  kernels::MultiplyAdd<Reference<T>> all;
+  KOKKOS_FUNCTION Reference<T> operator()(Index /*index*/, T x) const { return all.a * x + all.b; }
+};
+
+template <class Space, class T>
+class Chains : public Mapping<Space, T> {
+ public:
+  explicit Chains(const Setup& given) : Chains(given, ChainKernel<Space, T>::for_case(given.c)) {}
+
+  void launch(const Piece& /*piece*/) override {
+    kernel_.run(instance<Space>(), this->input_, this->output_, recurrence_.step, steps_,
+                streaming_);
+  }
+
+  Verdict check() override {
+    return this->judge(AfterAllSteps<T>{recurrence_.all_steps}, recurrence_.tolerance);
+  }
+
+  void describe(Row& row) const override {
+    row.implementation = kernel_.implementation + (streaming_ ? ", streaming stores" : "");
+    if (row.kernel == "ilp") row.ns_per_step = 1e9 * row.time_median_s / double(steps_);
+  }
+
+ private:
+  Chains(const Setup& given, const ChainKernel<Space, T>& kernel)
+      : Mapping<Space, T>(given, kernel.tile),
+        kernel_(kernel),
+        steps_(chain_work(given.c).steps),
+        recurrence_(make_recurrence<T>(given.c.seed, steps_)),
+        streaming_(kernels::has_streaming_stores && kernels::runs_on_host<Space> &&
+                   given.exceeds_cache && given.c.kernel->name == "intensity") {}
+
+  ChainKernel<Space, T> kernel_;
+  Index steps_;
+  Recurrence<T> recurrence_;
+  bool streaming_;
+};
+
+// Unsigned, as only then may an integer wrap. The instructions are the same.
+template <class Space, class T>
+using WrappingChains = Chains<Space, std::conditional_t<std::is_integral_v<T>, std::uint32_t, T>>;
+
+}  // namespace oxbench::benchmarks

@@ -1,0 +1,117 @@
+// The workload of a kernel whose output is a function of the same element of its inputs.
+#pragma once
+
+#include "benchmarks/vectors/vector_workload.hpp"
+#include "kernels/transform.hpp"
+
+namespace oxbench::benchmarks {
+
+inline constexpr double alpha = 0.4;
+
+enum class Peer { none, copy, axpy };
+
+struct Formula {
+  int inputs;
+  int flops;  // per element
+  Peer peer;
+  // What the check expects. It is written apart from the kernel, so that the two can disagree.
+  double (*reference)(double s, double first, double second);
+
+  // Whether the output is the last input.
+  bool in_place() const { return peer == Peer::axpy; }
+};
+
+template <class Expression>
+struct Elementwise {
+  template <class Space, class T>
+  class On : public VectorWorkload<Space, T> {
+    using Base = VectorWorkload<Space, T>;
+    using Base::blas_, Base::cut, Base::inputs_, Base::loop_;
+
+   public:
+    using Base::setup;
+
+    On(const Setup& given, const Formula& formula)
+        : Base(given),
+          formula_(formula),
+          output_(view<typename Base::Vector>(given, given.arrays->back().name)) {
+      if (Base::calls_vendor_ && formula.peer == Peer::axpy) {
+        Base::describe_vendor_ = blas_.prepare(Blas::Routine::vector, setup.c.type);
+      }
+      // An update has its line in the cache already, so it has nothing to gain.
+      if (kernels::has_streaming_stores && kernels::runs_on_host<Space> &&
+          setup.c.variant == "tuned" && setup.exceeds_cache && !formula.in_place()) {
+        loop_ = kernels::Loop::streaming;
+      }
+    }
+
+    void reset() override {
+      Base::fill_inputs();
+      if (!formula_.in_place()) kernels::fill(instance<Space>(), loop_, output_, Unwritten<T>{});
+    }
+
+    void launch(const Piece& piece) override {
+      if (Base::calls_vendor_) return launch_vendor(piece);
+      const auto apply = [&](const auto&... inputs) {
+        kernels::transform(instance<Space>(piece.stream), loop_, Expression{}, T(alpha),
+                           cut(output_, piece), cut(inputs, piece)...);
+      };
+      if constexpr (std::is_invocable_v<Expression, T, T>) {
+        apply(inputs_[0]);
+      } else {
+        apply(inputs_[0], inputs_[1]);
+      }
+    }
+
+    Verdict check() override {
+      const Input<T> first(setup.c.seed, 0);
+      const Input<T> second(setup.c.seed, 1);
+      const Range share = setup.share();
+      // Inputs are at most 1 in size, and each operation rounds once here and once in the
+      // reference.
+      const double tolerance = 2 * epsilon<T> * formula_.flops;
+      Verdict verdict{0, 0};
+      std::mutex mutex;
+      read_on_host<T>(setup.c, output_.data(), share.size(), 1, [&](Range shown, const T* values) {
+        in_parts(shown.size(), [&](Range part) {
+          double error = 0;
+          double checksum = 0;
+          for (Index i = part.begin; i < part.end; ++i) {
+            const Index global = share.begin + shown.begin + i;
+            const double expected = formula_.reference(T(alpha), first(global), second(global));
+            error = std::max(error, error_of(values[i] - expected, tolerance));
+            checksum += checksum_weight(global) * double(values[i]);
+          }
+          const std::lock_guard lock(mutex);
+          verdict = {std::max(verdict.error, error), verdict.checksum + checksum};
+        });
+      });
+      return verdict;
+    }
+
+    void describe(Row& row) const override {
+      Base::describe(row);
+      if (!Base::calls_vendor_ || formula_.peer != Peer::copy) return;
+      row.implementation =
+          blas_.copy_name(inputs_[0].data(), output_.data(), output_.size() * sizeof(T));
+    }
+
+   private:
+    void launch_vendor(const Piece& piece) {
+      const T* const x = inputs_[0].data();
+      if (formula_.peer == Peer::copy) {
+        const Index first = piece.slices.begin;
+        return blas_.copy(piece.stream, x + first, output_.data() + first,
+                          piece.slices.size() * sizeof(T));
+      }
+      Base::in_vendor_parts(piece, [&](Index first, int count) {
+        blas_.axpy(piece.stream, setup.c.type, count, alpha, x + first, output_.data() + first);
+      });
+    }
+
+    Formula formula_;
+    typename Base::Vector output_;
+  };
+};
+
+}  // namespace oxbench::benchmarks

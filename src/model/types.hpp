@@ -1,0 +1,37 @@
+// The element types.
+#pragma once
+
+#include <cstddef>
+
+// A line for each: its word, its C++ type, its bytes, the type that its products are summed in, and
+// its epsilon, which is zero for an integer.
+#define OXBENCH_TYPES(TYPE)                \
+  TYPE(f64, double, 8, f64, 0x1p-52)       \
+  TYPE(f32, float, 4, f32, 0x1p-23)        \
+  TYPE(i32, std::int32_t, 4, i32, 0)       \
+  TYPE(f16, kernels::f16, 2, f32, 0x1p-10) \
+  TYPE(bf16, kernels::bf16, 2, f32, 0x1p-7)
+
+namespace oxbench {
+
+#define OXBENCH_ENUMERATOR(name, ...) name,
+enum class Type { OXBENCH_TYPES(OXBENCH_ENUMERATOR) };
+#undef OXBENCH_ENUMERATOR
+
+struct TypeTraits {
+  const char* name;
+  int bytes;
+  Type accumulator;
+  double epsilon;
+
+  constexpr bool is_integer() const { return epsilon == 0; }
+};
+
+#define OXBENCH_TRAITS(name, T, bytes, sum, epsilon) {#name, bytes, Type::sum, epsilon},
+inline constexpr TypeTraits type_table[] = {OXBENCH_TYPES(OXBENCH_TRAITS)};
+#undef OXBENCH_TRAITS
+
+constexpr const TypeTraits& traits(Type type) { return type_table[static_cast<std::size_t>(type)]; }
+constexpr int element_bytes(Type type) { return traits(type).bytes; }
+
+}  // namespace oxbench

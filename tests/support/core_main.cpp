@@ -1,0 +1,10 @@
+#include <gtest/gtest.h>
+
+#include "benchmarks/benchmarks.hpp"
+#include "harness/program.hpp"
+
+int main(int argc, char** argv) {
+  testing::InitGoogleTest(&argc, argv);
+  oxbench::register_kernels(oxbench::built_in_kernels(), oxbench::usual_kernels);
+  return RUN_ALL_TESTS();
+}
