@@ -1,5 +1,6 @@
 """Writes results files, as docs/file-format.md describes them, from timings with known answers."""
 
+import itertools
 import math
 from pathlib import Path
 
@@ -7,7 +8,7 @@ import h5py
 import numpy as np
 
 from oxbench.reading import ResultsFile
-from oxbench.rows import RankTime, Row
+from oxbench.rows import LinkTime, RankTime, Row
 from oxbench.systems import System
 
 TEXT = (
@@ -24,6 +25,16 @@ RANK_TIME = {
     "row": 0, "rank": 0, "host": "node1", "cpu": "Ox 9000", "gpu": "", "gpu_uuid": "",
     "status": "ok", "time_median_s": math.nan, "gpu_link_width": math.nan,
     "gpu_clock_mhz": math.nan, "gpu_temperature_c": math.nan,
+}  # fmt: skip
+TELEMETRY = (
+    "power_w energy_j gpu_throttled gpu_ecc_errors gpu_ecc_corrected gpu_link_generation "
+    "gpu_link_replays"
+)
+# Older files lack these, so they are written only if a row has them.
+LATER_DOUBLES = f"latency_s duration_s gpu_temperature_c gpu_link_width {TELEMETRY}"
+LINK_TIME = {
+    "row": 0, "rank": 0, "host": "", "gpu_uuid": "", "peer_rank": 0, "peer_host": "",
+    "peer_gpu_uuid": "", "status": "ok", "latency_s": math.nan, "gbytes_per_s": math.nan,
 }  # fmt: skip
 BUILD = {"version": "1.0", "commit": "abc", "compiler": "g++ 12", "backends": "serial,openmp,cuda"}
 MACHINE = {
@@ -79,7 +90,8 @@ def in_memory(rows):
     def convert(made):
         own = enumerate(made.get("rank_times", ()))
         times = tuple(record(RankTime, RANK_TIME | {"rank": rank} | time) for rank, time in own)
-        return record(Row, made | {"rank_times": times})
+        each_link = tuple(record(LinkTime, LINK_TIME | own) for own in made.get("link_times", ()))
+        return record(Row, made | {"rank_times": times, "link_times": each_link})
 
     provenance = {"build": {}, "machine": {}, "run": {}, "environment": {}}
     return System("", [ResultsFile(Path(), {}, list(map(convert, rows)), provenance, "")])
@@ -91,7 +103,44 @@ def sampled(rng, time, sigma, **fields):
     return row(time=samples[7], time_low_s=samples[3], time_high_s=samples[11], **fields)
 
 
-def write(path, rows, label="", build=(), machine=(), version=1, run=()):
+def network(kernel, n, latency, backend="openmp", **fields):
+    """A row of `pingpong`, `allreduce` or `links`, whose messages have n bytes."""
+    ways = 1 if kernel == "allreduce" else 2
+    usual = {"ranks": 2, "nodes": 2, "threads": 1, "mpi_buffers": "host", "latency_s": latency}
+    fields = usual | {"kind": "network", "flops": 0, "bytes": ways * n} | fields
+    return row(kernel, backend, n, ways * latency, **fields)
+
+
+def links(count, latency, n=2**20, pairs=None, gpus=False, **fields):
+    """Links between `count` nodes, or GPUs of one node. A latency(a, b) of NaN fails that link."""
+
+    def end(prefix, rank):
+        host, uuid = ("node0", f"GPU-{rank}") if gpus else (f"node{rank}", "")
+        return {f"{prefix}rank": rank, f"{prefix}host": host, f"{prefix}gpu_uuid": uuid}
+
+    lines = []
+    for a, b in pairs or itertools.combinations(range(count), 2):
+        time = float(latency(a, b))
+        status = "ok" if time > 0 else "failed"
+        result = {"status": status, "latency_s": time, "gbytes_per_s": n / time / 1e9}
+        lines.append(end("", a) | end("peer_", b) | result)
+    middle = np.nanmedian([line["latency_s"] for line in lines])
+    fields = {"ranks": count, "nodes": 1 if gpus else count, "link_times": lines} | fields
+    return network("links", n, middle, "cuda" if gpus else "openmp", **fields)
+
+
+def _write_table(file, table, examples, lines, compression):
+    for name, example in examples.items():
+        dtype = h5py.string_dtype() if isinstance(example, str) else type(example)
+        values = np.array([line.get(name, example) for line in lines], dtype)
+        file.create_dataset(f"{table}/{name}", data=values, compression=compression)
+
+
+def _later(names, lines):
+    return {name: math.nan for name in names.split() if any(name in line for line in lines)}
+
+
+def write(path, rows, label="", build=(), machine=(), version=1, run=(), compression=None):
     path.parent.mkdir(parents=True, exist_ok=True)
     ranks = [
         RANK_TIME | {"row": index, "rank": rank} | own
@@ -107,9 +156,15 @@ def write(path, rows, label="", build=(), machine=(), version=1, run=()):
             file["results/repeat"] = np.array([made.get("repeat", 0) for made in rows], "i8")
             times = [made.get("started", "") for made in rows]
             file["results/started"] = np.array(times, h5py.string_dtype())
-        for name, example in RANK_TIME.items():
-            dtype = h5py.string_dtype() if isinstance(example, str) else type(example)
-            file[f"rank_times/{name}"] = np.array([rank[name] for rank in ranks], dtype)
+        _write_table(file, "results", _later(LATER_DOUBLES, rows), rows, None)
+        _write_table(file, "rank_times", RANK_TIME | _later(TELEMETRY, ranks), ranks, compression)
+        each_link = [
+            own | {"row": index}
+            for index, made in enumerate(rows)
+            for own in made.get("link_times", ())
+        ]
+        if each_link:
+            _write_table(file, "link_times", LINK_TIME, each_link, compression)
         file["samples/row"], file["samples/time_s"] = np.arange(len(rows)), np.ones(len(rows))
         for name in ("rank", "threads"):
             file[f"ranks/{name}"] = [0]

@@ -15,7 +15,7 @@ import h5py
 from h5py import h5f, h5g
 
 from oxbench.errors import InputError
-from oxbench.rows import RankTime, Row
+from oxbench.rows import LinkTime, RankTime, Row
 from oxbench.tables import Column, open_column, open_table, read_attributes
 
 FORMAT = "oxbench-results"
@@ -39,12 +39,13 @@ _FIELD_TYPES = {
     record: {
         name: kind for name, kind in get_type_hints(record).items() if kind in (str, int, float)
     }
-    for record in (Row, RankTime)
+    for record in (Row, RankTime, LinkTime)
 }
 _TABLES: dict[str, dict[str, type]] = {
     "results": _FIELD_TYPES[Row]
     | dict.fromkeys(("gflops", "gbytes_per_s", "error", "checksum"), float),
     "rank_times": _FIELD_TYPES[RankTime] | {"row": int},
+    "link_times": _FIELD_TYPES[LinkTime] | {"row": int},
     "samples": {"row": int, "time_s": float},
     "ranks": dict.fromkeys(("host", "cores", "cpu", "gpu", "gpu_uuid"), str)
     | dict.fromkeys(("rank", "threads"), int),
@@ -144,9 +145,10 @@ def _contents(path: Path, root: h5g.GroupID, file_bytes: int) -> ResultsFile:
     started = [str(provenance["run"].get("started", ""))] * length
     rows = _records(Row, {"started": started} | columns | {"file": [str(path)] * length})
     _check_counts(rows)
-    # Only replicated rows need each rank's time, and the table can be long.
-    if "replicated" in columns["scaling"] and "rank_times" in tables:
-        rows = _with_rank_times(rows, _read_table(tables["rank_times"]))
+    for name, record in (("rank_times", RankTime), ("link_times", LinkTime)):
+        if name in tables:
+            for index, lines in _lines_by_row(name, record, tables[name], length).items():
+                rows[index] = rows[index]._replace(**{name: tuple(lines)})
     deck = open_column(root, "deck", "/deck", file_bytes) if b"deck" in root else None
     if deck and deck.kind is not str:
         raise ValueError("/deck is not text")
@@ -168,14 +170,14 @@ def _check_counts(rows: list[Row]) -> None:
             raise ValueError(f"/results/{name} is below 1 in a row that is ok")
 
 
-def _with_rank_times(rows: list[Row], columns: Columns) -> list[Row]:
-    times: dict[int, list[RankTime]] = {}
-    for index, time in zip(columns["row"], _records(RankTime, columns)):
-        times.setdefault(index, []).append(time)
-    return [
-        row._replace(rank_times=tuple(times.get(index, ()))) if row.scaling == "replicated" else row
-        for index, row in enumerate(rows)
-    ]
+def _lines_by_row(name: str, record: Any, table: dict[str, Column], rows: int) -> dict[int, Any]:
+    columns = _read_table(table)
+    lines: dict[int, list[Any]] = {}
+    for index, line in zip(columns["row"], _records(record, columns)):
+        lines.setdefault(index, []).append(line)
+    if not all(0 <= index < rows for index in lines):
+        raise ValueError(f"/{name}/row names a row that /results lacks")
+    return lines
 
 
 def _records(record: Any, columns: Columns) -> list[Any]:
@@ -186,4 +188,4 @@ def _records(record: Any, columns: Columns) -> list[Any]:
     for name in record._fields:
         if name not in filled:
             raise ValueError(f"the column '{name}' is missing")
-    return [record(*line) for line in zip(*(filled[name] for name in record._fields))]
+    return list(map(record._make, zip(*(filled[name] for name in record._fields))))

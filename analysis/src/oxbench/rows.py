@@ -44,6 +44,25 @@ class RankTime(NamedTuple):
     gpu_link_width: float = math.nan
     gpu_clock_mhz: float = math.nan
     gpu_temperature_c: float = math.nan
+    gpu_throttled: float = math.nan
+    gpu_ecc_errors: float = math.nan
+    gpu_ecc_corrected: float = math.nan
+    gpu_link_generation: float = math.nan
+    gpu_link_replays: float = math.nan
+    power_w: float = math.nan
+    energy_j: float = math.nan
+
+
+class LinkTime(NamedTuple):
+    rank: int
+    host: str
+    gpu_uuid: str
+    peer_rank: int
+    peer_host: str
+    peer_gpu_uuid: str
+    status: str
+    latency_s: float
+    gbytes_per_s: float
 
 
 class Row(NamedTuple):
@@ -87,12 +106,24 @@ class Row(NamedTuple):
     compute_s: float = math.nan
     download_s: float = math.nan
     communication_s: float = math.nan
+    latency_s: float = math.nan
     gpu_clock_mhz: float = math.nan
+    gpu_temperature_c: float = math.nan
+    gpu_link_width: float = math.nan
+    gpu_throttled: float = math.nan
+    gpu_ecc_errors: float = math.nan
+    gpu_ecc_corrected: float = math.nan
+    gpu_link_generation: float = math.nan
+    gpu_link_replays: float = math.nan
+    power_w: float = math.nan
+    energy_j: float = math.nan
+    duration_s: float = math.nan
     repeat: int = 0
     started: str = ""
     file: str = ""
     """The path that the row was read from."""
     rank_times: tuple[RankTime, ...] = ()
+    link_times: tuple[LinkTime, ...] = ()
     merged: tuple[Row, ...] = ()
     """The passes that this row stands for, if there are several."""
 
@@ -127,6 +158,14 @@ class Row(NamedTuple):
     @property
     def is_custom(self) -> bool:
         return self.kind == "custom"
+
+    @property
+    def is_network(self) -> bool:
+        return self.kind == "network"
+
+    @property
+    def is_burn_in(self) -> bool:
+        return not math.isnan(self.duration_s)
 
     @property
     def is_compute(self) -> bool:
@@ -214,6 +253,7 @@ class Row(NamedTuple):
             self.scaling, self.placement, self.shape,
             None if math.isnan(self.parameter) else self.parameter,
             self.threads, self.ranks, self.nodes, self.mpi_buffers, self.kind, self.device,
+            self.is_burn_in,
         )  # fmt: skip
 
 
@@ -236,6 +276,7 @@ class Case(NamedTuple):
     mpi_buffers: str
     kind: str
     device: str
+    burn_in: bool = False
 
     def without(self, *fields: str) -> tuple[object, ...]:
         return tuple(value for name, value in zip(self._fields, self) if name not in fields)
@@ -291,6 +332,11 @@ def merge_repeats(rows: Iterable[Row]) -> list[Row]:
     return [_merge(_fairest(runs)) for runs in group_by(rows, lambda row: row.case).values()]
 
 
+def median_known(values: Iterable[float]) -> float:
+    """Of those that are not NaN, as a counter that could not be read is."""
+    return median([value for value in values if not math.isnan(value)] or [math.nan])
+
+
 def _fairest(runs: list[Row]) -> list[Row]:
     """Spoiled passes stand for a case only if it has no others."""
     runs = [run for run in runs if not run.disturbances] or runs
@@ -310,7 +356,10 @@ def _merge(runs: list[Row]) -> Row:
         compute_s=median(run.compute_s for run in runs),
         download_s=median(run.download_s for run in runs),
         communication_s=median(run.communication_s for run in runs),
+        latency_s=median(run.latency_s for run in runs),
         gpu_clock_mhz=median(run.gpu_clock_mhz for run in runs),
+        power_w=median_known(run.power_w for run in runs),
+        energy_j=median_known(run.energy_j for run in runs),
         samples=sum(run.samples for run in runs),
         notes=";".join(distinct(note for run in runs for note in run.cautions)),
         merged=tuple(runs),

@@ -37,8 +37,11 @@ class System:
 
     @cached_property
     def rows(self) -> list[Row]:
-        """The cases that findings may use: those that ran undisturbed at least once."""
-        return [row for row in self.measured_rows if not row.disturbances]
+        """The cases that findings may use: those that ran undisturbed at least once.
+
+        A burn-in's are not among them, since they ran beside the other side's load.
+        """
+        return [row for row in self.measured_rows if not (row.disturbances or row.is_burn_in)]
 
     def number(self, attribute: str) -> float:
         """A numeric fact about the machine, or NaN."""

@@ -19,6 +19,7 @@ _DTYPES = {str: h5py.string_dtype(), int: np.dtype("i8"), float: np.dtype("f8")}
 _MEMORY_TYPES = {kind: h5t.py_create(dtype) for kind, dtype in _DTYPES.items()}
 # Deflate, which h5repack may have applied, shrinks nothing by more than this.
 _MOST_COMPRESSION = 1032
+_LONG = 1000
 
 
 class Column(NamedTuple):
@@ -102,8 +103,14 @@ def _read(source: Any, stored_type: h5t.TypeID, kind: type, shape: tuple[int, ..
         source.read(values, memory_type)
     else:
         source.read(h5s.ALL, h5s.ALL, values, memory_type)
+    # Long columns repeat a few names, or are NaN throughout. One object then serves for all.
+    if kind is float and values.size > _LONG and np.isnan(values).all():
+        return [math.nan] * values.size
     listed: list[Any] = values.ravel().tolist()
-    return list(map(_text, listed)) if kind is str else listed
+    if kind is not str:
+        return listed
+    texts = {value: _text(value) for value in set(listed)}
+    return [texts[value] for value in listed]
 
 
 def _text(value: bytes) -> str:

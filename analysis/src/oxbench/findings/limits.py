@@ -27,7 +27,7 @@ def share_of_nominal(system: System, row: Row) -> float:
 
 
 def share_of_nominal_bandwidth(system: System, row: Row) -> float:
-    if not _has_gpus_to_itself(row) or row.has("in-cache") or row.kind == "network":
+    if not _has_gpus_to_itself(row) or row.has("in-cache") or row.is_network:
         return math.nan
     return row.gbytes_per_s.value / (system.number("gpu_nominal_gbytes_per_s") * row.ranks)
 

@@ -87,7 +87,7 @@ class NodeCheck:
 
 
 def check_nodes(rows: list[Row]) -> NodeCheck:
-    entries = [entry for row in rows if not row.is_probe for entry in _entries(row)]
+    entries = [entry for row in rows if _times_each_rank(row) for entry in _entries(row)]
     passed = (e for e in entries if e.time.status == "ok" and 0 < e.seconds < math.inf)
     timed = (entry for entry in passed if not entry.row.disturbances)
     cases = [_histories(alike) for alike in group_by(timed, _likeness).values()]
@@ -116,6 +116,10 @@ def check_nodes(rows: list[Row]) -> NodeCheck:
 
 def kernel_and_data(row: Row) -> str:
     return row.kernel if row.data == "resident" else f"{row.kernel} {row.data}"
+
+
+def _times_each_rank(row: Row) -> bool:
+    return row.scaling == "replicated" and not (row.is_probe or row.is_network)
 
 
 def _entries(row: Row) -> list[Entry]:

@@ -42,7 +42,8 @@ class BestRate:
 
 def find_best_rates(system: System) -> list[BestRate]:
     """Busy and oversubscribed rows stand in where the system has no others, without shares."""
-    rows = system.rows or [row for row in system.measured_rows if not row.has("unoptimised")]
+    stand_ins = (r for r in system.measured_rows if not (r.has("unoptimised") or r.is_burn_in))
+    rows = system.rows or list(stand_ins)
     kernels = (row for row in rows if not row.is_probe)
     groups = group_by(kernels, lambda row: (row.kernel, row.type, row.backend))
     return [_best_rate(system, rows) for rows in groups.values()]

@@ -32,7 +32,7 @@ class Withheld:
 
 
 def find_left_out(system: System) -> list[LeftOut]:
-    kept = {row.case for row in system.rows}
+    kept = {row.case for row in system.measured_rows if not row.disturbances}
     disturbed = (row for row in system.all_rows if row.measured and row.disturbances)
     return [
         LeftOut(

@@ -54,5 +54,6 @@ def cases(listed: Sequence[Case]) -> str:
         *(some([getattr(case, name) for case in listed]) for name in _MODES),
         some([size(case.kind, case.shape) for case in listed]),
         some([f"@{case.parameter:.0f}" for case in listed if case.parameter is not None]),
+        "burn-in" * all(case.burn_in for case in listed),
     ]
     return " ".join([some([case.kernel for case in listed]), *unusual(*words)])
