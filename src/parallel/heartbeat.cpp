@@ -21,6 +21,9 @@ class Heartbeat::Ring {
   Ring(double timeout_s, LastWords last_words)
       : timeout_s_(timeout_s), last_words_(std::move(last_words)) {
     MPI_Comm_dup(MPI_COMM_WORLD, &comm_);
+    // MPI connects on first use, and would drop a last message that still waits for its connection.
+    MPI_Sendrecv(nullptr, 0, MPI_BYTE, next(), alive, nullptr, 0, MPI_BYTE, before(world_.rank()),
+                 alive, comm_, MPI_STATUS_IGNORE);
     thread_ = std::thread([this] { run(); });
   }
 

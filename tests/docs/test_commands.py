@@ -85,6 +85,7 @@ def submit(checkout, text, needs_gpu):
     )
     if status == 125:
         pytest.skip(output.splitlines()[-1])
+    assert "has stopped" not in output, output  # --timeout ends a job with status 1 too
     if needs_gpu and not HAS_GPU:
         # A build without CUDA may skip the GPU's rows, and still measure the CPU's.
         assert status in ({1} if "cuda" in BACKENDS else {0, 1}), output
