@@ -67,6 +67,24 @@ def parser() -> argparse.ArgumentParser:
     )
     advise.add_argument("--type", type=str.lower, choices=TYPES, default="f64", help="(f64)")
 
+    check = command("check", "pass or fail every host, GPU and link; exit 1 if one fails")
+    check.add_argument(
+        "--limits",
+        type=Path,
+        metavar="TOML",
+        help="(without it, they are judged against each other)",
+    )
+    check.add_argument("--junit", type=Path, metavar="XML", help="also write the verdict as JUnit")
+    check.add_argument(
+        "--strict", action="store_true", help="fail rows that are busy or oversubscribed"
+    )
+    check.add_argument(
+        "--write-limits", type=Path, metavar="TOML", help="if the run passes, write limits from it"
+    )
+    check.add_argument(
+        "--margin", type=_share, help="the room that --write-limits leaves: 10%% or 0.1 (10%%)"
+    )
+
     export = command("export", "write every row as CSV or JSON")
     export.add_argument("-o", "--output", type=Path, help="(standard output)")
     export.add_argument(

@@ -1,4 +1,4 @@
-"""oxbench-analyze. It exits 1 on a slowdown or an unwritable output, and 2 on bad input."""
+"""oxbench-analyze. It exits 1 on a bad verdict or an unwritable output, and 2 on bad input."""
 
 from __future__ import annotations
 
@@ -12,6 +12,9 @@ from pathlib import Path
 
 from oxbench import arguments, terminal, wording
 from oxbench.advise import Kernel, advise
+from oxbench.check import check
+from oxbench.check.first_limits import first_limits
+from oxbench.check.junit import to_junit
 from oxbench.compare import compare
 from oxbench.errors import InputError
 from oxbench.export import to_csv, to_json
@@ -22,10 +25,12 @@ from oxbench.systems import System, split_into_systems
 from oxbench.wording.advice import advice
 from oxbench.wording.comparison import comparison
 from oxbench.wording.trust import left_out_sentence
+from oxbench.wording.verdict import verdict_lines
 from oxbench.writing import write_file
 
 # A login node is shared.
 _MOST_READERS = 4
+_USUAL_MARGIN = 0.10
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -110,6 +115,43 @@ def _advise(options: Namespace) -> int:
     return 0
 
 
+def _check(options: Namespace) -> int:
+    _check_verdict_options(options)
+    limits = None
+    if options.limits:
+        from oxbench.check.limits_file import read_limits  # Nothing else needs TOML.
+
+        limits = read_limits(options.limits)
+    systems = _systems(options.files)
+    verdict = check(systems, limits, options.strict)
+    try:
+        print(*map(terminal.printable, verdict_lines(verdict)), sep="\n", flush=True)
+    finally:  # A closed pipe must not cost the report.
+        if options.junit:
+            _write(options.junit, to_junit(verdict))
+    if options.write_limits:
+        if not verdict.passed:
+            return _fail(f"{options.write_limits} was not written, since this run failed", 1)
+        files = [file for system in systems for file in system.files]
+        margin = _USUAL_MARGIN if options.margin is None else options.margin
+        _write(options.write_limits, first_limits(files, margin))
+    return 0 if verdict.passed else 1
+
+
+def _check_verdict_options(options: Namespace) -> None:
+    if options.margin is not None and not (options.write_limits and options.margin < 1):
+        raise InputError("--margin goes with --write-limits, and must be under 100%")
+    if options.write_limits:
+        _check_output(options.write_limits, "--write-limits")
+        if options.write_limits.is_file():
+            raise InputError(f"{options.write_limits}: exists; remove it, or give another name")
+    if options.junit:
+        _check_output(options.junit, "--junit")
+        for limits in filter(None, (options.limits, options.write_limits)):
+            if os.path.realpath(limits) == os.path.realpath(options.junit):
+                raise InputError(f"{limits}: is the limits file; give --junit another name")
+
+
 def _export(options: Namespace) -> int:
     output = None if options.output == Path("-") else options.output
     if output:
@@ -125,12 +167,12 @@ def _export(options: Namespace) -> int:
     return 0
 
 
-def _check_output(path: Path) -> None:
+def _check_output(path: Path, option: str = "-o") -> None:
     """`-o *.h5` is a slip that would destroy a result."""
     if path.suffix.lower() == ".h5" or is_hdf5(path):
-        raise InputError(f"{path}: will not write over an HDF5 file; give -o another name")
+        raise InputError(f"{path}: will not write over an HDF5 file; give {option} another name")
     if path.is_dir():
-        raise InputError(f"{path}: is a folder; give -o the name of a file")
+        raise InputError(f"{path}: is a folder; give {option} the name of a file")
 
 
 def _write(path: Path, text: str) -> None:
@@ -144,5 +186,6 @@ _COMMANDS = {
     "report": _report,
     "compare": _compare,
     "advise": _advise,
+    "check": _check,
     "export": _export,
 }

@@ -1,0 +1,103 @@
+"""Holds each rank, link or row against a limit."""
+
+from __future__ import annotations
+
+import math
+from functools import partial
+from typing import Callable, NamedTuple
+
+from oxbench.check.limit import Bound, Limit, matches
+from oxbench.check.soundness import unmeasured
+from oxbench.check.verdict import (
+    Part,
+    Verdict,
+    apart,
+    case_name,
+    case_part,
+    link_part,
+    rank_part,
+    when,
+)
+from oxbench.reading import ResultsFile
+from oxbench.rows import Row
+from oxbench.shares import LINK_FIELDS, is_per_rank, rank_values
+
+
+class Readings(NamedTuple):
+    """One field of one row. Few values fail, so a part is named only on request."""
+
+    values: list[float]
+    part: Callable[[int], Part]
+
+
+def read(file: ResultsFile, index: int, field: str) -> Readings:
+    """For each link or rank that has the field, or else for the row."""
+    row = file.rows[index]
+    if row.link_times and field in LINK_FIELDS:
+        values = [getattr(line, field) for line in row.link_times]
+        return Readings(values, lambda line: link_part(row.link_times[line]))
+    if row.rank_times and is_per_rank(row, field):
+        return Readings(rank_values(row, field), lambda line: rank_part(row, row.rank_times[line]))
+    # Rates come from the time, as they do for a rank.
+    own = getattr(row, field) if hasattr(row, field) else file.columns[field][index]
+    return Readings([getattr(own, "value", own)], lambda _: case_part(row))
+
+
+def judge_limit(verdict: Verdict, limit: Limit, files: list[ResultsFile]) -> None:
+    chosen = [
+        (file, index, row)
+        for file in files
+        for index, row in enumerate(file.rows)
+        if limit.chooses(row)
+    ]
+    rows = [row for *_, row in chosen]
+    itself = Part("limit", limit.place)
+    verdict.see(itself)
+    if not chosen:
+        verdict.fail(itself, "rows", f"it matches no row{_wanted(limit)}")
+        return
+    for field, choices in limit.choices.items():
+        for choice in choices:
+            if not any(matches(row, field, choice) for row in rows):
+                verdict.cautions.append(
+                    f"{limit.place} matches no row of {field} {choice.written}."
+                )
+    for row in unmeasured(rows):
+        reason = f"{case_name(row)} was {row.status}, so it cannot be judged: {row.message}"
+        verdict.fail(itself, case_name(row), reason)
+    for file, index, row in chosen:
+        if row.status == "ok" or row.rank_times or row.link_times:
+            for bound in limit.bounds:
+                _judge(verdict, limit, bound, row, read(file, index, bound.field))
+
+
+def _wanted(limit: Limit) -> str:
+    fields = (
+        f"{field} {' or '.join(choice.written for choice in choices)}"
+        for field, choices in limit.choices.items()
+    )
+    return f" ({', '.join(fields)})" if limit.choices else ""
+
+
+def _judge(verdict: Verdict, limit: Limit, bound: Bound, row: Row, readings: Readings) -> None:
+    side, field, edge = bound
+    sign, word = (-1, "below") if side == "min" else (1, "above")
+    # NaN is never within its limit.
+    beyond = [
+        (i, value) for i, value in enumerate(readings.values) if not sign * (value - edge) <= 0
+    ]
+    if not beyond:
+        return
+    case, time = case_name(row), when(row)
+    fail = partial(verdict.fail, test=f"{limit.place} {side}.{field} {case}")
+    absent = f"{field} is absent in {case}{time}, and {limit.place} has {side}.{field} = {edge:g}"
+    if row.status == "ok" and all(map(math.isnan, readings.values)):
+        fail(Part("limit", limit.place), text=absent)
+        return
+    for line, value in beyond:
+        if not math.isnan(value):
+            shown, allowed = apart(value, edge)
+            text = f"{field} is {shown}, {word} {allowed} ({limit.place}), in {case}{time}"
+            fail(readings.part(line), text=text, severity=abs(value - edge) / (abs(edge) or 1))
+        elif row.status == "ok":
+            fail(readings.part(line), text=absent)

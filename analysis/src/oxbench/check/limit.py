@@ -1,0 +1,105 @@
+"""One [[limit]]: which rows it chooses, and what it asks of them."""
+
+from __future__ import annotations
+
+import math
+import re
+from typing import NamedTuple, Union, get_type_hints
+
+from oxbench.rows import Row
+
+_ROW_TYPES = get_type_hints(Row)
+TEXT_FIELDS = tuple(name for name, kind in _ROW_TYPES.items() if kind is str and name != "file")
+NUMERIC_FIELDS = (
+    *("gflops", "gbytes_per_s", "error", "checksum"),
+    *(name for name, kind in _ROW_TYPES.items() if kind in (int, float)),
+)
+_STREAM = ("copy", "scale", "add", "triad", "dot")
+_BYTE_UNITS = {"b": 1, "kib": 2**10, "mib": 2**20, "gib": 2**30}
+
+Value = Union[str, float]
+
+
+class Size(NamedTuple):
+    extents: tuple[float, ...]
+    """One, or m, n and k. Empty for 'auto'."""
+    in_bytes: bool = False
+
+
+class Choice(NamedTuple):
+    """One value that a row's field may have."""
+
+    written: str
+    value: Value | Size
+
+
+class Bound(NamedTuple):
+    side: str
+    """'min' or 'max'."""
+    field: str
+    value: float
+
+
+class Limit(NamedTuple):
+    place: str
+    """The file's name and the line."""
+    choices: dict[str, list[Choice]]
+    bounds: list[Bound]
+
+    def chooses(self, row: Row) -> bool:
+        return all(
+            any(matches(row, field, choice) for choice in choices)
+            for field, choices in self.choices.items()
+        )
+
+
+def matches(row: Row, field: str, choice: Choice) -> bool:
+    value = choice.value
+    if isinstance(value, Size):
+        return _has_size(row, value)
+    if not isinstance(value, str):
+        return bool(getattr(row, field) == value)
+    if field == "notes":
+        return row.has(value)
+    if (field, value) == ("kernel", "stream"):
+        return row.kernel in _STREAM
+    return bool(getattr(row, field).lower() == value)
+
+
+def parse_number(text: str) -> float:
+    """As in 4096, 1e6, 1_000_000 or 2^20. Raises ValueError."""
+    base, caret, exponent = text.partition("^")
+    try:
+        value = math.pow(float(base), float(exponent)) if caret else float(text)
+    except OverflowError:
+        value = math.inf
+    if not math.isfinite(value):
+        raise ValueError(text)
+    return value
+
+
+def parse_size(text: str) -> Size:
+    """Also 'auto', MxNxK, and a message's size such as 8MiB. Raises ValueError."""
+    text = text.strip().lower()
+    if text == "auto":
+        return Size(())
+    if unit := re.fullmatch(r"(.*?)(b|[kmg]ib)", text):
+        size = Size((parse_number(unit[1]) * _BYTE_UNITS[unit[2]],), in_bytes=True)
+    else:
+        size = Size(tuple(map(parse_number, text.split("x"))))
+    if len(size.extents) not in (1, 3) or not all(n >= 1 and n % 1 == 0 for n in size.extents):
+        raise ValueError(text)
+    return size
+
+
+def _has_size(row: Row, size: Size) -> bool:
+    """Either the size that ran, or the one asked for: they differ for 'auto' and weak scaling."""
+    if size.in_bytes and not row.is_network:
+        return False
+    n_says_all = not row.is_matrix or row.m == row.n == row.k
+    if size.extents == row.shape or (n_says_all and size.extents == (row.n,)):
+        return True
+    try:
+        return parse_size(row.size).extents == size.extents
+    except ValueError:
+        return False

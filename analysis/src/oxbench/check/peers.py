@@ -1,0 +1,74 @@
+"""Judges hosts, GPUs and links against their like, by the summary's own searches."""
+
+from __future__ import annotations
+
+from oxbench import units
+from oxbench.check.verdict import Part, Verdict, case_name, rank_part, some, when
+from oxbench.findings.outliers import PeerGroup, check_nodes
+from oxbench.rows import Row
+from oxbench.systems import System
+
+_SHARING = ("busy", "oversubscribed")
+
+
+def judge_peers(verdict: Verdict, systems: list[System]) -> None:
+    compared: set[Part] = set()
+    doubtful: dict[Part, float] = {}
+    for system in systems:
+        # The searches pass over busy rows, so they get copies without that note.
+        copies = [_undisturbed(row) for row in system.all_rows]
+        originals = {id(copy): row for copy, row in zip(copies, system.all_rows)}
+        for group in check_nodes(copies).groups:
+            compared |= _judge_ranks(verdict, group, originals, doubtful)
+    verdict.compared = bool(compared)
+    slow = [
+        f"{part.name} ({units.ratio(lag)} times)"
+        for part, lag in doubtful.items()
+        if not verdict.see(part)
+    ]
+    if slow:
+        verdict.cautions.append(
+            "Slower than the median, but by no more than sharing a machine explains: "
+            f"{some(slow)}. Measure again when nothing else runs."
+        )
+    alone = [p.name for p in verdict.parts if p.kind in ("host", "GPU") and p not in compared]
+    if alone and compared:
+        verdict.cautions.append(
+            f"No like hardware ran the same case, so there is no speed verdict on {some(alone)}."
+        )
+
+
+def _undisturbed(row: Row) -> Row:
+    return row._replace(notes=";".join(note for note in row.cautions if note not in _SHARING))
+
+
+def _sharing_allowance(hosts: int) -> float:
+    """The slowdown that a busy row must show. Many hosts show their own scatter, but few do not."""
+    return 1 + 6 / max(hosts, 4)
+
+
+def _judge_ranks(
+    verdict: Verdict, group: PeerGroup, originals: dict[int, Row], doubtful: dict[Part, float]
+) -> set[Part]:
+    """Returns the parts that were compared."""
+    hosts = {Part("host", entry.time.host) for entry in group.entries}
+    parts = [rank_part(entry.row, entry.time) for entry in group.entries]
+    if len(set(parts)) == 1:
+        return set()  # The ranks of one host are no peers of that host.
+    for part, entry in zip(parts, group.entries):
+        if entry.seconds <= group.limit_s:
+            continue
+        row = originals[id(entry.row)]
+        lag, allowed = entry.seconds / group.median_s, group.limit_s / group.median_s
+        if row.disturbances:
+            allowed = max(allowed, _sharing_allowance(len(hosts)))
+        if lag <= allowed:
+            doubtful[part] = max(lag, doubtful.get(part, 0))
+            continue
+        text = (
+            f"a call takes {units.seconds(entry.seconds)}, above "
+            f"{units.seconds(allowed * group.median_s)} ({units.ratio(lag)} times the median of "
+            f"its peers), in {case_name(row)}{when(row)}"
+        )
+        verdict.fail(part, f"peers in {case_name(row)}", text, lag / allowed - 1)
+    return {*parts, *(hosts if len(hosts) > 1 else ())}
