@@ -6,20 +6,14 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
-from statistics import NormalDist, median_low
+from statistics import median_low
 from typing import NamedTuple
 
+from oxbench.findings.scatter import FALSE_ALARM_RATE, healthy_scatter
 from oxbench.grouping import distinct, group_by
 from oxbench.rows import RankTime, Row
 
 LEAST_LAG = 0.10
-# The chance that a whole search names a healthy rank.
-FALSE_ALARM_RATE = 0.02
-_MAD_TO_SIGMA = 1.4826
-# The median deviation of n values knows their scatter as well as the variance of 0.37 n does.
-_MAD_EFFICIENCY = 0.37
-# A few ranks say little about their scatter, so the usual one counts too, with this weight.
-_USUAL_SIGMA, _USUAL_DEGREES = 0.05, 8
 
 
 class Entry(NamedTuple):
@@ -163,7 +157,7 @@ def _peer_groups(places: list[History], chance: float) -> list[PeerGroup]:
 def _peer_group(of: str, entries: list[Entry], chance: float) -> PeerGroup:
     # The lower median, so that one slow rank of two does not set its own standard.
     middle = median_low(entry.seconds for entry in entries)
-    scatter = _scatter([math.log(entry.seconds / middle) for entry in entries], chance)
+    scatter = healthy_scatter([math.log(entry.seconds / middle) for entry in entries], chance)
     return PeerGroup(of, entries, middle, middle * _allowance(scatter))
 
 
@@ -177,7 +171,7 @@ def _behind_own_past(places: list[History], chance: float) -> Iterator[Lag]:
     steps = [math.log(b.seconds / a.seconds) for runs in places for a, b in zip(runs, runs[1:])]
     if not steps:
         return
-    scatter = _scatter(steps, chance)
+    scatter = healthy_scatter(steps, chance)
     for *earlier, latest in (history for history in places if len(history) > 1):
         usual_s = _typical(earlier).seconds
         # A step has the scatter of two runs; the median of n runs has pi / 2n of one's variance.
@@ -186,21 +180,6 @@ def _behind_own_past(places: list[History], chance: float) -> Iterator[Lag]:
         if latest.seconds > limit_s:
             runs = _last_over([*earlier, latest], limit_s)
             yield Lag(latest, latest.seconds / usual_s, runs, "history")
-
-
-def _scatter(deviations: list[float], chance: float) -> float:
-    """The deviation that a healthy rank exceeds with this chance, judged from all of them."""
-    sigma = _MAD_TO_SIGMA * median_low(map(abs, deviations))
-    degrees = 1 + _MAD_EFFICIENCY * len(deviations)
-    in_all = degrees + _USUAL_DEGREES
-    pooled = math.sqrt((degrees * sigma**2 + _USUAL_DEGREES * _USUAL_SIGMA**2) / in_all)
-    return min(sigma * _student(degrees, chance), max(sigma, pooled) * _student(in_all, chance))
-
-
-def _student(degrees: float, chance: float) -> float:
-    """Wallace's bound on the quantile of t, which spares the summary the import of SciPy."""
-    normal = NormalDist().inv_cdf(1 - chance)
-    return math.sqrt(degrees * math.expm1(normal**2 / (degrees - 0.5)))
 
 
 def _allowance(scatter: float) -> float:

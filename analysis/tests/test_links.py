@@ -1,0 +1,117 @@
+"""Telling a slow node from a slow link."""
+
+import itertools
+import math
+
+import h5py
+import numpy as np
+import pytest
+
+from oxbench.findings.links import check_links
+from oxbench.reading import read
+from synthetic import in_memory, links, row
+
+
+def named(*rows, **options):
+    faults = check_links(in_memory(rows).all_rows, **options).faults
+    return [(f.what, *(end.gpu_uuid or end.host for end in f.ends)) for f in faults]
+
+
+def slowed(factor, *ends):
+    return lambda a, b: 1e-4 * (factor if set(ends) <= {a, b} else 1)
+
+
+@pytest.mark.parametrize(("count", "factor"), [(3, 5), (4, 2.5), (8, 1.5), (64, 1.3)])
+def test_a_slow_node_is_told_from_a_slow_link(count, factor):
+    assert named(links(count, slowed(1))) == []
+    assert named(links(count, slowed(factor, 1))) == [("node", "node1")]
+    assert named(links(count, slowed(factor, 0, 2))) == [("link", "node0", "node2")]
+    assert named(links(count, slowed(factor, 1), gpus=True)) == [("gpu", "GPU-1")]
+    assert named(links(count, slowed(factor, 0, 2), gpus=True)) == [("link", "GPU-0", "GPU-2")]
+
+
+def test_latency_may_differ_by_a_switch_or_two():
+    assert named(links(16, slowed(1.8, 3), n=8)) == []
+    (fault,) = check_links(in_memory([links(16, slowed(3, 3), n=8)]).all_rows).faults
+    assert (fault.measure, fault.slow_links, fault.links) == ("latency", 15, 15)
+    assert (fault.value, fault.limit) == pytest.approx((3e-4, 2e-4))
+
+
+@pytest.mark.parametrize("notes", ["", "busy", "oversubscribed"])
+def test_three_noisy_nodes(notes):
+    for noise in itertools.product((1, 2, 3), repeat=3):
+
+        def three(factor, noise=noise):
+            return links(3, lambda a, b: slowed(factor, 2)(a, b) * noise[a + b - 1], notes=notes)
+
+        assert named(three(1), disturbed_too=True) == []
+        assert named(three(15), disturbed_too=True) == [("node", "node2")]
+        assert named(three(15)) == ([] if notes else [("node", "node2")])
+
+
+def test_a_sample_of_many_nodes_allows_for_the_number_of_links():
+    rng = np.random.default_rng(3)
+    pairs = [pair for _ in range(16) for pair in rng.permutation(512).reshape(-1, 2).tolist()]
+
+    def noisy(factor):
+        return lambda a, b: slowed(factor, 77)(a, b) * math.exp(0.1 * rng.standard_normal())
+
+    assert named(links(512, noisy(1), pairs=pairs)) == []
+    assert named(links(512, noisy(2), pairs=pairs)) == [("node", "node77")]
+
+
+def test_links_within_a_node_meet_only_their_like():
+    def gpus(node, latency):
+        for line in links(3, latency, gpus=True)["link_times"]:
+            for prefix in ("", "peer_"):
+                line[f"{prefix}rank"] += 3 * node
+                line[f"{prefix}host"] = f"node{node}"
+                line[f"{prefix}gpu_uuid"] += f"-of-{node}"
+            yield line
+
+    def cluster(last):
+        made = links(3, lambda a, b: 0.1)
+        made["link_times"] += [*gpus(0, slowed(5, 2)), *gpus(1, slowed(5, 2)), *gpus(2, last)]
+        return made
+
+    assert named(cluster(slowed(5, 2))) == []
+    assert named(cluster(slowed(200, 2))) == [("gpu", "GPU-2-of-2")]
+    models = [{"gpu": "new"}] * 6 + [{"gpu": "old"}] * 3
+    assert named(cluster(lambda a, b: 0.01) | {"rank_times": models}) == []
+    assert len(named(cluster(lambda a, b: 0.01))) == 3
+
+
+def test_a_failed_link_is_named_once_even_in_busy_rows():
+    rows = [links(4, slowed(math.nan, 1, 3), n, status="failed", notes="busy") for n in (8, 2**20)]
+    assert named(*rows) == [("link", "node1", "node3")]
+
+
+def test_the_latest_day_counts_and_its_typical_pass():
+    def day(number, factor):
+        return links(8, slowed(factor, 1), file=f"{number}.h5", started=f"2026-03-0{number}")
+
+    assert named(day(3, 2), day(1, 1), day(2, 1)) == [("node", "node1")]
+    assert named(day(1, 2), day(2, 2), day(3, 1)) == []
+    assert named(day(1, 2), day(1, 1), day(1, 1)) == []
+
+
+def test_compressed_tables_are_read(write):
+    own = [{"power_w": 300.0, "gpu_ecc_errors": math.nan}] * 1200
+    rows = [row(rank_times=own), links(3, slowed(2, 0))]
+    first, second = read(write(rows, compression="gzip")).rows
+    assert [time.power_w for time in first.rank_times] == [300] * 1200
+    assert math.isnan(first.rank_times[-1].gpu_ecc_errors)
+    assert [link.latency_s for link in second.link_times] == [2e-4, 2e-4, 1e-4]
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [("row", [0, 0, 1]), ("row", [0, 0, -1]), ("latency_s", [1.0]), ("host", [1] * 3)],
+)
+def test_a_bad_table_of_links_is_named(write, analyze, name, values):
+    path = write([links(3, slowed(1))])
+    with h5py.File(path, "a") as file:
+        del file["link_times"][name]
+        file["link_times"][name] = values
+    status, _, err = analyze("summary", path)
+    assert (status, f"/link_times/{name}" in err) == (2, True)
