@@ -24,8 +24,10 @@ def gcc(folder, major, *, old_library=False):
 
 
 def cuda(folder, version, capabilities=(75, 80, 90), refusal=""):
-    write(folder / "include/cuda_runtime.h", "")
-    write(folder / "lib64/libcudart.so", "")
+    for header in ["cuda_runtime", "cublas_v2", "cusolverDn"]:
+        write(folder / f"include/{header}.h", "")
+    for library in ["cudart", "cublas", "cublasLt", "cusolver", "cusparse"]:
+        write(folder / f"lib64/lib{library}.so", "")
     codes = " ".join(f"sm_{capability}" for capability in capabilities)
     script(
         folder / "bin/nvcc",

@@ -46,8 +46,8 @@ def first_on_path(program):
     return f"{program.parent}:{os.environ['PATH']}"
 
 
-def uses_kokkos_kernels(tmp_path):
-    return "OXBENCH_HAVE_KOKKOS_KERNELS" in (tmp_path / "build/compile_commands.json").read_text()
+def uses(library, tmp_path):
+    return f"OXBENCH_HAVE_{library}" in (tmp_path / "build/compile_commands.json").read_text()
 
 
 def test_an_old_cmake_is_named(configure, tmp_path):
@@ -170,12 +170,12 @@ def test_a_kokkos_that_fails_stops_the_build_with_its_own_error(configure, sourc
 def test_a_kokkos_kernels_that_fails_costs_only_its_rows(configure, sources, tmp_path):
     fakes.kokkos_kernels_source(sources / "kokkos-kernels-5.2.2", "#error this compiler is odd")
     assert "this compiler is odd" in configure()
-    assert not uses_kokkos_kernels(tmp_path)
+    assert not uses("KOKKOS_KERNELS", tmp_path)
     assert not list((tmp_path / "cache/work").iterdir())
 
     fakes.kokkos_kernels_source(sources / "kokkos-kernels-5.2.2")
     configure()
-    assert uses_kokkos_kernels(tmp_path)
+    assert uses("KOKKOS_KERNELS", tmp_path)
 
 
 @pytest.mark.parametrize(
@@ -189,8 +189,26 @@ def test_a_kokkos_kernels_that_fails_costs_only_its_rows(configure, sources, tmp
 def test_a_sites_kokkos_kernels_is_taken_only_if_it_works(package, error, configure, tmp_path):
     site = fakes.kokkos_kernels_package(fakes.kokkos_package(tmp_path / "site"), **package)
     said = configure(f"-DCMAKE_PREFIX_PATH={site}", source="site")
-    assert uses_kokkos_kernels(tmp_path) == (error is None)
+    assert uses("KOKKOS_KERNELS", tmp_path) == (error is None)
     assert error in said if error else "Without Kokkos Kernels" not in said
+
+
+def test_a_cusolver_that_does_not_compile_costs_only_its_rows(configure, tmp_path):
+    cuda = fakes.cuda(tmp_path / "cuda", "13.0")
+    fakes.write(cuda / "include/cusolverDn.h", "#error for another CUDA\n")
+    assert "for another CUDA" in configure("-DOXBENCH_GPU_ARCH=90", cuda=cuda)
+    assert not uses("CUSOLVER", tmp_path)
+
+    fakes.write(cuda / "include/cusolverDn.h", "")
+    configure(cuda=cuda)
+    assert uses("CUSOLVER", tmp_path)
+
+
+def test_a_toolkit_without_its_own_cublas_is_named(configure, tmp_path):
+    cuda = fakes.cuda(tmp_path / "cuda", "13.0")
+    fakes.write(cuda / "include/cublas_v2.h", "#error for another CUDA\n")
+    said = configure("-DOXBENCH_GPU_ARCH=90", status=1, cuda=cuda)
+    assert "Found no cuBLAS for CUDA 13.0" in said
 
 
 def test_kokkos_kernels_builds_on_a_kokkos_that_garbles_cudas_target(configure, sources, tmp_path):
@@ -203,7 +221,7 @@ def test_kokkos_kernels_builds_on_a_kokkos_that_garbles_cudas_target(configure, 
     fakes.kokkos_source(sources / fakes.KOKKOS_5_SOURCE, "5.2.2", extra=garbled)
     fakes.kokkos_kernels_source(sources / "kokkos-kernels-5.2.2")
     configure("-DOXBENCH_GPU_ARCH=90", cuda=fakes.cuda(tmp_path / "cuda", "13.0"))
-    assert uses_kokkos_kernels(tmp_path)
+    assert uses("KOKKOS_KERNELS", tmp_path)
 
 
 def test_no_source_includes_a_header_that_some_toolchains_lack(root):
