@@ -186,6 +186,20 @@ def test_among_many_peers_only_the_laggard_fails(check, notes):
     assert list(check([on_nodes(times, notes=notes)])[1]) == ["host node7"]
 
 
+@pytest.mark.parametrize("notes", ["", "busy"])
+def test_without_limits_a_slow_node_is_told_from_a_slow_link(check, notes):
+    def failing(is_slow, **fields):
+        made = links(6, lambda a, b: 1e-3 if is_slow(a, b) else 1e-4, 10**6, notes=notes, **fields)
+        return check([made])[1]
+
+    assert failing(lambda a, b: False) == {}
+    assert list(failing(lambda a, b: (a, b) == (1, 4))) == ["link node1 to node4"]
+    assert list(failing(lambda a, b: 2 in (a, b), gpus=True)) == ["GPU GPU-2 on node0"]
+    ((part, line),) = failing(lambda a, b: 2 in (a, b)).items()
+    assert part == "host node2"
+    assert line.startswith("gbytes_per_s is 1 on 5 of its 5 links, below ")
+
+
 def test_it_says_what_had_no_peer(check):
     assert "no speed was judged" in check([on_nodes([1, 1], each={"host": ["a", "a"]})])[2]
     out = check([on_nodes([1, 1, 5], each={"cpu": ["new", "new", "old"]})])[2]
@@ -275,6 +289,12 @@ def test_first_limits_pass_their_run_and_fail_a_slower_one(check, tmp_path):
     assert path.read_text() == text
     assert check(run(1), None, "--write-limits", tmp_path / "tight.toml", "--margin", "0")[0] == 0
     assert check(run(1), (tmp_path / "tight.toml").read_text())[0] == 0
+
+
+def test_first_limits_hold_where_two_sizes_name_one_case(check, tmp_path):
+    rows = [on_nodes([0.1]), on_nodes([0.2], size="auto")]
+    assert check(rows, None, "--write-limits", tmp_path / "first.toml")[0] == 0
+    assert check(rows, (tmp_path / "first.toml").read_text())[0] == 0
 
 
 def test_a_failed_run_gives_no_limits(check, tmp_path):

@@ -85,10 +85,17 @@ def parser() -> argparse.ArgumentParser:
         "--margin", type=_share, help="the room that --write-limits leaves: 10%% or 0.1 (10%%)"
     )
 
-    export = command("export", "write every row as CSV or JSON")
+    export = command("export", "write every row, rank or link as CSV, JSON or Prometheus' text")
     export.add_argument("-o", "--output", type=Path, help="(standard output)")
     export.add_argument(
-        "--format", choices=("csv", "json"), help="(json if the output ends in .json, else csv)"
+        "--format",
+        choices=("csv", "json", "prometheus"),
+        help="(json or prometheus if the output ends in .json or .prom, else csv)",
+    )
+    export.add_argument(
+        "--per",
+        choices=("row", "rank", "link"),
+        help="what gets a line (row; in Prometheus' format, all three)",
     )
 
     for printing in (summary, compare, advise):

@@ -20,6 +20,8 @@ from oxbench.errors import InputError
 from oxbench.export import to_csv, to_json
 from oxbench.findings import conclude
 from oxbench.frame import load
+from oxbench.lines import FIELDS, lines
+from oxbench.prometheus import to_prometheus
 from oxbench.reading import is_hdf5, read_all
 from oxbench.systems import System, split_into_systems
 from oxbench.wording.advice import advice
@@ -31,6 +33,7 @@ from oxbench.writing import write_file
 # A login node is shared.
 _MOST_READERS = 4
 _USUAL_MARGIN = 0.10
+_FORMATS = {".json": "json", ".prom": "prometheus"}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -156,15 +159,27 @@ def _export(options: Namespace) -> int:
     output = None if options.output == Path("-") else options.output
     if output:
         _check_output(output)
-    frame = load(options.files)
-    by_name = "json" if output and output.suffix.lower() == ".json" else "csv"
-    is_json = (options.format or by_name) == "json"
-    text = to_json(frame.to_dict("records")) if is_json else to_csv(frame)
+    by_name = _FORMATS.get(output.suffix.lower(), "csv") if output else "csv"
+    text = _exported(options.files, options.format or by_name, options.per)
     if output:
         _write(output, text)
     else:
         sys.stdout.write(text)
     return 0
+
+
+def _exported(paths: list[Path], form: str, per: str | None) -> str:
+    if form == "prometheus":
+        return to_prometheus(_systems(paths), [per] if per else list(FIELDS))
+    if per in ("rank", "link"):
+        found = lines(_systems(paths), per)
+        if form == "json":
+            return to_json(list(found))
+        return to_csv(FIELDS[per], (line.values() for line in found))
+    frame = load(paths)
+    if form == "json":
+        return to_json(frame.to_dict("records"))
+    return to_csv(frame.columns, frame.itertuples(index=False, name=None))
 
 
 def _check_output(path: Path, option: str = "-o") -> None:

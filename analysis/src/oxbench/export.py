@@ -8,20 +8,18 @@ import io
 import json
 import math
 import re
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    import pandas as pd
+from collections.abc import Iterable
+from typing import Any
 
 # What could steer a terminal. Tabs and newlines are ordinary text in CSV.
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
-def to_csv(frame: pd.DataFrame) -> str:
+def to_csv(header: Iterable[str], lines: Iterable[Iterable[Any]]) -> str:
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow(map(_cell, frame.columns))
-    writer.writerows(map(_cell, line) for line in frame.itertuples(index=False, name=None))
+    writer.writerow(map(_cell, header))
+    writer.writerows(map(_cell, line) for line in lines)
     return text.getvalue()
 
 

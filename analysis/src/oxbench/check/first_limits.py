@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import json
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
+from typing import Union
 
 from oxbench import units
 from oxbench.check.bounds import read
+from oxbench.check.limit import Limit, choice
 from oxbench.check.soundness import unmeasured
 from oxbench.check.verdict import some
 from oxbench.errors import InputError
@@ -24,6 +26,7 @@ _IF_THEY_DIFFER = ("parameter", "placement", "threads", "ranks", "mpi_buffers")
 _SHORT_MESSAGE_BYTES = 2**16
 
 Place = tuple[ResultsFile, int]
+Choices = tuple[tuple[str, Union[str, float]], ...]
 
 
 def first_limits(files: list[ResultsFile], margin: float) -> str:
@@ -34,32 +37,38 @@ def first_limits(files: list[ResultsFile], margin: float) -> str:
         "They show what this hardware did, not what it should do: hold them against your contract.",
     )
     tables = []
-    for family in group_by(places, lambda place: _values(place, _ALWAYS)).values():
-        differing = [name for name in _IF_THEY_DIFFER if len(_distinct(family, name)) > 1]
-        fields = (*_ALWAYS, *differing)
-        for same in group_by(family, lambda place: _values(place, _IF_THEY_DIFFER)).values():
-            if not unmeasured([file.rows[index] for file, index in same]):
-                measured = [(file, index) for file, index in same if file.rows[index].measured]
-                tables += _table(measured, fields, margin)
+    for choices in _cases([file.rows[index] for file, index in places]):
+        # These may choose other cases too, as size 4096 does an 'auto' that came to 4096.
+        limit = _limit(choices)
+        chosen = [(file, index) for file, index in places if limit.chooses(file.rows[index])]
+        if not unmeasured([file.rows[index] for file, index in chosen]):
+            measured = [(file, index) for file, index in chosen if file.rows[index].status == "ok"]
+            tables += _table(measured, choices, margin)
     if not tables:
         raise InputError("no case was measured in every file, so there is no limit to write")
     return "\n".join([*lines, *tables, ""])
 
 
-def _values(place: Place, fields: tuple[str, ...]) -> tuple[str, ...]:
-    """As TOML. A field that does not apply is empty."""
-    file, index = place
-    values = (getattr(file.rows[index], name) for name in fields)
-    return tuple(_toml(value) for value in values)
+def _limit(choices: Choices) -> Limit:
+    try:
+        return Limit("", {name: [choice(name, str(value))] for name, value in choices}, [])
+    except ValueError as error:
+        raise InputError(f"a row has a size that no limit can name: '{error}'") from error
 
 
-def _distinct(places: list[Place], field: str) -> set[tuple[str, ...]]:
-    return {_values(place, (field,)) for place in places}
+def _cases(rows: list[Row]) -> Iterator[Choices]:
+    for family in group_by(rows, lambda row: _choices(row, _ALWAYS)).values():
+        differing = [n for n in _IF_THEY_DIFFER if len({_choices(row, [n]) for row in family}) > 1]
+        yield from distinct(_choices(row, [*_ALWAYS, *differing]) for row in family)
+
+
+def _choices(row: Row, fields: Sequence[str]) -> Choices:
+    """Without the fields that do not apply."""
+    values = ((name, getattr(row, name)) for name in fields)
+    return tuple((n, v) for n, v in values if (v if isinstance(v, str) else math.isfinite(v)))
 
 
 def _toml(value: str | float) -> str:
-    if isinstance(value, float) and math.isnan(value):
-        return ""
     # JSON's strings are TOML's, but for this one character.
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
 
@@ -68,7 +77,7 @@ def _comments(*sentences: str) -> list[str]:
     return [f"# {printable(sentence)}" for sentence in sentences]
 
 
-def _table(places: list[Place], fields: tuple[str, ...], margin: float) -> list[str]:
+def _table(places: list[Place], choices: Choices, margin: float) -> list[str]:
     rows = [file.rows[index] for file, index in places]
     bounds = list(_bounds(places, rows, margin)) if rows else []
     if not bounds:
@@ -76,12 +85,11 @@ def _table(places: list[Place], fields: tuple[str, ...], margin: float) -> list[
     notes = distinct(note for row in rows for note in row.disturbances)
     caution = f" Caution: it was {' and '.join(notes)}, so this may be too lax." if notes else ""
     where = f"{units.plural(rows[0].ranks, 'rank')} on {units.plural(rows[0].nodes, 'node')}"
-    choices = zip(fields, _values(places[0], fields))
     return [
         "",
         *_comments(f"Measured with {where}.{caution}"),
         "[[limit]]",
-        *(f"{name} = {value}" for name, value in choices if value),
+        *(f"{name} = {_toml(value)}" for name, value in choices),
         *bounds,
     ]
 

@@ -48,13 +48,22 @@ class Limit(NamedTuple):
 
     def chooses(self, row: Row) -> bool:
         return all(
-            any(matches(row, field, choice) for choice in choices)
+            any(matches(row, field, one) for one in choices)
             for field, choices in self.choices.items()
         )
 
 
-def matches(row: Row, field: str, choice: Choice) -> bool:
-    value = choice.value
+def choice(field: str, written: str) -> Choice:
+    """Raises ValueError for a size or a number that is none."""
+    if field == "size":
+        return Choice(written, parse_size(written))
+    return Choice(
+        written, written.strip().lower() if field in TEXT_FIELDS else parse_number(written)
+    )
+
+
+def matches(row: Row, field: str, wanted: Choice) -> bool:
+    value = wanted.value
     if isinstance(value, Size):
         return _has_size(row, value)
     if not isinstance(value, str):

@@ -18,8 +18,7 @@ from oxbench.check.limit import (
     Bound,
     Choice,
     Limit,
-    parse_number,
-    parse_size,
+    choice,
 )
 from oxbench.errors import InputError
 
@@ -27,7 +26,6 @@ _MOST_BYTES = 2**20
 _SIDES = ("min", "max")
 # Results, which no two rows share, cannot choose rows.
 _CHOOSING = (*TEXT_FIELDS, "m", "n", "k", "parameter", "threads", "ranks", "nodes", "repeat")
-_CHOOSING += ("duration_s",)
 _EXAMPLE = "min.gbytes_per_s = 100"
 
 Key = tuple[Union[str, int], ...]
@@ -153,12 +151,10 @@ class _Reader:
 
     def _choice(self, key: Key, name: str, value: Any) -> Choice:
         written = str(value)
-        if name in TEXT_FIELDS and name != "size":
-            if not isinstance(value, str):
-                self._refuse(key, f"'{name}' must be text in quotes, or a list of such")
-            return Choice(written, value.strip().lower())
+        if name in TEXT_FIELDS and name != "size" and not isinstance(value, str):
+            self._refuse(key, f"'{name}' must be text in quotes, or a list of such")
         try:
-            return Choice(written, parse_size(written) if name == "size" else parse_number(written))
+            return choice(name, written)
         except ValueError:
             wanted = 'a size such as 4096, "2^20", "64x64x8", "8MiB" or "auto"'
             self._refuse(

@@ -2,8 +2,21 @@
 
 from __future__ import annotations
 
+import math
+
 from oxbench import units
-from oxbench.check.verdict import Part, Verdict, case_name, rank_part, some, when
+from oxbench.check.verdict import (
+    Part,
+    Verdict,
+    apart,
+    case_name,
+    device_part,
+    link_between,
+    rank_part,
+    some,
+    when,
+)
+from oxbench.findings.links import LinkCheck, check_links
 from oxbench.findings.outliers import PeerGroup, check_nodes
 from oxbench.rows import Row
 from oxbench.systems import System
@@ -15,12 +28,18 @@ def judge_peers(verdict: Verdict, systems: list[System]) -> None:
     compared: set[Part] = set()
     doubtful: dict[Part, float] = {}
     for system in systems:
-        # The searches pass over busy rows, so they get copies without that note.
+        # This search passes over busy rows, so it gets copies without that note.
         copies = [_undisturbed(row) for row in system.all_rows]
         originals = {id(copy): row for copy, row in zip(copies, system.all_rows)}
         for group in check_nodes(copies).groups:
             compared |= _judge_ranks(verdict, group, originals, doubtful)
-    verdict.compared = bool(compared)
+    links = [check_links(system.all_rows, disturbed_too=True) for system in systems]
+    for found in links:
+        _judge_links(verdict, found)
+    judged = [not math.isnan(group.limit) for found in links for group in found.groups]
+    verdict.compared = bool(compared) or any(judged)
+    if not all(judged):
+        verdict.cautions.append("A single link has no peer, so only a limit can judge its speed.")
     slow = [
         f"{part.name} ({units.ratio(lag)} times)"
         for part, lag in doubtful.items()
@@ -32,9 +51,10 @@ def judge_peers(verdict: Verdict, systems: list[System]) -> None:
             f"{some(slow)}. Measure again when nothing else runs."
         )
     alone = [p.name for p in verdict.parts if p.kind in ("host", "GPU") and p not in compared]
-    if alone and compared:
+    if alone and verdict.compared:
         verdict.cautions.append(
-            f"No like hardware ran the same case, so there is no speed verdict on {some(alone)}."
+            f"No like hardware ran the same replicated case, so there is no speed verdict on "
+            f"{some(alone)}."
         )
 
 
@@ -72,3 +92,21 @@ def _judge_ranks(
         )
         verdict.fail(part, f"peers in {case_name(row)}", text, lag / allowed - 1)
     return {*parts, *(hosts if len(hosts) > 1 else ())}
+
+
+def _judge_links(verdict: Verdict, found: LinkCheck) -> None:
+    # The links that failed outright are named in any check.
+    for fault in (fault for fault in found.faults if not fault.failed):
+        ends = [device_part(end.host, end.gpu_uuid) for end in fault.ends]
+        shown, allowed = apart(fault.value, float(f"{fault.limit:.4g}"))
+        field, word = (
+            ("latency_s", "above") if fault.measure == "latency" else ("gbytes_per_s", "below")
+        )
+        where = f" on {fault.slow_links} of its {fault.links} links" if len(ends) == 1 else ""
+        text = (
+            f"{field} is {shown}{where}, {word} {allowed} ({units.ratio(fault.slowdown)} times the "
+            f"usual time), in {case_name(fault.row)}{when(fault.row)}"
+        )
+        part = ends[0] if len(ends) == 1 else link_between(*ends)
+        excess = max(fault.value / fault.limit, fault.limit / fault.value) - 1
+        verdict.fail(part, f"peers in {case_name(fault.row)}", text, excess)

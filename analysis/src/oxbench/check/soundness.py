@@ -17,6 +17,7 @@ from oxbench.check.verdict import (
 from oxbench.grouping import distinct, group_by
 from oxbench.reading import ResultsFile
 from oxbench.rows import DISTURBANCES, Row
+from oxbench.wording import names
 from oxbench.wording.notes import MEANINGS
 
 
@@ -24,7 +25,7 @@ def judge_soundness(verdict: Verdict, files: list[ResultsFile], strict: bool) ->
     rows = [row for file in files for row in file.rows]
     _see_hardware(verdict, rows)
     for row in rows:
-        if row.status == "failed":
+        if row.status == "failed" or any(line.status == "failed" for line in row.link_times):
             _blame(verdict, row)
     if not any(row.status in ("ok", "failed") for row in rows):
         verdict.fail(Part("run", "results"), "rows", "no row was measured")
@@ -57,8 +58,9 @@ def _see_hardware(verdict: Verdict, rows: list[Row]) -> None:
 def _blame(verdict: Verdict, row: Row) -> None:
     parts = [link_part(line) for line in row.link_times if line.status == "failed"]
     parts = parts or [rank_part(row, line) for line in row.rank_times if line.status == "failed"]
+    reason = f": {row.message}" if row.message else ""
     for part in distinct(parts) or [case_part(row)]:
-        verdict.fail(part, case_name(row), f"{case_name(row)} failed{when(row)}: {row.message}")
+        verdict.fail(part, case_name(row), f"{case_name(row)} failed{when(row)}{reason}")
 
 
 def _find_missing_hosts(verdict: Verdict, files: list[ResultsFile]) -> None:
@@ -124,4 +126,5 @@ def _weigh_note(verdict: Verdict, note: str, rows: list[Row], strict: bool) -> N
 
 
 def _cases(rows: list[Row]) -> str:
-    return some(distinct(map(case_name, rows)))
+    by_kernel = group_by(rows, lambda row: (row.kernel, row.backend, row.is_burn_in)).values()
+    return some([names.cases([row.case for row in same]) for same in by_kernel], "; ")

@@ -68,7 +68,14 @@ def rank_part(row: Row, line: RankTime) -> Part:
 
 
 def link_part(line: LinkTime) -> Part:
-    ends = device_part(line.host, line.gpu_uuid), device_part(line.peer_host, line.peer_gpu_uuid)
+    """Between two nodes, whichever of their GPUs held the message; within one, between its GPUs."""
+    if line.host != line.peer_host:
+        return link_between(Part("host", line.host), Part("host", line.peer_host))
+    first, second = line.gpu_uuid, line.peer_gpu_uuid
+    return link_between(device_part(line.host, first), device_part(line.host, second))
+
+
+def link_between(*ends: Part) -> Part:
     return Part("link", " to ".join(sorted(end.name for end in ends)))
 
 
@@ -94,7 +101,7 @@ def apart(value: float, limit: float) -> tuple[str, str]:
     return f"{short if keeps_its_side else value:.{digits}g}", f"{limit:.{digits}g}"
 
 
-def some(listed: list[str]) -> str:
+def some(listed: list[str], separator: str = ", ") -> str:
     more = len(listed) - _MOST_NAMES
     rest = f" and {units.plural(more, 'other')}" if more > 0 else ""
-    return ", ".join(listed[:_MOST_NAMES]) + rest
+    return separator.join(listed[:_MOST_NAMES]) + rest

@@ -1,0 +1,56 @@
+"""A line for each row, rank or link, with the case that it belongs to."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+from oxbench.reading import ResultsFile
+from oxbench.rows import LinkTime, Row
+from oxbench.shares import RANK_FIELDS, TELEMETRY, rank_values
+from oxbench.systems import System
+
+_CASE = (
+    "kernel", "backend", "variant", "type", "data", "launch", "scaling", "placement", "size", "m",
+    "n", "k", "parameter", "threads", "ranks", "nodes", "mpi_buffers", "device", "kind", "notes",
+    "repeat", "started", "duration_s",
+)  # fmt: skip
+_SOURCE = ("system", "label", "file", "row")
+_OWN = {
+    "row": ("host", "status", "time_median_s", "gflops", "gbytes_per_s", "latency_s", *TELEMETRY),
+    "rank": ("rank", "host", "cpu", "gpu", "gpu_uuid", "status", *RANK_FIELDS),
+    "link": LinkTime._fields,
+}
+FIELDS = {per: (*_CASE, *own, *_SOURCE) for per, own in _OWN.items()}
+
+Line = dict[str, Any]
+
+
+def lines(systems: list[System], per: str) -> Iterator[Line]:
+    """Each has the keys FIELDS[per]."""
+    for system in systems:
+        for file in system.files:
+            label = str(file.provenance["run"].get("label", ""))
+            for index, row in enumerate(file.rows):
+                case = [getattr(row, name) for name in _CASE]
+                source = (system.name, label, row.file, index)
+                for own in _own_values(file, row, per):
+                    yield dict(zip(FIELDS[per], (*case, *own, *source)))
+
+
+def _own_values(file: ResultsFile, row: Row, per: str) -> Iterator[tuple[Any, ...]]:
+    if per == "link":
+        yield from row.link_times
+    elif per == "rank":
+        yield from _ranks(row)
+    else:
+        host = str(file.provenance["machine"].get("host", ""))
+        time = row.time_median_s if row.measured else math.nan
+        speeds = (time, row.flops / time / 1e9, row.bytes / time / 1e9, row.latency_s)
+        yield (host, row.status, *speeds, *(getattr(row, name) for name in TELEMETRY))
+
+
+def _ranks(row: Row) -> Iterator[tuple[Any, ...]]:
+    for line, *values in zip(row.rank_times, *(rank_values(row, name) for name in RANK_FIELDS)):
+        yield (line.rank, line.host, line.cpu, line.gpu, line.gpu_uuid, line.status, *values)

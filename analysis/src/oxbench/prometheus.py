@@ -1,0 +1,94 @@
+"""The latest results in Prometheus' text format, as node_exporter's textfile collector reads it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+
+from oxbench.lines import Line, lines
+from oxbench.rows import DISTURBANCES
+from oxbench.systems import System
+from oxbench.terminal import printable
+
+_LABELS = (
+    "host", "gpu_uuid", "rank", "peer_host", "peer_gpu_uuid", "peer_rank", "kernel", "backend",
+    "variant", "type", "data", "launch", "scaling", "placement", "m", "n", "k", "parameter",
+    "threads", "ranks", "nodes", "mpi_buffers", "burn_in", "label",
+)  # fmt: skip
+# For each field: the metric, the factor to its base unit, and its help.
+_METRICS = {
+    "ok": ("ok", 1, "1 if it was measured, and nothing failed in its latest file"),
+    "disturbed": ("disturbed", 1, "1 if the row was busy, oversubscribed or unoptimised"),
+    "timestamp": ("start_time_seconds", 1, "When the case began, in Unix time"),
+    "time_median_s": ("call_seconds", 1, "The median time of a call"),
+    "gflops": ("flops_per_second", 1e9, "The rate of arithmetic"),
+    "gbytes_per_s": ("bytes_per_second", 1e9, "The bandwidth"),
+    "latency_s": ("latency_seconds", 1, "The time of one message or reduction"),
+    "power_w": ("power_watts", 1, "The mean power while sampling"),
+    "energy_j": ("call_energy_joules", 1, "The energy of a call"),
+    "gpu_clock_mhz": ("gpu_clock_hertz", 1e6, "The multiprocessor clock"),
+    "gpu_temperature_c": ("gpu_temperature_celsius", 1, "The GPU's temperature"),
+    "gpu_throttled": ("gpu_throttled", 1, "1 if power or heat held the clock down"),
+    "gpu_ecc_errors": ("gpu_ecc_errors", 1, "Uncorrected errors since the driver was loaded"),
+    "gpu_ecc_corrected": ("gpu_ecc_corrected", 1, "Corrected memory errors"),
+    "gpu_link_width": ("gpu_link_width", 1, "PCIe lanes"),
+    "gpu_link_generation": ("gpu_link_generation", 1, "The PCIe generation"),
+    "gpu_link_replays": ("gpu_link_replays", 1, "PCIe replays during the row"),
+}
+
+
+@dataclass
+class _Series:
+    latest: Line
+    failed_in: set[str]
+    """The files in which it failed. A later pass or burn-in row must not hide that."""
+
+
+def to_prometheus(systems: list[System], pers: list[str]) -> str:
+    return "".join(f"{text}\n" for per in pers for text in _families(per, _latest(systems, per)))
+
+
+def _latest(systems: list[System], per: str) -> dict[str, Line]:
+    """The format allows one value for each set of labels."""
+    found: dict[str, _Series] = {}
+    for line in lines(systems, per):
+        series = found.setdefault(_labels(line), _Series(line, set()))
+        if line["started"] >= series.latest["started"]:
+            series.latest = line
+        if line["status"] == "failed":
+            series.failed_in.add(line["file"])
+    for series in found.values():
+        line = series.latest
+        line["ok"] = line["status"] == "ok" and line["file"] not in series.failed_in
+        line["disturbed"] = any(note in DISTURBANCES for note in line["notes"].split(";"))
+        line["timestamp"] = _unix_time(line["started"])
+    return {labels: series.latest for labels, series in found.items()}
+
+
+def _labels(line: Line) -> str:
+    line["burn_in"] = "" if math.isnan(line["duration_s"]) else "true"
+    line["parameter"] = "" if math.isnan(line["parameter"]) else f"{line['parameter']:.17g}"
+    values = ((name, _escaped(str(line.get(name, "")))) for name in _LABELS)
+    return ",".join(f'{name}="{value}"' for name, value in values if value)
+
+
+def _escaped(text: str) -> str:
+    return printable(text).replace("\\", "\\\\").replace('"', '\\"')
+
+
+def _unix_time(started: str) -> float:
+    try:
+        return datetime.fromisoformat(started.replace("Z", "+00:00")).timestamp()
+    except ValueError:
+        return math.nan
+
+
+def _families(per: str, series: dict[str, Line]) -> Iterator[str]:
+    for field, (metric, factor, meaning) in _METRICS.items():
+        name = f"oxbench_{per}_{metric}"
+        values = ((labels, line.get(field, math.nan) * factor) for labels, line in series.items())
+        samples = [f"{name}{{{labels}}} {v:.15g}" for labels, v in values if math.isfinite(v)]
+        if samples:
+            yield from (f"# HELP {name} {meaning}.", f"# TYPE {name} gauge", *samples)
