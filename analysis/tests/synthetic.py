@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import h5py
@@ -127,6 +128,56 @@ def links(count, latency, n=2**20, pairs=None, gpus=False, **fields):
     middle = np.nanmedian([line["latency_s"] for line in lines])
     fields = {"ranks": count, "nodes": 1 if gpus else count, "link_times": lines} | fields
     return network("links", n, middle, "cuda" if gpus else "openmp", **fields)
+
+
+def message_study():
+    """Links with a latency in seconds and a bandwidth in bytes per second."""
+    routes = (
+        ("openmp", "host", 1, 4e-7, 1e10),
+        ("openmp", "host", 2, 2e-6, 2.5e10),
+        ("cuda", "pinned", 2, 2e-5, 1e10),
+    )
+    return [
+        network(kernel, n, latency + n / rate, backend, mpi_buffers=buffers, nodes=nodes)
+        for kernel in ("pingpong", "allreduce")
+        for backend, buffers, nodes, latency, rate in routes
+        for n in (2**power for power in range(3, 28, 2))
+    ]
+
+
+def after(seconds):
+    return (datetime(2026, 3, 1) + timedelta(seconds=seconds)).isoformat("T", "milliseconds") + "Z"
+
+
+def burn_in(ranks, turns=10, each=lambda rank, turn: {}):
+    """Turns of two minutes: triad on the hosts, beside GEMM and triad in turn on four GPUs a node.
+
+    `each` gives the fields of a GPU's line that differ from a healthy one's.
+    """
+    rows = []
+    for turn in range(turns):
+        on_hosts = [{"host": f"node{rank // 4}", "time_median_s": 1.0} for rank in range(ranks)]
+        healthy = {
+            "gpu_temperature_c": 60.0,
+            "power_w": 500.0,
+            "gpu_throttled": 0.0,
+            "gpu_ecc_errors": 0.0,
+        }
+        on_gpus = [
+            own | healthy | {"gpu_uuid": f"GPU-{rank}"} | each(rank, turn)
+            for rank, own in enumerate(on_hosts)
+        ]
+        fields = {
+            "scaling": "replicated", "ranks": ranks, "nodes": math.ceil(ranks / 4),
+            "duration_s": 120.0, "started": after(120 * turn),
+        }  # fmt: skip
+        slowest = max(own["time_median_s"] for own in on_gpus)
+        kernel, n = ("triad", 10**9) if turn % 2 else ("gemm", 10**4)
+        rows += [
+            row("triad", n=10**9, time=1.0, repeat=turn, rank_times=on_hosts, **fields),
+            row(kernel, "cuda", n, slowest, repeat=turn // 2, rank_times=on_gpus, **fields),
+        ]
+    return rows
 
 
 def _write_table(file, table, examples, lines, compression):

@@ -5,7 +5,10 @@ import math
 import numpy as np
 import pytest
 
+from oxbench import plots
+from oxbench.findings import conclude
 from oxbench.findings.outliers import check_nodes
+from oxbench.plots.canvas import build
 from synthetic import in_memory, row
 
 
@@ -115,6 +118,26 @@ def test_a_node_that_turns_slow_is_named_with_the_date(
         write([made], f"job{99 - index}.h5", run={"started": started})
     assert slow_hosts(systems(tmp_path)[0]) == ["node0"]
     assert f"  {when}\n" in analyze("summary", tmp_path)[1]
+
+
+def test_a_folder_shows_each_nodes_trend(write, systems, analyze, tmp_path):
+    for day in range(9):
+        made = replicated([1, 1 + day / 100, 2 if day == 8 else 1])
+        write([made], f"{9 - day}.h5", run={"started": f"2026-03-0{day + 1}T06:00:00Z"})
+    found = [(t["host"], t["drift"], t["latest"]) for t in systems(tmp_path)[0]["trends"]]
+    slowly = ("node1", pytest.approx(1.01 / 1.07), pytest.approx(1.035 / 1.08))
+    assert found == [("node2", 1, 0.5), slowly, ("node0", 1, 1)]
+    text = " ".join(analyze("summary", tmp_path)[1].split())
+    assert "node1 0.94 0.96 triad 9 2026-03-01 to 2026-03-09" in text
+    assert systems(tmp_path / "1.h5")[0]["trends"] == []
+
+
+def test_the_plot_of_trends_names_the_node_that_lags():
+    rows = [made | {"started": started, "file": started} for started, made in days(9, 16, 6)]
+    (plot,) = plots.over_time.trends(conclude(in_memory(rows)))
+    figure = build(plot)
+    assert [text.get_text() for text in figure.legends[0].texts] == ["node0", "others"]
+    assert figure.axes[0].lines[0].get_ydata()[-1] == pytest.approx(1 / 1.5, rel=0.1)
 
 
 def test_healthy_days_name_no_host():

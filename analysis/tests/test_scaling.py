@@ -21,6 +21,22 @@ def test_amdahl_gives_back_its_serial_fraction(findings):
     assert [point["nodes"] for point in curve["points"]] == [1, 1, 1, 2, 4]
 
 
+def test_communication_explains_its_part_of_the_loss(findings, summary):
+    def shares(*points):
+        rows = [row(ranks=ranks, time=time, communication_s=own) for ranks, time, own in points]
+        (curve,) = findings(rows)["scaling"]
+        return [point["communication_share_of_loss"] for point in curve["points"][1:]]
+
+    one = (1, 1, math.nan)
+    assert shares(one, (2, 0.7, 0.05), (4, 0.35, 0.2)) == pytest.approx([0.25, 1])
+    assert shares(one, (2, 0.502, 0.001), (4, 0.5, math.nan)) == [None, None]
+    # Of 0.15 s, the ideal keeps half of the baseline's 0.2 s.
+    assert shares((2, 1, 0.2), (4, 0.7, 0.15)) == pytest.approx([0.25])
+    text = summary(scaling_study())
+    assert "32% 53%" in text
+    assert "waiting for a slower rank" in text
+
+
 def test_weak_gemm_is_perfect_although_its_time_grows(findings):
     rows = []
     for own in (500, 1000):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
+from datetime import datetime
 from statistics import median, median_low
 from typing import NamedTuple
 
@@ -183,6 +184,14 @@ class Row(NamedTuple):
     @property
     def disturbances(self) -> list[str]:
         return [note for note in DISTURBANCES if note in self.cautions] if self.notes else []
+
+    @property
+    def started_s(self) -> float:
+        """Since 1970; NaN if the file does not say."""
+        try:
+            return datetime.fromisoformat(self.started.replace("Z", "+00:00")).timestamp()
+        except ValueError:
+            return math.nan
 
     @property
     def shape(self) -> tuple[int, int, int]:

@@ -38,6 +38,12 @@ def seconds(value: float, digits: bool = True) -> str:
     return f"{number(value / scale) if digits else format(value / scale, 'g')} {unit}"
 
 
+def duration(value: float) -> str:
+    if value >= 7200:
+        return f"{number(value / 3600)} h"
+    return f"{number(value / 60)} min" if value >= 120 else f"{number(value)} s"
+
+
 def byte_size(value: float) -> str:
     if not math.isfinite(value):
         return ""

@@ -5,8 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from oxbench.findings.break_even import BreakEven, find_break_even
+from oxbench.findings.burn_in import BurnIn, find_burn_ins
 from oxbench.findings.devices import Device, find_devices
+from oxbench.findings.energy import Energy, find_energy
 from oxbench.findings.launch import LaunchCost, find_launch_costs
+from oxbench.findings.links import LinkCheck, check_links
+from oxbench.findings.network import MessageCurve, find_message_curves
 from oxbench.findings.outliers import NodeCheck, check_nodes
 from oxbench.findings.peers import (
     PeerRatios,
@@ -22,6 +26,7 @@ from oxbench.findings.reuse import Reuse, find_reuse
 from oxbench.findings.roofline import RooflinePoint, find_roofline_points
 from oxbench.findings.scaling import ScalingCurve, find_scaling, withheld_from_scaling
 from oxbench.findings.sweep_pairs import find_sweep_pairs
+from oxbench.findings.trends import Trend, find_trends
 from oxbench.findings.trust import LeftOut, Withheld, find_left_out
 from oxbench.reading import Provenance
 from oxbench.systems import System
@@ -48,11 +53,17 @@ class Findings:
     cautions: dict[str, int]
     left_out: list[LeftOut]
     withheld: list[Withheld]
+    network: list[MessageCurve]
+    links: LinkCheck
+    burn_ins: list[BurnIn]
+    energy: list[Energy]
+    trends: list[Trend]
 
 
 def conclude(system: System) -> Findings:
     sweep_pairs = find_sweep_pairs(system)
     devices = find_devices(system)
+    node_check = check_nodes(system.all_rows)
     return Findings(
         system=system,
         name=system.name,
@@ -65,7 +76,7 @@ def conclude(system: System) -> Findings:
         peers=find_peer_ratios(system.rows),
         steps=find_steps(system.rows),
         scaling=find_scaling(system.rows),
-        node_check=check_nodes(system.all_rows),
+        node_check=node_check,
         devices=devices,
         roofline=find_roofline_points(system, devices),
         probes=read_probes(devices),
@@ -73,4 +84,9 @@ def conclude(system: System) -> Findings:
         cautions=count_cautions(system.all_rows),
         left_out=find_left_out(system),
         withheld=[*withheld_peer_ratios(system.rows), *withheld_from_scaling(system.rows)],
+        network=find_message_curves(system.rows),
+        links=check_links(system.all_rows),
+        burn_ins=find_burn_ins(system.files),
+        energy=find_energy(system.measured_rows),
+        trends=find_trends(node_check),
     )

@@ -21,7 +21,8 @@ class Entry(NamedTuple):
     time: RankTime
     slot: int
     """The rank's place among those on its host."""
-    neighbours: int
+    likeness: tuple[object, ...]
+    """Equal for the entries that may be compared."""
 
     @property
     def seconds(self) -> float:
@@ -78,14 +79,16 @@ class NodeCheck:
     gpus: int
     outliers: list[Outlier]
     groups: list[PeerGroup] = field(repr=False)
+    histories: list[list[History]] = field(repr=False)
+    """By case and place."""
 
 
 def check_nodes(rows: list[Row]) -> NodeCheck:
     entries = [entry for row in rows if _times_each_rank(row) for entry in _entries(row)]
     passed = (e for e in entries if e.time.status == "ok" and 0 < e.seconds < math.inf)
     timed = (entry for entry in passed if not entry.row.disturbances)
-    cases = [_histories(alike) for alike in group_by(timed, _likeness).values()]
-    cases = [places for places in cases if len(places) > 1 or len(places[0]) > 2]
+    histories = [_histories(alike) for alike in group_by(timed, lambda e: e.likeness).values()]
+    cases = [places for places in histories if len(places) > 1 or len(places[0]) > 2]
     tests = sum(3 if len(history) > 1 else 1 for places in cases for history in places)
     chance = FALSE_ALARM_RATE / max(tests, 1)
 
@@ -105,11 +108,13 @@ def check_nodes(rows: list[Row]) -> NodeCheck:
         gpus=len({time.gpu_uuid for time in compared} - {""}),
         outliers=[_outlier(found) for found in by_device.values()],
         groups=[group for group in groups if len(group.entries) > 1],
+        histories=histories,
     )
 
 
 def kernel_and_data(row: Row) -> str:
-    return row.kernel if row.data == "resident" else f"{row.kernel} {row.data}"
+    name = row.kernel if row.data == "resident" else f"{row.kernel} {row.data}"
+    return f"{name} burn-in" if row.is_burn_in else name
 
 
 def _times_each_rank(row: Row) -> bool:
@@ -121,13 +126,13 @@ def _entries(row: Row) -> list[Entry]:
     if row.device == "other":
         times = [time._replace(gpu_uuid="") for time in times]
     hosts = group_by(times, lambda time: time.host).values()
-    return [Entry(row, time, slot, len(host)) for host in hosts for slot, time in enumerate(host)]
-
-
-def _likeness(entry: Entry) -> tuple[object, ...]:
+    case, on_gpu = row.case.without("ranks", "nodes", "placement"), row.on_gpu
     # Ranks on a host share its memory and links, so their number must match too.
-    case = entry.row.case.without("ranks", "nodes", "placement")
-    return (case, entry.time.gpu if entry.row.on_gpu else entry.time.cpu, entry.neighbours)
+    return [
+        Entry(row, time, slot, (case, time.gpu if on_gpu else time.cpu, len(host)))
+        for host in hosts
+        for slot, time in enumerate(host)
+    ]
 
 
 def _histories(alike: list[Entry]) -> list[History]:

@@ -29,6 +29,8 @@ class ScalingPoint:
     """Why it is withheld: 'slowdown', 'superlinear' or TOO_NOISY."""
     communication_share: float
     notes: list[str]
+    communication_share_of_loss: float
+    """Of the time beyond the ideal; only over ranks, and where the loss exceeds the noise."""
 
 
 @dataclass(frozen=True)
@@ -116,17 +118,21 @@ def _curve(over: str, sweep: list[Row], count: Callable[[Row], int]) -> ScalingC
         speedup = Estimate(1, 1, 1) if row is base else _speedup(row, base)
         has_fraction = scaling == "strong" and factor > 1
         fraction, why_not = _serial_fraction(speedup, factor) if has_fraction else (math.nan, "")
+        efficiency = speedup.scaled(1 / factor)
         points.append(
             ScalingPoint(
                 count(row),
                 row.nodes,
                 row.rate,
                 speedup,
-                efficiency=speedup.scaled(1 / factor),
+                efficiency=efficiency,
                 serial_fraction=fraction,
                 no_serial_fraction=why_not,
                 communication_share=row.communication_s / row.time_median_s,
                 notes=row.cautions,
+                communication_share_of_loss=(
+                    _share_of_loss(row, base, efficiency) if over == "ranks" else math.nan
+                ),
             )
         )
     return ScalingCurve(
@@ -139,6 +145,15 @@ def _curve(over: str, sweep: list[Row], count: Callable[[Row], int]) -> ScalingC
 def _speedup(row: Row, base: Row) -> Estimate:
     ratio = time_ratio(base, row)
     return ratio.scaled(row.rate.value / base.rate.value / ratio.value)
+
+
+def _share_of_loss(row: Row, base: Row, efficiency: Estimate) -> float:
+    if efficiency.high >= 1 or math.isnan(row.communication_s):
+        return math.nan
+    # The ideal time is the call's times the efficiency, and holds the baseline's communication.
+    in_ideal = base.communication_s / base.time_median_s if base.communication_s > 0 else 0
+    added = row.communication_s / row.time_median_s - in_ideal * efficiency.value
+    return min(max(added / (1 - efficiency.value), 0.0), 1.0)
 
 
 def _serial_fraction(speedup: Estimate, factor: float) -> tuple[float, str]:

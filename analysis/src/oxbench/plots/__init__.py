@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from oxbench.findings import Findings
-from oxbench.plots import offload, probes, rates, roofline, scaling
+from oxbench.plots import network, offload, over_time, probes, rates, roofline, scaling
 from oxbench.plots.canvas import Plot
 
 _FAMILIES = (
@@ -16,6 +16,10 @@ _FAMILIES = (
     ("Launch cost", offload.launch),
     ("Scaling", scaling.curves),
     ("Outliers", scaling.node_check),
+    ("Trends", over_time.trends),
+    ("Network", network.messages),
+    ("Links", network.matrices),
+    ("Burn-in", over_time.burn_ins),
     ("Rooflines", roofline.rooflines),
     ("Probes", probes.probes),
 )

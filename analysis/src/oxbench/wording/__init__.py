@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from oxbench.document import Section
 from oxbench.findings import Findings
-from oxbench.wording import health, machine, offload, rates, scaling, trust
+from oxbench.wording import burn_in, health, machine, network, offload, rates, scaling, trust
 
 
 def summary(findings: Findings) -> list[Section]:
@@ -14,7 +14,12 @@ def summary(findings: Findings) -> list[Section]:
         health.problems(findings.problems, "failed"),
         trust.left_out(findings),
         health.node_check(findings.node_check),
+        network.links(findings.links),
+        *map(burn_in.burn_in, findings.burn_ins),
+        health.trends(findings.trends),
         rates.best_rates(findings.best_rates),
+        burn_in.energy(findings.energy),
+        network.messages(findings.network),
         machine.roofline(findings.roofline),
         offload.break_even(findings.break_even),
         offload.reuse(findings.reuse),

@@ -9,6 +9,7 @@ from oxbench.document import Block, Section, table
 from oxbench.findings import Findings
 from oxbench.findings.outliers import LEAST_LAG, NodeCheck, Outlier
 from oxbench.findings.problems import Problem
+from oxbench.findings.trends import Trend
 from oxbench.grouping import distinct
 from oxbench.wording import names
 from oxbench.wording.notes import MEANINGS
@@ -66,6 +67,27 @@ def node_check(check: NodeCheck) -> Section:
     rows = [_outlier(outlier) for outlier in check.outliers]
     caption = f"These fail, or lag the median of like hardware or of their past. {compared}"
     return Section("Outliers", [table(header, "llrlll", rows, caption)], warning=True)
+
+
+def trends(found: list[Trend]) -> Section:
+    rows = [
+        [
+            trend.host,
+            units.ratio(trend.drift),
+            units.ratio(trend.latest),
+            trend.kernel,
+            str(trend.runs),
+            " to ".join(distinct(when[:10] for when in (trend.first_run, trend.last_run))),
+            trend.gpu_uuid,
+        ]
+        for trend in found
+    ]
+    header = ["host", "drift", "latest", "in", "runs", "when", "GPU"]
+    caption = (
+        "Speed in the last third of the runs over the first third (drift), and in the latest run "
+        "over the earlier ones, in each node's worst case. Below 1, it has become slower."
+    )
+    return Section("Trends", [table(header, "lrrlrll", rows, caption)] if rows else [])
 
 
 def _outlier(outlier: Outlier) -> list[str]:

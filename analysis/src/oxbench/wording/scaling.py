@@ -57,6 +57,12 @@ def scaling(curves: list[ScalingCurve]) -> Section:
             "Efficiency is the rate per rank or thread over the baseline's. The speed-up, the "
             "Karp-Flatt serial fraction and the share of communication are at the last count.",
         )
+    if any(curve.points[-1].communication_share_of_loss >= 0 for curve in curves):
+        blocks.append(
+            '"Of loss" is how much of the time beyond the ideal went to communication that was '
+            "not hidden. That includes waiting for a slower rank, so the network explains at most "
+            "this much by itself. The rest is lost while the ranks compute."
+        )
     if any(curve.points[-1].no_serial_fraction for curve in curves):
         blocks.append(
             "There is no serial fraction for a slowdown, for a superlinear speed-up, or where the "
@@ -86,11 +92,13 @@ def _table(curves: list[ScalingCurve]) -> Table:
                 units.ratio_with_interval(last.speedup),
                 _serial_fraction(last),
                 units.percent(last.communication_share),
+                units.percent(last.communication_share_of_loss),
                 ", ".join(notes),
             ]
         )
     first = curves[0]
     per_rank = "size per rank" if first.scaling != "strong" else "size"
-    header = [f"kernel, {per_rank}", *map(str, counts), "speed-up", "serial", "comm.", "notes"]
+    figures = ["speed-up", "serial", "comm.", "of loss"]
+    header = [f"kernel, {per_rank}", *map(str, counts), *figures, "notes"]
     caption = f"{study(first)}: efficiency against {baseline(first)}."
-    return table(header, "l" + "r" * (len(counts) + 3) + "l", rows, caption)
+    return table(header, "l" + "r" * (len(counts) + len(figures)) + "l", rows, caption)

@@ -1,4 +1,4 @@
-"""Telling a slow node from a slow link."""
+"""Messages, and telling a slow node from a slow link."""
 
 import itertools
 import math
@@ -7,9 +7,12 @@ import h5py
 import numpy as np
 import pytest
 
+from oxbench import plots
+from oxbench.findings import conclude
 from oxbench.findings.links import check_links
+from oxbench.plots.canvas import build
 from oxbench.reading import read
-from synthetic import in_memory, links, row
+from synthetic import in_memory, links, message_study, network, row
 
 
 def named(*rows, **options):
@@ -93,6 +96,43 @@ def test_the_latest_day_counts_and_its_typical_pass():
     assert named(day(3, 2), day(1, 1), day(2, 1)) == [("node", "node1")]
     assert named(day(1, 2), day(2, 2), day(3, 1)) == []
     assert named(day(1, 2), day(1, 1), day(1, 1)) == []
+
+
+def test_the_summary_names_what_is_slow_or_failed(summary):
+    text = summary([links(3, slowed(40, 2)), links(4, slowed(math.nan, 0, 1), gpus=True)])
+    assert "slow node node2 1 MiB 0.262 GB/s 2.62 GB/s 40.0 2 of 2" in text
+    assert "failed link node0 GPU-0 to node0 GPU-1" in text
+    assert "no node, GPU or link is slower" in summary([links(3, slowed(1))])
+    assert "no other to be compared with" in summary([links(2, slowed(1))])
+
+
+@pytest.mark.parametrize(("count", "cells"), [(3, 3), (4096, 64)])
+def test_the_matrix_shows_a_slow_node_at_any_size(count, cells):
+    ring = [(node, (node + count // 3) % count) for node in range(count)]
+    (plot,) = plots.network.matrices(conclude(in_memory([links(count, slowed(9, 1), pairs=ring)])))
+    shown = build(plot).axes[0].images[0].get_array()
+    assert (shown.shape, (shown > 8).sum()) == ((cells, cells), 4)
+
+
+def test_latency_and_bandwidth_by_route_and_memory(findings, summary):
+    curves = [c for c in findings(message_study())["network"] if c["kernel"] == "pingpong"]
+    routes = [(curve["nodes"], curve["mpi_buffers"]) for curve in curves]
+    assert routes == [(1, "host"), (2, "host"), (2, "pinned")]
+    latencies = [curve["smallest"]["latency_s"]["value"] for curve in curves]
+    assert latencies == pytest.approx([4e-7, 2e-6, 2e-5], rel=0.01)
+    rates = [curve["fastest"]["gbytes_per_s"]["value"] for curve in curves]
+    assert rates == pytest.approx([10, 25, 10], rel=0.01)
+    text = summary(message_study())
+    assert "between nodes GPU memory, staged 20.0 µs 8 B 9.99 128 MiB" in text
+    assert "allreduce openmp 2 ranks on 1 node host memory 401 ns" in text
+    drawn = plots.network.messages(conclude(in_memory(message_study())))
+    assert [len(build(plot).axes[1].lines) for plot in drawn] == [3, 3]
+
+
+def test_network_rows_never_name_a_slow_rank(findings):
+    own = [{"host": f"node{rank}", "time_median_s": 1.0 + 9 * rank} for rank in range(2)]
+    made = network("pingpong", 8, 1e-6, scaling="replicated", rank_times=own)
+    assert findings([made])["node_check"]["cases"] == 0
 
 
 def test_compressed_tables_are_read(write):

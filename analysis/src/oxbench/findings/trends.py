@@ -1,0 +1,53 @@
+"""How each host's and GPU's speed has moved over a folder of node checks."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from statistics import median
+
+from oxbench.findings.outliers import History, NodeCheck, kernel_and_data
+from oxbench.grouping import group_by
+
+
+@dataclass(frozen=True)
+class Trend:
+    """Of the case in which this host or GPU has lost most. Below 1, it has become slower."""
+
+    host: str
+    gpu_uuid: str
+    kernel: str
+    runs: int
+    first_run: str
+    last_run: str
+    drift: float
+    """Its median speed in the last third of the runs, over that in the first third."""
+    latest: float
+    """Its speed in the latest run, over its median in the earlier ones."""
+
+
+def dated_histories(check: NodeCheck) -> list[list[History]]:
+    """By case, the places that have a date for each of several runs."""
+    cases = (
+        [h for h in places if len(h) > 1 and all(math.isfinite(e.row.started_s) for e in h)]
+        for places in check.histories
+    )
+    return [places for places in cases if places]
+
+
+def find_trends(check: NodeCheck) -> list[Trend]:
+    """The greatest loss first."""
+    trends = [_trend(history) for places in dated_histories(check) for history in places]
+    trends.sort(key=lambda trend: min(trend.drift, trend.latest))
+    return [own[0] for own in group_by(trends, lambda t: (t.host, t.gpu_uuid)).values()]
+
+
+def _trend(history: History) -> Trend:
+    seconds, first, last = [entry.seconds for entry in history], history[0], history[-1]
+    third = math.ceil(len(seconds) / 3)
+    return Trend(
+        last.time.host, last.time.gpu_uuid, kernel_and_data(last.row), len(history),
+        first.row.started, last.row.started,
+        drift=median(seconds[:third]) / median(seconds[-third:]),
+        latest=median(seconds[:-1]) / seconds[-1],
+    )  # fmt: skip

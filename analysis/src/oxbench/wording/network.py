@@ -1,0 +1,96 @@
+"""Messages and links."""
+
+from __future__ import annotations
+
+import math
+
+from oxbench import units
+from oxbench.document import Block, Section, Table, table
+from oxbench.findings.links import End, LinkCheck, LinkFault, LinkGroup
+from oxbench.findings.network import MessageCurve
+
+_MEMORY = {"host": "host memory", "device": "GPU memory", "pinned": "GPU memory, staged"}
+
+
+def memory(mpi_buffers: str) -> str:
+    return _MEMORY.get(mpi_buffers, mpi_buffers)
+
+
+def route(curve: MessageCurve) -> str:
+    if curve.kernel == "pingpong":
+        where = "between nodes" if curve.nodes > 1 else "within a node"
+        return where if curve.ranks == 2 else f"{where}, rank 0 to {curve.ranks - 1}"
+    return f"{curve.ranks} ranks on {units.plural(curve.nodes, 'node')}"
+
+
+def messages(curves: list[MessageCurve]) -> Section:
+    rows = [
+        [
+            f"{curve.kernel} {curve.backend}",
+            route(curve),
+            memory(curve.mpi_buffers),
+            units.seconds(curve.smallest.latency_s.value),
+            units.byte_size(curve.smallest.n),
+            units.number(curve.fastest.gbytes_per_s.value),
+            units.byte_size(curve.fastest.n),
+            ", ".join(curve.notes),
+        ]
+        for curve in curves
+    ]
+    header = ["kernel", "where", "from", "latency", "at", "GB/s", "at", "notes"]
+    caption = "The latency of the smallest message, and the best bandwidth. Pingpong's are one way."
+    return Section("Network", [table(header, "lllrrrrl", rows, caption)] if rows else [])
+
+
+def figure(measure: str, value: float) -> str:
+    if measure == "latency" or math.isnan(value):
+        return units.seconds(value)
+    return f"{units.number(value)} GB/s"
+
+
+def scope(group: LinkGroup) -> str:
+    return "within nodes" if group.within_node else "between nodes"
+
+
+def end_name(end: End) -> str:
+    return end.host if end.slot is None else f"{end.host} {end.gpu_uuid or f'GPU {end.slot}'}"
+
+
+def links(check: LinkCheck) -> Section:
+    blocks: list[Block] = []
+    if check.faults:
+        header = ["fault", "where", "size", "measured", "limit", "time / usual", "links"]
+        blocks.append(table(header, "llrrrrr", [_fault(fault) for fault in check.faults]))
+    elif any(group.links > 1 for group in check.groups):
+        blocks.append("No link failed, and no node, GPU or link is slower than the limit below.")
+    elif check.groups:
+        blocks.append("No link failed. A single link has no other to be compared with.")
+    if check.groups:
+        blocks.append(_groups(check.groups))
+    return Section("Links", blocks, warning=bool(check.faults))
+
+
+def _fault(fault: LinkFault) -> list[str]:
+    what = "GPU" if fault.what == "gpu" else fault.what
+    return [
+        f"{'failed' if fault.failed else 'slow'} {what}",
+        " to ".join(map(end_name, fault.ends)),
+        units.byte_size(fault.row.n),
+        figure(fault.measure, fault.value),
+        figure(fault.measure, fault.limit),
+        units.ratio(fault.slowdown),
+        "" if fault.what == "link" else f"{fault.slow_links} of {fault.links}",
+    ]
+
+
+def _groups(groups: list[LinkGroup]) -> Table:
+    rows = [
+        [
+            f"{group.links} {scope(group)}",
+            f"{memory(group.mpi_buffers)} ({group.backend})",
+            units.byte_size(group.n),
+            *(figure(group.measure, value) for value in (group.usual, group.worst, group.limit)),
+        ]
+        for group in groups
+    ]
+    return table(["links", "from", "size", "usual", "worst", "limit"], "llrrrr", rows)
