@@ -18,6 +18,7 @@ begin gpu_run offload "$@"
 ((gpus > 0)) || die "there is no GPU here; slurm/cpu_run.sh measures the CPU"
 lay_out "$gpus"
 find_program cuda
+[[ $deck ]] || unless_given data resident,pageable,pinned,pipelined
 show_placement
 "$oxbench" list | grep -q "^backends:.*cuda" || die "$oxbench was built without CUDA"
 measure "$stem.h5"

@@ -16,6 +16,8 @@ die() {
 begin() { # NAME DEFAULT_DECK ARGUMENT...
   stem=results/$1-${SLURM_JOB_ID:-$(date +%Y%m%d-%H%M%S)-$$}
   deck=$root/inputs/$2.toml
+  # Our decks name our kernels. Without one, a user's program measures its own.
+  [[ -z ${OXBENCH_PROGRAM:-} ]] || deck=""
   shift 2
   if (($#)) && [[ $1 != -* ]]; then deck=$1 && shift; fi
   options=() files=() status=0
@@ -31,7 +33,7 @@ begin() { # NAME DEFAULT_DECK ARGUMENT...
   done
   stem=${stem%.h5}
   if restarted; then options+=(--resume); fi
-  [[ -r $deck ]] || { say "cannot read the deck $deck" && exit 2; }
+  [[ -z $deck || -r $deck ]] || { say "cannot read the deck $deck" && exit 2; }
 
   set +u # module systems use unset variables
   source "$slurm_folder/site.sh"
@@ -53,10 +55,17 @@ given() { # OPTION
 
 unless_given() { given "$1" || options+=("--$1" "$2"); }
 
-unless_given_or_in_deck() { grep -qiE "^[[:space:]]*$1[[:space:]]*=" "$deck" || unless_given "$@"; }
+unless_given_or_in_deck() { grep -qsiE "^[[:space:]]*$1[[:space:]]*=" "$deck" || unless_given "$@"; }
 
-# Sets `oxbench` to the program: a ready one, or the preset's, built for this node if need be.
+# Sets `oxbench` to the program: the user's own, a ready one, or the preset's, built for this node if
+# need be.
 find_program() { # PRESET
+  if [[ -n ${OXBENCH_PROGRAM:-} ]]; then
+    oxbench=$OXBENCH_PROGRAM
+    [[ $oxbench == /* ]] || oxbench=$PWD/$oxbench
+    [[ -f $oxbench && -x $oxbench ]] || die "OXBENCH_PROGRAM: there is no program $oxbench"
+    return
+  fi
   local preset=${OXBENCH_PRESET:-$1} bin=${OXBENCH_BIN_DIR:-}
   local build=${OXBENCH_BUILD_DIR:-${build_root:-$root/build}/$preset}
   if [[ -z $bin && ! -e $root/scripts/build ]]; then
@@ -87,7 +96,7 @@ show_placement() { launch "$oxbench" info || die "the ranks did not start; check
 measure() { # FILE [OPTION...]
   ((status < 128)) || return 0
   local file=$1 code=0
-  launch "$oxbench" run "$deck" "${@:2}" ${options[@]+"${options[@]}"} -o "$file" || code=$?
+  launch "$oxbench" run ${deck:+"$deck"} "${@:2}" ${options[@]+"${options[@]}"} -o "$file" || code=$?
   ((code <= status)) || status=$code
   ((code != 2)) || exit 2
   [[ ! -f $file ]] || files+=("$file")

@@ -15,6 +15,7 @@ begin node_check node_check "$@"
 lay_out $((gpus > 0 ? gpus : 1))
 find_program_for_job
 unless_given scaling replicated
+[[ $deck ]] || given max-time || unless_given min-time 2
 ((gpus == 0)) || backend=openmp,cuda
 unless_given_or_in_deck backend "$backend"
 show_placement

@@ -62,6 +62,33 @@ def test_one_job_is_a_whole_scaling_study(cluster, scaling, placement, nodes):
     assert set(read(f"{scaling}_scaling-1.h5", "scaling", "backend")) == {(scaling, "openmp")}
 
 
+def test_a_users_program_scales(cluster):
+    job = "$slurm/strong_scaling.sh --kernel stencil-halo --size 12 --max-time 0"
+    log = cluster(f"submit -N3 -c1 {job}", OXBENCH_PROGRAM=BIN.resolve() / "stencil")
+    rows = read("*.h5", "kernel", "scaling", "nodes")
+    assert sorted(rows) == [("stencil-halo", "strong", nodes) for nodes in (1, 2, 3)]
+    assert "stencil-halo" in Path("results/strong_scaling-1.html").read_text(), log
+
+
+@pytest.mark.parametrize(
+    ("arguments", "kernels"),
+    [
+        ("cpu_run.sh", {"stencil", "stencil-halo"}),
+        ("node_check.sh", {"stencil", "stencil-halo"}),
+        ("cpu_run.sh deck.toml", {"dot", "gemm"}),
+    ],
+)
+def test_a_users_program_measures_its_own_kernels_unless_told(shell, arguments, kernels):
+    Path("my program").symlink_to(BIN.resolve() / "stencil")
+    shell(f"bash $slurm/{arguments} --size 12 --max-time 0", OXBENCH_PROGRAM="my program")
+    assert {kernel for (kernel,) in read("*.h5", "kernel")} == kernels
+
+
+def test_a_users_program_that_is_missing_is_named(shell):
+    log = shell("bash $slurm/cpu_run.sh", OXBENCH_PROGRAM="results/stencil", status=1)
+    assert f"OXBENCH_PROGRAM: there is no program {Path.cwd()}/results/stencil" in log
+
+
 def test_thread_scaling_sweeps_up_to_what_was_granted(cluster):
     cluster("submit -c3 $slurm/thread_scaling.sh deck.toml")
     assert layouts("thread_scaling-1-*.h5") == {(1, 1, 1), (1, 1, 2), (1, 1, 3)}
