@@ -7,9 +7,10 @@ elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" OR OXBENCH_CPU_ARCH MATCHES
 else()
   set(cpu_flag -mcpu=${OXBENCH_CPU_ARCH})
 endif()
-# Only code that uses Kokkos, in a target without the property OXBENCH_ANY_CPU, is tied to the CPU.
-# So the rest can start on a login node.
-target_compile_options(Kokkos::kokkoscore
+# Only code that uses the kernels, in a target without the property OXBENCH_ANY_CPU, is tied to the
+# CPU. So the rest can start on a login node.
+add_library(oxbench_cpu INTERFACE)
+target_compile_options(oxbench_cpu
                        INTERFACE "$<$<NOT:$<BOOL:$<TARGET_PROPERTY:OXBENCH_ANY_CPU>>>:${cpu_flag}>")
 
 if(OXBENCH_CPU_ARCH STREQUAL native)
@@ -18,14 +19,15 @@ if(OXBENCH_CPU_ARCH STREQUAL native)
   execute_process(COMMAND "${CMAKE_CXX_COMPILER}" ${cpu_flag} -dM -E -x c++ /dev/null
                   OUTPUT_VARIABLE cpu_features ERROR_QUIET)
   string(MD5 cpu_identity "${cpu_features}")
-  target_compile_options(Kokkos::kokkoscore INTERFACE -frandom-seed=${cpu_identity})
+  target_compile_options(oxbench_cpu INTERFACE -frandom-seed=${cpu_identity})
 endif()
 
+set(sanitizer_flags "")
 if(OXBENCH_SANITIZE)
   set(sanitizer_flags -fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all)
   add_compile_options(${sanitizer_flags} -fno-omit-frame-pointer)
-  add_link_options(${sanitizer_flags})
 endif()
+set(link_options ${sanitizer_flags})
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow)
 if(OXBENCH_WERROR)
   add_compile_options(-Werror)
@@ -46,7 +48,12 @@ if(OXBENCH_CUDA AND Kokkos_CXX_COMPILER_ID STREQUAL NVIDIA
   set(CMAKE_CXX_COMPILER_LAUNCHER "${PROJECT_BINARY_DIR}/compile.sh")
   set(CMAKE_CXX_LINKER_LAUNCHER "${PROJECT_BINARY_DIR}/compile.sh")
   # Kokkos names the driver's library, which a login node lacks, even if it calls nothing in it.
-  add_link_options(LINKER:--as-needed)
+  list(APPEND link_options LINKER:--as-needed)
+  if(NOT PROJECT_IS_TOP_LEVEL)
+    # The parent's targets that use Kokkos reach nvcc as they would after find_package(Kokkos).
+    kokkos_compilation(GLOBAL)
+  endif()
 elseif(NOT OXBENCH_CUDA AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${ccache})
 endif()
+add_link_options(${link_options})

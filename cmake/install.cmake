@@ -1,18 +1,19 @@
-# What `cmake --install` and CPack deliver: the program with its decks, job scripts and manual, and
-# the kernels as a library.
+# What `cmake --install` and CPack deliver: the program with its decks, job scripts, examples and
+# manual, and the kernels and the harness as libraries.
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
 if(TARGET oxbench)
   install(TARGETS oxbench)
-  install(DIRECTORY inputs slurm DESTINATION ${CMAKE_INSTALL_DATADIR}/oxbench USE_SOURCE_PERMISSIONS)
+  install(DIRECTORY examples inputs slurm DESTINATION ${CMAKE_INSTALL_DATADIR}/oxbench
+          USE_SOURCE_PERMISSIONS PATTERN build EXCLUDE)
+  include(cmake/install_harness.cmake)
 endif()
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES README.md LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/oxbench)
 set_target_properties(oxbench_kernels PROPERTIES EXPORT_NAME kernels)
-target_compile_features(oxbench_kernels PUBLIC cxx_std_17)
 install(TARGETS oxbench_kernels EXPORT oxbench_targets
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/oxbench)
 install(DIRECTORY src/kernels DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/oxbench

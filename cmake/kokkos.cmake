@@ -11,6 +11,16 @@ if(NOT OXBENCH_SERIAL AND NOT OXBENCH_OPENMP)
   message(FATAL_ERROR "A host backend is needed: turn on OXBENCH_SERIAL or OXBENCH_OPENMP.")
 endif()
 
+# A program can hold only one Kokkos, so a parent project's is the only choice.
+if(TARGET Kokkos::kokkos)
+  get_target_property(installed Kokkos::kokkos IMPORTED)
+  if(NOT installed)
+    message(FATAL_ERROR "oxbench cannot use a Kokkos that is built within this project. "
+                        "Install that Kokkos, and take it with find_package.")
+  endif()
+  set(oxbench_kokkos_choice site)
+endif()
+
 # compiler.cmake sends files to nvcc, in a way that ccache can follow.
 set(Kokkos_LAUNCH_COMPILER OFF)
 if(oxbench_kokkos_choice MATCHES "auto|site")

@@ -18,9 +18,11 @@ if(PkgConfig_FOUND)
 endif()
 find_path(hwloc_INCLUDE_DIR hwloc.h HINTS ${hwloc_ROOT}/include ${hwloc_pc_INCLUDE_DIRS} REQUIRED)
 find_library(hwloc_LIBRARY hwloc HINTS ${hwloc_ROOT}/lib ${hwloc_pc_LIBRARY_DIRS} REQUIRED)
-add_library(hwloc::hwloc UNKNOWN IMPORTED)
-set_target_properties(hwloc::hwloc PROPERTIES IMPORTED_LOCATION "${hwloc_LIBRARY}"
-                                              INTERFACE_INCLUDE_DIRECTORIES "${hwloc_INCLUDE_DIR}")
+if(NOT TARGET hwloc::hwloc)
+  add_library(hwloc::hwloc UNKNOWN IMPORTED)
+  set_target_properties(hwloc::hwloc PROPERTIES IMPORTED_LOCATION "${hwloc_LIBRARY}"
+                                                INTERFACE_INCLUDE_DIRECTORIES "${hwloc_INCLUDE_DIR}")
+endif()
 
 # The small libraries: the site's if it is new enough, else the pinned release.
 macro(oxbench_find_small_library name version)
@@ -32,6 +34,7 @@ macro(oxbench_find_small_library name version)
     endif()
     oxbench_cached_build(prefix ${name} "${source}" -DCMAKE_CXX_STANDARD=17 ${ARGN})
     find_package(${name} CONFIG REQUIRED NO_DEFAULT_PATH PATHS "${prefix}")
+    set(${name}_source "${source}")
   endif()
   message(STATUS "${name} ${${name}_VERSION}: ${${name}_DIR}")
 endmacro()

@@ -82,3 +82,10 @@ endforeach()
 
 add_executable(oxbench app/main.cpp)
 target_link_libraries(oxbench PRIVATE oxbench_program)
+
+# The same as a library, for a program with kernels of its own. It is linked as ours is.
+add_library(oxbench_harness STATIC)
+add_library(oxbench::harness ALIAS oxbench_harness)
+target_link_libraries(oxbench_harness PUBLIC oxbench::kernels $<BUILD_INTERFACE:MPI::MPI_CXX>
+                                      PRIVATE $<BUILD_INTERFACE:oxbench_program>)
+target_link_options(oxbench_harness INTERFACE ${link_options})

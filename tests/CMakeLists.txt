@@ -25,10 +25,8 @@ oxbench_test_program(
 oxbench_test_program(mpi_tests SOURCES parallel/communicator_test.cpp
                      LIBRARIES oxbench_program GTest::gtest)
 oxbench_test_program(oxbench_faulty SOURCES support/faulty_main.cpp LIBRARIES oxbench_program)
-oxbench_test_program(oxbench_custom SOURCES support/custom_main.cpp
-                     LIBRARIES oxbench_program oxbench::kernels MPI::MPI_CXX)
-oxbench_test_program(stencil SOURCES ../examples/stencil/stencil.cpp
-                     LIBRARIES oxbench_program oxbench::kernels MPI::MPI_CXX)
+oxbench_test_program(oxbench_custom SOURCES support/custom_main.cpp LIBRARIES oxbench::harness)
+oxbench_test_program(stencil SOURCES ../examples/stencil/stencil.cpp LIBRARIES oxbench::harness)
 
 # The fake NVML must win over a real one in LD_LIBRARY_PATH.
 target_link_options(core_tests PRIVATE LINKER:--disable-new-dtags)

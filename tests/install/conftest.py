@@ -35,3 +35,15 @@ def run():
         return done
 
     return run_command
+
+
+@pytest.fixture(scope="session", params=["install", "archive"])
+def prefix(request, run, build, tmp_path_factory):
+    folder = tmp_path_factory.mktemp(request.param)
+    if request.param == "install":
+        run("cmake", "--install", build, "--prefix", folder)
+        return folder
+    run("cpack", "--config", build / "CPackConfig.cmake", "-B", folder, cwd=folder)
+    (archive,) = folder.glob("oxbench-*.tar.gz")
+    run("tar", "xf", archive, cwd=folder)
+    return folder / archive.name.removesuffix(".tar.gz")

@@ -1,5 +1,6 @@
 """Each way in which oxbench reaches a user gives something that works outside the checkout."""
 
+import re
 import shutil
 import sys
 
@@ -21,18 +22,6 @@ def build_outside(run, root, prefix, folder, *options):
     run("cmake", "-S", source, "-B", folder, f"-DCMAKE_PREFIX_PATH={prefix}", *options)
     run("cmake", "--build", folder)
     return folder / "outside"
-
-
-@pytest.fixture(scope="module", params=["install", "archive"])
-def prefix(request, run, build, tmp_path_factory):
-    folder = tmp_path_factory.mktemp(request.param)
-    if request.param == "install":
-        run("cmake", "--install", build, "--prefix", folder)
-        return folder
-    run("cpack", "--config", build / "CPackConfig.cmake", "-B", folder, cwd=folder)
-    (archive,) = folder.glob("oxbench-*.tar.gz")
-    run("tar", "xf", archive, cwd=folder)
-    return folder / archive.name.removesuffix(".tar.gz")
 
 
 @pytest.fixture(scope="module")
@@ -60,7 +49,9 @@ def test_an_installed_job_script_measures(run, prefix, tmp_path):
 
 
 def test_an_outside_project_uses_the_kernels(run, root, prefix, tmp_path):
-    program = build_outside(run, root, prefix, tmp_path)
+    absent = [f"-DCMAKE_DISABLE_FIND_PACKAGE_{name}=ON" for name in ("MPI", "HDF5")]
+    program = build_outside(run, root, prefix, tmp_path, *absent)
+    assert not re.search("libmpi|libhdf5", run("ldd", program).stdout)
     assert run(program, OMP_PROC_BIND="false").stdout == OUTSIDE_PRINTS
 
 
