@@ -3,6 +3,7 @@ add_subdirectory(kernels)
 # Everything that knows no Kokkos. The host compiler builds it, for any processor.
 add_library(
   oxbench_core OBJECT
+  app/burn_in_run.cpp
   app/command_line.cpp
   app/info.cpp
   benchmarks/invert/accuracy.cpp
@@ -21,11 +22,14 @@ add_library(
   study/sizing.cpp
   study/values.cpp
   measure/admission.cpp
+  measure/burn_in.cpp
   measure/call.cpp
   measure/measure.cpp
+  measure/monitor.cpp
   measure/sampler.cpp
   measure/setup.cpp
   measure/statistics.cpp
+  measure/trial.cpp
   results/atomic_file.cpp
   results/console.cpp
   results/hdf5.cpp
@@ -41,6 +45,7 @@ add_library(
   machine/host_blas.cpp
   machine/machine.cpp
   machine/memory.cpp
+  machine/rapl.cpp
   machine/sharing.cpp
   machine/threads.cpp
   machine/topology.cpp

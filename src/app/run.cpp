@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <atomic>
 #include <map>
+#include <mutex>
 #include <optional>
 
+#include "app/burn_in_run.hpp"
 #include "app/progress.hpp"
 #include "app/signals.hpp"
 #include "harness/session.hpp"
@@ -52,22 +54,34 @@ void print_plan(const std::vector<Row>& rows, Format format) {
   for (const Row& row : rows) print(printer.line(row));
 }
 
+using LastWords = Heartbeat::LastWords;
+
 // `store` is null until the file is open, and on every rank but 0.
-std::unique_ptr<Heartbeat> watch_ranks(double timeout_s, const Communicator& world,
-                                       const std::atomic<Store*>& store) {
-  if (world.size() == 1 || timeout_s == 0) return nullptr;
-  if (!Heartbeat::possible()) {
-    if (world.rank() == 0) warn("--timeout has no effect, since MPI lacks MPI_THREAD_MULTIPLE");
-    return nullptr;
-  }
-  return std::make_unique<Heartbeat>(timeout_s, [&store](const std::string& cause) {
+LastWords save_and_tell(const std::atomic<Store*>& store) {
+  return [&store](const std::string& cause) {
     if (store == nullptr) return tell("oxbench: " + cause);
     try {
       save_before_ending(*store, cause);
     } catch (const std::exception& error) {
       tell(fmt::format("oxbench: {}; {}", cause, error.what()));
     }
-  });
+  };
+}
+
+std::unique_ptr<Heartbeat> watch_ranks(double timeout_s, const Communicator& world,
+                                       const LastWords& last_words) {
+  if (world.size() == 1 || timeout_s == 0) return nullptr;
+  if (mpi_takes_threads()) return std::make_unique<Heartbeat>(timeout_s, last_words);
+  if (world.rank() == 0) warn("--timeout has no effect, since MPI lacks MPI_THREAD_MULTIPLE");
+  return nullptr;
+}
+
+// The thread that drives the GPU in a burn-in needs a core, and `auto` sizes follow the threads.
+std::vector<Case> plan_for(const Request& request, Machine& machine) {
+  std::vector<Case> cases = make_plan(request, machine.resources());
+  if (request.duration == 0 || !loads_both_sides(cases) || !machine.gpu()) return cases;
+  machine.spare_last_core();
+  return make_plan(request, machine.resources());
 }
 
 // Rank 0's side of a run: the file, the printed rows, and the verdict.
@@ -93,9 +107,11 @@ class Recorder {
   // For each case of the plan, 'y' if it is still to be measured.
   const std::string& wanted() const { return wanted_; }
 
-  void starting(const Case& c, const Row& planned) { progress_.starting(c, planned); }
+  void starting(const Case& c) { progress_.starting(c, planned_row(c)); }
 
+  // From any thread.
   void record(const Row& row) {
+    const std::lock_guard lock(mutex_);
     // Stored first, so that a row which the user has seen is never lost to a signal.
     store_.add(row);
     print(printer_.line(row));
@@ -120,6 +136,7 @@ class Recorder {
   }
 
  private:
+  std::mutex mutex_;
   Store store_;
   Printer printer_;
   Progress progress_{0};
@@ -129,12 +146,28 @@ class Recorder {
   std::map<std::string, std::size_t> counts_;
 };
 
+void measure_each(const std::vector<Case>& cases, const Machine& machine, const Communicator& world,
+                  std::optional<Recorder>& recorder) {
+  for (const Case& c : cases) {
+    Row row;
+    try {
+      row = measure(c, machine, world, [&] {
+        if (recorder) recorder->starting(c);
+      });
+    } catch (const std::exception&) {
+      if (recorder) recorder->store().save();
+      throw;
+    }
+    on_rank_zero(world, [&] { recorder->record(row); });
+  }
+}
+
 }  // namespace
 
 int run_command(const RunArguments& arguments, const Communicator& world) {
   const Request request = read_request(arguments, world);
-  const Machine machine(world, find_devices(), request.threads);
-  const std::vector<Case> cases = make_plan(request, machine.resources());
+  Machine machine(world, find_devices(), request.threads);
+  const std::vector<Case> cases = plan_for(request, machine);
   const std::vector<Row> plan = plan_rows(cases, machine.resources());
   if (request.dry_run) {
     on_rank_zero(world, [&] { print_plan(plan, request.format); });
@@ -144,7 +177,7 @@ int run_command(const RunArguments& arguments, const Communicator& world) {
   Watcher::catch_signals();
   std::optional<Recorder> recorder;
   std::atomic<Store*> store = nullptr;
-  const auto heartbeat = watch_ranks(request.timeout, world, store);
+  const auto heartbeat = watch_ranks(request.timeout, world, save_and_tell(store));
   const auto kokkos = start_kokkos(machine, world);
   on_rank_zero(world, [&] {
     const auto uses_threads = [](const Case& c) { return traits(c.backend).threaded; };
@@ -154,20 +187,17 @@ int run_command(const RunArguments& arguments, const Communicator& world) {
   const Watcher watcher(store);
 
   const std::string wanted = world.broadcast(recorder ? recorder->wanted() : "");
+  std::vector<Case> left;
   for (std::size_t i = 0; i < cases.size(); ++i) {
-    if (wanted[i] != 'y') continue;
-    Row row;
-    try {
-      row = measure(cases[i], machine, world, [&] {
-        if (recorder) recorder->starting(cases[i], plan[i]);
-      });
-    } catch (const std::exception&) {
-      if (recorder) recorder->store().save();
-      throw;
-    }
-    world.agree([&] {
+    if (wanted[i] == 'y') left.push_back(cases[i]);
+  }
+  if (request.duration > 0) {
+    const auto record = [&](const Row& row) {
       if (recorder) recorder->record(row);
-    });
+    };
+    run_burn_in(left, machine, world, record, save_and_tell(store));
+  } else {
+    measure_each(left, machine, world, recorder);
   }
   int code = 0;
   world.agree([&] {

@@ -251,6 +251,7 @@ class CudaExecutor : public KokkosExecutor<Cuda> {
     KokkosExecutor::stop();
   }
 
+  void enter_thread() override { require(cudaSetDevice(instance<Cuda>().cuda_device())); }
   void fence_all() override { require(cudaDeviceSynchronize()); }
 
   bool idle(int stream) override {
@@ -300,6 +301,7 @@ class CudaExecutor : public KokkosExecutor<Cuda> {
   }
 
   GpuState gpu_state() const override { return nvml::state(uuid_); }
+  double gpu_joules() const override { return nvml::joules(uuid_); }
   void wait_until_unthrottled() const override { nvml::wait_until_unthrottled(uuid_); }
   Blas& blas() override { return blas_; }
 

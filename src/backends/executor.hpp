@@ -27,6 +27,8 @@ class Executor {
   virtual void take_gpu(const std::optional<Gpu>& /*gpu*/, const std::string& /*why_none*/) {}
   virtual void start() = 0;
   virtual void stop() = 0;
+  // Comes first in any thread but the main one.
+  virtual void enter_thread() {}
 
   virtual void fence(int stream) = 0;
   // Also waits for what a kernel has started on streams of its own.
@@ -46,6 +48,8 @@ class Executor {
   virtual void download(int stream, void* to, const void* from, std::size_t bytes) = 0;
   // Sets every bit of the backend's memory on stream 0, which is NaN in each floating-point type.
   virtual void poison(void* data, std::size_t bytes) = 0;
+  // How many 8-byte words differ, counted where they lie. It poisons `data` as it goes, and waits.
+  virtual Index compare_and_poison(void* data, const void* expected, std::size_t bytes) = 0;
   // Whether MPI can be given the backend's memory.
   virtual bool mpi_takes_memory() const { return true; }
 
@@ -57,6 +61,7 @@ class Executor {
   // Of a device's own memory.
   virtual double free_bytes() const { return absent; }
   virtual GpuState gpu_state() const { return {}; }
+  virtual double gpu_joules() const { return absent; }
   virtual void wait_until_unthrottled() const {}
 
   virtual Blas& blas() = 0;

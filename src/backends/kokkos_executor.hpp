@@ -65,6 +65,32 @@ class KokkosExecutor : public Executor {
         KOKKOS_LAMBDA(Index i) { first[i] = 0xff; });
   }
 
+  Index compare_and_poison(void* data, const void* expected, std::size_t bytes) override {
+    const std::size_t rest = bytes % sizeof(std::uint64_t);
+    const std::size_t whole = bytes - rest;
+    const Index last = rest == 0 ? 0
+                                 : count_differences<unsigned char>(
+                                       static_cast<char*>(data) + whole,
+                                       static_cast<const char*>(expected) + whole, rest);
+    return count_differences<std::uint64_t>(data, expected, whole) + Index{last > 0};
+  }
+
+  // Public, as nvcc demands of a function that holds a kernel.
+  template <class Word>
+  static Index count_differences(void* data, const void* expected, std::size_t bytes) {
+    auto* const words = static_cast<Word*>(data);
+    const auto* const right = static_cast<const Word*>(expected);
+    Index different = 0;
+    Kokkos::parallel_reduce(
+        "oxbench::compare", kernels::RangePolicy<Space>(instance<Space>(), 0, bytes / sizeof(Word)),
+        KOKKOS_LAMBDA(Index i, Index & count) {
+          count += Index{words[i] != right[i]};
+          words[i] = Word(-1);
+        },
+        different);
+    return different;
+  }
+
  private:
   // Or the next case's launch would report this one's failure.
   virtual void forget_error() {}

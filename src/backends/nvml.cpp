@@ -34,6 +34,13 @@ void* device_of(const std::string& uuid) {
   return call(library(), "nvmlDeviceGetHandleByUUID", uuid.c_str(), &device) ? device : nullptr;
 }
 
+template <class Value, class... Selectors>
+double read(void* device, const char* name, Selectors... selectors) {
+  Value value = 0;
+  return device != nullptr && call(library(), name, device, selectors..., &value) ? double(value)
+                                                                                  : absent;
+}
+
 bool is_throttled(void* device) {
   // The power cap, and hardware, thermal and power-brake slowdowns.
   constexpr unsigned long long power_or_heat = 0x4U | 0x8U | 0x20U | 0x40U | 0x80U;
@@ -62,20 +69,27 @@ int count_processes(void* device) {
 GpuState state(const std::string& uuid) {
   void* const device = device_of(uuid);
   if (device == nullptr) return {};
-  const auto read = [&](const char* name, auto... selector) {
-    unsigned value = 0;
-    return call(library(), name, device, selector..., &value) ? double(value) : absent;
+  constexpr int multiprocessor_clock = 1, die_sensor = 0;
+  constexpr int corrected = 0, uncorrected = 1, since_driver_loaded = 0;
+  const auto ecc_errors = [&](int kind) {
+    return read<unsigned long long>(device, "nvmlDeviceGetTotalEccErrors", kind,
+                                    since_driver_loaded);
   };
-  constexpr int multiprocessor_clock = 1;
-  constexpr int die_sensor = 0;
-
   GpuState now;
-  now.clock_mhz = read("nvmlDeviceGetClockInfo", multiprocessor_clock);
-  now.throttled = is_throttled(device);
-  now.temperature_c = read("nvmlDeviceGetTemperature", die_sensor);
-  now.link_width = read("nvmlDeviceGetCurrPcieLinkWidth");
+  now.gpu_clock_mhz = read<unsigned>(device, "nvmlDeviceGetClockInfo", multiprocessor_clock);
+  now.gpu_throttled = double(is_throttled(device));
+  now.gpu_temperature_c = read<unsigned>(device, "nvmlDeviceGetTemperature", die_sensor);
+  now.gpu_ecc_errors = ecc_errors(uncorrected);
+  now.gpu_ecc_corrected = ecc_errors(corrected);
+  now.gpu_link_width = read<unsigned>(device, "nvmlDeviceGetCurrPcieLinkWidth");
+  now.gpu_link_generation = read<unsigned>(device, "nvmlDeviceGetCurrPcieLinkGeneration");
+  now.gpu_link_replays = read<unsigned>(device, "nvmlDeviceGetPcieReplayCounter");
   now.processes = count_processes(device);
   return now;
+}
+
+double joules(const std::string& uuid) {
+  return read<unsigned long long>(device_of(uuid), "nvmlDeviceGetTotalEnergyConsumption") / 1000;
 }
 
 void wait_until_unthrottled(const std::string& uuid, double longest_s) {

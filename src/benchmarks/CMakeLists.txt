@@ -1,6 +1,6 @@
 # Each of these folders has a file of its own name, with a function of that name which returns the
 # descriptions of its kernels.
-set(benchmarks vectors gemm invert probes)
+set(benchmarks vectors gemm invert probes network)
 
 list(TRANSFORM benchmarks REPLACE ".+" "\\0/\\0.cpp" OUTPUT_VARIABLE sources)
 add_library(oxbench_benchmarks OBJECT ${sources})
@@ -23,6 +23,7 @@ target_sources(
   PRIVATE benchmarks.cpp
           gemm/grid.cpp
           gemm/summa.cpp
+          network/rounds.cpp
           invert/accuracy.cpp
           invert/command.cpp
           invert/files/cells.cpp

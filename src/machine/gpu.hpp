@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "machine/topology.hpp"
-#include "model/case.hpp"
+#include "model/telemetry.hpp"
 
 namespace oxbench {
 
@@ -32,10 +32,8 @@ struct Devices {
   std::string why_no_gpu = "this build has no CUDA";
 };
 
-// At one moment; absent where the driver does not say.
-struct GpuState {
-  double link_width = absent, clock_mhz = absent, temperature_c = absent;
-  bool throttled = false;
+// At one moment. The counts run from when the driver was loaded.
+struct GpuState : Telemetry {
   int processes = 0;  // that compute on it, this one included
 };
 

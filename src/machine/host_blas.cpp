@@ -98,6 +98,17 @@ bool host_blas_is_reference() {
   return name == "blas" || name.rfind("libblas.", 0) == 0;
 }
 
+void set_blas_threads(int threads) {
+#ifdef _OPENMP
+  omp_set_num_threads(threads);
+#endif
+  for (const char* setter :
+       {"openblas_set_num_threads", "MKL_Set_Num_Threads", "flexiblas_set_num_threads"}) {
+    if (auto* set = loaded<void(int)>(setter)) set(threads);
+  }
+  if (auto* set = loaded<void(std::int64_t)>("bli_thread_set_num_threads")) set(threads);
+}
+
 BlasThreads::BlasThreads(int threads, double other_bytes) {
   // OpenBLAS maps such a buffer for each thread and the caller, and tries for ever if it cannot.
   constexpr double buffer_bytes = 129 << 20;
@@ -109,13 +120,8 @@ BlasThreads::BlasThreads(int threads, double other_bytes) {
   }
 #ifdef _OPENMP
   openmp_threads_ = omp_get_max_threads();
-  omp_set_num_threads(threads);
 #endif
-  for (const char* setter :
-       {"openblas_set_num_threads", "MKL_Set_Num_Threads", "flexiblas_set_num_threads"}) {
-    if (auto* set = loaded<void(int)>(setter)) set(threads);
-  }
-  if (auto* set = loaded<void(std::int64_t)>("bli_thread_set_num_threads")) set(threads);
+  set_blas_threads(threads);
 }
 
 BlasThreads::~BlasThreads() {  // NOLINT(modernize-use-equals-default): not so with OpenMP

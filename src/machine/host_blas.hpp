@@ -12,6 +12,8 @@ bool host_blas_is_reference();
 // Whether it runs kernels for an older processor, at a fraction of this one's rate.
 bool host_blas_has_old_kernels();
 
+void set_blas_threads(int threads);
+
 // BLAS uses exactly this many threads for as long as this lives.
 class BlasThreads {
  public:

@@ -96,6 +96,7 @@ void Machine::count_resources(const Communicator& world, int asked_threads) {
   // Every rank plans for itself, so all must plan from the same numbers.
   resources_.backends = devices_.backends;
   resources_.ranks = world.size();
+  fewest_cores_ = int(world.min(double(cores_.size())));
   resources_.threads =
       int(world.min(std::min(chosen > 0 ? chosen : int(cores_.size()), most_threads())));
   resources_.core_cache_bytes = world.max(topology_.cache_bytes(cores_.front()));
@@ -134,6 +135,12 @@ void Machine::pin_this_thread(int thread) const {
   // Fewer threads than cores are spread out, to reach every cache and memory controller.
   topology_.bind_this_thread(cores_[thread * cores_.size() / resources_.threads]);
 }
+
+void Machine::spare_last_core() {
+  if (resources_.threads == fewest_cores_ && fewest_cores_ > 1) --resources_.threads;
+}
+
+void Machine::pin_to_last_core() const { topology_.bind_this_thread(cores_.back()); }
 
 void Machine::release_this_thread() const {
   if (!user_controls_binding()) topology_.bind_this_thread(location().cpus);

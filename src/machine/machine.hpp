@@ -48,6 +48,9 @@ class Machine {
   // threads through OpenMP's variables.
   void pin_this_thread(int thread) const;
   void release_this_thread() const;
+  // Takes one thread from a rank that has one on each of several cores, and binds to the core left.
+  void spare_last_core();
+  void pin_to_last_core() const;
 
  private:
   void take_cores(const Communicator& node);
@@ -62,6 +65,7 @@ class Machine {
   std::optional<Gpu> gpu_;
   std::vector<Location> locations_;
   Resources resources_;
+  int fewest_cores_ = 1;  // of any rank
   int ranks_on_gpu_ = 0;
   bool narrowly_bound_ = false;
 };

@@ -29,7 +29,21 @@ void require_possible(const Case& c, const Resources& resources) {
   if (c.launch == Launch::graph && !backend.has_graphs()) {
     throw CannotRun(fmt::format("the {} backend has no graphs", word(c.backend)));
   }
+  if (c.is_burn_in() && c.ranks < resources.ranks) {
+    throw CannotRun("a burn-in runs on all ranks: give --scaling replicated, and no --ranks");
+  }
   if (c.kernel->require) c.kernel->require(c);
+}
+
+bool is_possible(const Case& c, const Resources& resources, Row& row) {
+  try {
+    require_possible(c, resources);
+    return true;
+  } catch (const CannotRun& reason) {
+    row.status = "skipped";
+    row.message = reason.what();
+    return false;
+  }
 }
 
 void require_memory(const Case& c, const Machine& machine, const std::vector<int>& ranks) {

@@ -75,6 +75,7 @@ Phases Caller::run() {
 
 Phases Caller::make_calls() {
   Phases phases;
+  const bool launch_waits = workload_.setup.c.kernel->launch_waits;
   const double communicated = workload_.communication_seconds();
   if (replay_) {
     replay_();
@@ -82,7 +83,7 @@ Phases Caller::make_calls() {
     for (int call = 0; call < calls_; ++call) {
       if (data_ == Data::resident) {
         workload_.launch(whole_);
-        if (launch_ == Launch::fenced) executor_.fence_all();
+        if (launch_ == Launch::fenced && !launch_waits) executor_.fence_all();
       } else if (data_ == Data::pipelined && !pieces_.empty()) {
         call_pipelined();
       } else {

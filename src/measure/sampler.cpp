@@ -85,11 +85,11 @@ int Sampler::warm_up() {
   }
 }
 
-std::vector<Sample> Sampler::sample() {
+std::vector<Sample> Sampler::sample(Monitor& monitor) {
   attempt([&] { caller_.reset(); });
-  const CoreMeter first_meter;
+  monitor.start();
   const Sample first = time(1);
-  core_usage_ = first_meter.read();
+  monitor.stop();
   holds_one_call_ = first.slowest > std::max(budget_.max_time, countable_first_call_s);
   if (holds_one_call_) return {first};
 
@@ -97,17 +97,18 @@ std::vector<Sample> Sampler::sample() {
   const int calls = warm ? 1 : warm_up();
   std::vector<Sample> samples;
   std::size_t next_look = 0;
-  const CoreMeter meter;
+  monitor.start();
   for (double spent = 0;;) {
     samples.push_back(time(calls));
     const double seconds = samples.back().slowest * calls;
     spent += seconds;
+    monitor.poll();
     if (seconds == 0 || spent + seconds > budget_.max_time) break;
     if (spent < budget_.min_time || samples.size() < next_look) continue;
     if (is_tight(samples)) break;
     next_look = samples.size() * 5 / 4;
   }
-  core_usage_ = meter.read();
+  monitor.stop();
   return samples;
 }
 

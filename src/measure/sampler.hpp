@@ -5,8 +5,8 @@
 #include <functional>
 #include <vector>
 
-#include "machine/core_usage.hpp"
 #include "measure/call.hpp"
+#include "measure/monitor.hpp"
 
 namespace oxbench {
 
@@ -22,9 +22,7 @@ class Sampler {
  public:
   Sampler(const Case& c, const Communicator& group, Caller& caller);
 
-  std::vector<Sample> sample();
-  // Of this rank, while it sampled.
-  const CoreUsage& core_usage() const { return core_usage_; }
+  std::vector<Sample> sample(Monitor& monitor);
   // Of one call on fresh inputs, after all the others.
   Verdict validate();
   // Throws what went wrong on this rank, if anything did.
@@ -40,7 +38,6 @@ class Sampler {
   const Communicator& group_;
   Communicator node_;
   Caller& caller_;
-  CoreUsage core_usage_;
   bool holds_one_call_ = false;
   std::exception_ptr failure_;
 };

@@ -25,7 +25,7 @@ void require_outputs_covered(const Case& c, const std::vector<Array>& mine) {
 }  // namespace
 
 Setup::Setup(const Case& of, Communicator sharing, bool beyond_cache)
-    : c(of), ranks(std::move(sharing)), exceeds_cache(beyond_cache) {
+    : c(of), ranks(std::move(sharing)), nodes(ranks.size()), exceeds_cache(beyond_cache) {
   const std::vector<Array> mine = arrays_of(c, ranks.rank());
   require_outputs_covered(c, mine);
   for (const Array& each : mine) {
@@ -34,6 +34,16 @@ Setup::Setup(const Case& of, Communicator sharing, bool beyond_cache)
     const std::string label = "oxbench::" + c.kernel->name + "::" + each.name;
     arrays->push_back({each, executor(c.backend).allocate(label, bytes, where), {}});
   }
+}
+
+bool Setup::stages_messages() const {
+  if (!c.on_device() || c.mpi_buffers == MpiBuffers::device) return false;
+  return c.mpi_buffers == MpiBuffers::pinned || !executor(c.backend).mpi_takes_memory();
+}
+
+const char* Setup::mpi_buffers() const {
+  if (!c.on_device()) return "host";
+  return stages_messages() ? "pinned" : "device";
 }
 
 Buffer& Setup::array(const std::string& name) const {

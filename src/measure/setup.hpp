@@ -26,10 +26,14 @@ struct Setup {
 
   // Throws if the kernel's description has none of that name.
   Buffer& array(const std::string& name) const;
+  // Whether messages go through pinned host memory, and the row's `mpi_buffers` that says so.
+  bool stages_messages() const;
+  const char* mpi_buffers() const;
   Range share() const { return c.share(ranks.rank()); }
 
   Case c;
-  Communicator ranks;  // those that share this copy of the problem
+  Communicator ranks;      // those that share this copy of the problem
+  std::vector<int> nodes;  // a number for the node of each of those ranks
   bool exceeds_cache;
   bool is_reference = false;  // the copy on the host that another is checked against
   std::shared_ptr<std::vector<Buffer>> arrays = std::make_shared<std::vector<Buffer>>();

@@ -18,4 +18,16 @@ Summary summarize(std::vector<double> values) {
   return summary;
 }
 
+void set_times(Row& row, std::vector<double> seconds) {
+  const Summary summary = summarize(seconds);
+  row.samples = Index(seconds.size());
+  row.sample_times = std::move(seconds);
+  row.time_min_s = summary.min;
+  row.time_median_s = summary.median;
+  row.time_low_s = summary.low;
+  row.time_high_s = summary.high;
+  row.gflops = row.flops / summary.median / 1e9;
+  row.gbytes_per_s = row.bytes / summary.median / 1e9;
+}
+
 }  // namespace oxbench

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "model/case.hpp"
+#include "model/row.hpp"
 
 namespace oxbench {
 
@@ -15,5 +15,8 @@ struct Summary {
 };
 
 Summary summarize(std::vector<double> values);
+
+// Gives a row its samples, and the times and rates that follow from them.
+void set_times(Row& row, std::vector<double> seconds);
 
 }  // namespace oxbench

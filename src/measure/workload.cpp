@@ -110,6 +110,7 @@ Setup reference_setup(const Setup& setup) {
   c.backend = c.on_device() ? host_backends().back() : host_backends().front();
   c.data = Data::resident;
   Setup on_host(c, setup.ranks, setup.exceeds_cache);
+  on_host.nodes = setup.nodes;
   on_host.is_reference = true;
   return on_host;
 }

@@ -57,7 +57,8 @@ struct Case {
   Index parameter = 0;  // if the kernel has one
   int threads = 1;
   int ranks = 1;
-  int repeat = 0;  // the pass
+  int repeat = 0;       // the pass, or in a burn-in the case's turn
+  double duration = 0;  // of a turn, in seconds
   std::uint64_t seed = 1;
   MpiBuffers mpi_buffers{};
   Budget budget;
@@ -69,6 +70,7 @@ struct Case {
 
   // Whether the arrays are in another memory than the host's.
   bool on_device() const { return traits(backend).device != Device::host; }
+  bool is_burn_in() const { return duration > 0; }
   bool calls_vendor() const { return variant == "vendor"; }
 };
 

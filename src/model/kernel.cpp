@@ -102,18 +102,21 @@ std::vector<Array> arrays_of(const Case& c, int rank) {
 
 Footprint footprint(const Case& c) {
   double arrays = 0;
+  double kept = 0;  // by a burn-in: each output as it should be, and as it was before an update
   for (const Array& array : arrays_of(c, 0)) {
     if (array.access != Access::reduce) arrays += array.bytes();
+    if (array.is_output()) kept += (array.is_input() ? 2 : 1) * array.bytes();
   }
   const Footprint own = c.kernel->own_memory ? c.kernel->own_memory(c) : Footprint{};
   const double backend = arrays + own.backend_bytes;
   const double transferred = c.data == Data::resident ? 0 : arrays;
   const double checking = c.kernel->workloads.checked_on_host ? backend : 0;
-  return {backend, (c.on_device() ? transferred : backend) + own.host_bytes + checking};
+  const double held = backend + (c.is_burn_in() ? kept : 0);
+  return {held, (c.on_device() ? transferred : held) + own.host_bytes + checking};
 }
 
 bool ranks_communicate(const Case& c) {
-  return c.ranks_per_copy() > 1 && c.kernel->ranks == Ranks::communicating;
+  return c.ranks_per_copy() > 1 && c.kernel->ranks != Ranks::independent;
 }
 
 // STREAM's rule is four times the caches. The floors are for a machine that hides its caches, and

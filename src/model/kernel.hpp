@@ -26,6 +26,7 @@ enum class Ranks {
   one,            // nothing: they can only replicate it
   independent,    // each works on its share
   communicating,  // and they exchange data in a call
+  pair,           // exactly two exchange data
 };
 
 // What the rank with the largest share allocates.
@@ -49,6 +50,7 @@ struct Kernel {
   Kind kind = Kind::custom;
   std::vector<std::string> variants = {"tuned"};
   Ranks ranks = Ranks::one;
+  bool launch_waits = false;  // a launch is finished when it returns, so it needs no fence
   // The default check allows so many epsilons of the largest element of an output.
   double tolerance = 64;
 

@@ -10,7 +10,7 @@
 namespace oxbench {
 
 const std::vector<Field<Row>>& row_fields() {
-  static const std::vector<Field<Row>> fields = {
+  static const std::vector<Field<Row>> fields = with_telemetry<Row>({
       {"kernel", &Row::kernel},
       {"backend", &Row::backend},
       {"variant", &Row::variant},
@@ -56,7 +56,9 @@ const std::vector<Field<Row>>& row_fields() {
       {"started", &Row::started, true},
       {"device", &Row::device, true},
       {"kind", &Row::kind, true},
-  };
+      {"latency_s", &Row::latency_s, true},
+      {"duration_s", &Row::duration_s, true},
+  });
   return fields;
 }
 
@@ -70,9 +72,9 @@ bool Row::has_note(const std::string& note) const {
 }
 
 std::string Row::identity() const {
-  return fmt::format("{} {} {} {} {} {} {} {} {} {} {} {} {} {} {} {}", kernel, backend, variant,
+  return fmt::format("{} {} {} {} {} {} {} {} {} {} {} {} {} {} {} {} {}", kernel, backend, variant,
                      type, data, launch, scaling, placement, size == "auto", m, n, k, parameter,
-                     threads, ranks, repeat);
+                     threads, ranks, repeat, duration_s);
 }
 
 std::string Row::title() const {
@@ -102,6 +104,7 @@ Row planned_row(const Case& c) {
   row.threads = c.threads;
   row.ranks = c.ranks;
   row.repeat = c.repeat;
+  if (c.is_burn_in()) row.duration_s = c.duration;
   row.status = "planned";
 
   row.flops = c.copies() * c.kernel->flops(c);

@@ -23,7 +23,7 @@ namespace oxbench {
 MpiSession::MpiSession() {
   // Started without a launcher, Open MPI would otherwise fork a daemon, which needs ssh.
   setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
-  int provided = 0;  // Heartbeat asks whether its own thread may call MPI
+  int provided = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &provided);
 }
 
@@ -52,6 +52,12 @@ bool mpi_takes_gpu_buffers() {
 #else
   return false;
 #endif
+}
+
+bool mpi_takes_threads() {
+  int level = 0;
+  MPI_Query_thread(&level);
+  return level == MPI_THREAD_MULTIPLE;
 }
 
 std::string host_name() {

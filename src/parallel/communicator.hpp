@@ -24,6 +24,8 @@ class MpiSession {
 
 std::string mpi_library();
 bool mpi_takes_gpu_buffers();
+// Whether several threads may call it at once.
+bool mpi_takes_threads();
 std::string host_name();
 
 inline constexpr std::size_t largest_message = std::size_t{1} << 30U;

@@ -128,10 +128,4 @@ Heartbeat::Heartbeat(double timeout_s, LastWords last_words)
 // After an error the neighbour may never finish.
 Heartbeat::~Heartbeat() { ring_->finish(std::uncaught_exceptions() == 0); }
 
-bool Heartbeat::possible() {
-  int level = 0;
-  MPI_Query_thread(&level);
-  return level == MPI_THREAD_MULTIPLE;
-}
-
 }  // namespace oxbench

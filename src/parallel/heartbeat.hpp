@@ -20,9 +20,6 @@ class Heartbeat {
   Heartbeat(const Heartbeat&) = delete;
   Heartbeat& operator=(const Heartbeat&) = delete;
 
-  // Whether this MPI takes calls from a second thread.
-  static bool possible();
-
  private:
   class Ring;
   std::unique_ptr<Ring> ring_;

@@ -58,7 +58,14 @@ template <class T>
 void write_dataset(const Id& parent, const std::string& name, const Id& space,
                    const std::vector<T>& values) {
   const Id type = type_of<T>();
-  const Id set(H5Dcreate2(parent, name.c_str(), type, space, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT),
+  const Id layout(H5Pcreate(H5P_DATASET_CREATE), "create " + name);
+  // A long burn-in on many ranks repeats most of its values. The filter is an optional one, which
+  // an HDF5 without zlib passes over.
+  if (constexpr hsize_t chunk = 1U << 15U; values.size() > chunk) {
+    require(H5Pset_chunk(layout, 1, &chunk), "create " + name);
+    require(H5Pset_deflate(layout, 1), "create " + name);
+  }
+  const Id set(H5Dcreate2(parent, name.c_str(), type, space, H5P_DEFAULT, layout, H5P_DEFAULT),
                "create " + name);
   write_values(values, name, [&](const void* data) {
     return H5Dwrite(set, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, data);

@@ -17,12 +17,15 @@ using hdf5::Id;
 constexpr const char* format_name = "oxbench-results";
 constexpr Index format_version = 1;
 
-// Samples and rank times are long tables, whose first column says which row each line belongs to.
+// In these long tables, the first column says which row each line belongs to.
 struct SampleLine {
   Index row = 0;
   double time_s = 0;
 };
 struct RankLine : RankTime {
+  Index row = 0;
+};
+struct LinkLine : LinkTime {
   Index row = 0;
 };
 
@@ -31,17 +34,30 @@ std::vector<Field<SampleLine>> sample_fields() {
 }
 
 std::vector<Field<RankLine>> rank_time_fields() {
-  return {{"row", &RankLine::row},
-          {"rank", &RankLine::rank},
-          {"host", &RankLine::host},
-          {"cpu", &RankLine::cpu},
-          {"gpu", &RankLine::gpu},
-          {"gpu_uuid", &RankLine::gpu_uuid},
-          {"status", &RankLine::status},
-          {"time_median_s", &RankLine::time_median_s},
-          {"gpu_link_width", &RankLine::gpu_link_width},
-          {"gpu_clock_mhz", &RankLine::gpu_clock_mhz},
-          {"gpu_temperature_c", &RankLine::gpu_temperature_c}};
+  return with_telemetry<RankLine>({{"row", &RankLine::row},
+                                   {"rank", &RankLine::rank},
+                                   {"host", &RankLine::host},
+                                   {"cpu", &RankLine::cpu},
+                                   {"gpu", &RankLine::gpu},
+                                   {"gpu_uuid", &RankLine::gpu_uuid},
+                                   {"status", &RankLine::status},
+                                   {"time_median_s", &RankLine::time_median_s},
+                                   {"gpu_link_width", &RankLine::gpu_link_width},
+                                   {"gpu_clock_mhz", &RankLine::gpu_clock_mhz},
+                                   {"gpu_temperature_c", &RankLine::gpu_temperature_c}});
+}
+
+std::vector<Field<LinkLine>> link_time_fields() {
+  return {{"row", &LinkLine::row},
+          {"rank", &LinkLine::rank},
+          {"host", &LinkLine::host},
+          {"gpu_uuid", &LinkLine::gpu_uuid},
+          {"peer_rank", &LinkLine::peer_rank},
+          {"peer_host", &LinkLine::peer_host},
+          {"peer_gpu_uuid", &LinkLine::peer_gpu_uuid},
+          {"status", &LinkLine::status},
+          {"latency_s", &LinkLine::latency_s},
+          {"gbytes_per_s", &LinkLine::gbytes_per_s}};
 }
 
 std::vector<Field<RankPlace>> place_fields() {
@@ -123,9 +139,11 @@ Row& row_at(Results& results, Index index) {
 std::string encode(const Results& results) {
   std::vector<SampleLine> samples;
   std::vector<RankLine> rank_times;
+  std::vector<LinkLine> link_times;
   for (Index row = 0; row < Index(results.rows.size()); ++row) {
     for (const double time : results.rows[row].sample_times) samples.push_back({row, time});
     for (const RankTime& rank : results.rows[row].rank_times) rank_times.push_back({rank, row});
+    for (const LinkTime& link : results.rows[row].link_times) link_times.push_back({link, row});
   }
 
   const Id file = hdf5::create_file();
@@ -133,6 +151,7 @@ std::string encode(const Results& results) {
   write_table(file, "results", row_fields(), results.rows);
   write_table(file, "samples", sample_fields(), samples);
   write_table(file, "rank_times", rank_time_fields(), rank_times);
+  if (!link_times.empty()) write_table(file, "link_times", link_time_fields(), link_times);
   write_table(file, "ranks", place_fields(), results.ranks);
   hdf5::write_text(file, "deck", results.deck);
   const Id provenance = hdf5::create_group(file, "provenance");
@@ -152,6 +171,11 @@ Results decode(const std::string& image) {
   }
   for (const RankLine& line : read_table(file, "rank_times", rank_time_fields())) {
     row_at(results, line.row).rank_times.push_back(line);
+  }
+  if (hdf5::contains(file, "link_times")) {
+    for (const LinkLine& line : read_table(file, "link_times", link_time_fields())) {
+      row_at(results, line.row).link_times.push_back(line);
+    }
   }
   results.ranks = read_table(file, "ranks", place_fields());
   results.deck = hdf5::read_text(file, "deck");

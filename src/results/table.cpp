@@ -58,7 +58,8 @@ std::string spread_cell(const Row& row) {
 std::vector<Column> columns_for(const std::vector<Row>& plan, bool dry_run) {
   const bool parallel =
       std::any_of(plan.begin(), plan.end(), [](const Row& r) { return r.ranks > 1; });
-  const bool repeated = !plan.empty() && plan.back().repeat > 0;
+  const bool repeated =
+      std::any_of(plan.begin(), plan.end(), [](const Row& r) { return r.repeat > 0; });
   std::vector<Column> columns = {
       {"pass", [=](const Row& r) { return repeated ? std::to_string(r.repeat) : ""; }, true},
       {"kernel", &Row::kernel},
@@ -122,8 +123,9 @@ std::string line(const std::vector<Column>& columns, const Cell& cell, const std
 std::string remark(const Row& row, const std::string& message_above) {
   std::string notes = row.notes;
   std::replace(notes.begin(), notes.end(), ';', ' ');
-  const std::string step =
-      std::isnan(row.ns_per_step) ? "" : rate_cell(row.ns_per_step) + "ns/step";
+  std::string step = std::isnan(row.ns_per_step) ? "" : rate_cell(row.ns_per_step) + "ns/step";
+  if (!std::isnan(row.latency_s)) step += " latency " + seconds_text(row.latency_s);
+  if (!std::isnan(row.power_w)) step += fmt::format(" {:.0f}W", row.power_w);
   std::string message;
   if (!row.message.empty())
     message = row.message == message_above ? ", as above" : ": " + visible(row.message);

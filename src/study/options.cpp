@@ -32,6 +32,8 @@ const std::vector<Option>& run_options() {
        "sample a case for at least this long: 0.5, 90s, 5m, 2h (0.2)"},
       {"max-time", Form::per_study, "", "and for at most this long (2)"},
       {"repeat", Form::per_run, "1", "passes over the whole plan, each in another order"},
+      {"duration", Form::per_run, "",
+       "a burn-in: keep the plan running, and check every call, for this long"},
       {"timeout", Form::per_run, "5m", "how long to wait for a rank that has stopped; 0 for ever"},
       {"threads", Form::per_run, "", "OpenMP threads per rank; by default its cores"},
       choice<MpiBuffers>("mpi-buffers", Form::per_run, ": where MPI gets a GPU's data"),

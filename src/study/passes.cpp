@@ -1,6 +1,7 @@
 #include "study/passes.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <random>
 
 #include "model/row.hpp"
@@ -40,6 +41,24 @@ std::vector<Case> in_passes(const std::vector<Case>& cases, int passes, std::uin
     if (pass > 0 && cases.size() > 1) reorder(groups, random);
     for (const auto& variants : groups) {
       for (const Case* c : variants) all.emplace_back(*c).repeat = pass;
+    }
+  }
+  return all;
+}
+
+std::vector<Case> in_turns(const std::vector<Case>& cases, double duration) {
+  std::vector<Case> all;
+  for (const bool on_device : {false, true}) {
+    std::vector<Case> side;
+    std::copy_if(cases.begin(), cases.end(), std::back_inserter(side),
+                 [&](const Case& c) { return c.on_device() == on_device; });
+    if (side.empty()) continue;
+    const std::size_t turns =
+        std::max({side.size(), std::size_t{10}, std::size_t(std::ceil(duration / 120))});
+    for (std::size_t turn = 0; turn < turns; ++turn) {
+      Case& c = all.emplace_back(side[turn % side.size()]);
+      c.repeat = int(turn / side.size());
+      c.duration = duration / double(turns);
     }
   }
   return all;

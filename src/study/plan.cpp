@@ -26,6 +26,8 @@ const char* objection(const Case& c) {
   if (!has(kernel.variants, c.variant)) return "the kernel lacks that variant";
   const bool batched = c.launch != Launch::fenced;
   if (batched && c.data != Data::resident) return "queued and graph launches need resident data";
+  if (c.is_burn_in() && (batched || c.data != Data::resident))
+    return "a burn-in is resident and fenced";
   if ((batched || c.data == Data::pipelined) && ranks_communicate(c)) {
     return "queued, graph and pipelined apply only where ranks do not communicate";
   }
@@ -63,13 +65,15 @@ class Planner {
  public:
   Planner(const Request& request, const Resources& resources) : resources_(resources) {
     case_.seed = request.seed;
+    case_.duration = request.duration;
     case_.mpi_buffers = request.mpi_buffers;
   }
 
   void add(const Study& study) {
     case_.budget = study.budget;
     const std::vector<int> ranks = rank_counts(study, resources_.ranks);
-    const auto& backends = study.backends.empty() ? resources_.backends : study.backends;
+    const std::vector<Backend> backends =
+        study.backends.empty() ? default_backends() : study.backends;
     vary([&] { add_curves(study, ranks); }, case_.kernel, study.kernels, case_.type, study.types,
          case_.backend, backends, case_.data, study.data, case_.launch, study.launches,
          case_.scaling, study.scalings, case_.placement, study.placements);
@@ -97,6 +101,15 @@ class Planner {
     }
   }
 
+  // In a burn-in, one thread's turns would leave the other cores idle.
+  std::vector<Backend> default_backends() const {
+    std::vector<Backend> all = resources_.backends;
+    const auto widest =
+        std::find_if(all.begin(), all.end(), [](Backend b) { return traits(b).threaded; });
+    if (case_.is_burn_in() && widest != all.end()) all.erase(all.begin(), widest);
+    return all;
+  }
+
   void add_curves(const Study& study, std::vector<int> ranks) {
     Case c = case_;
     c.threads = resources_.threads_for(c.backend);
@@ -105,6 +118,7 @@ class Planner {
       c.scaling = Scaling::strong;
       ranks = {1};
     }
+    if (c.kernel->ranks == Ranks::pair) ranks = {2};
     const std::vector<Index> parameters = parameters_for(study, *c.kernel);
     const std::vector<std::string> variants = variants_for(study, *c.kernel);
     for (const Size& size : study.sizes) {
@@ -148,6 +162,7 @@ std::vector<Case> make_plan(const Request& request, const Resources& resources) 
   Planner planner(request, resources);
   for (const Study& study : request.studies) planner.add(study);
   const std::vector<Case> cases = planner.finish();
+  if (request.duration > 0) return in_turns(cases, request.duration);
   if (cases.size() * request.passes > most_cases) {
     throw InputError(fmt::format("{} passes over {} cases make more than {} rows", request.passes,
                                  cases.size(), most_cases));

@@ -174,6 +174,7 @@ Request make_run(const Settings& settings) {
 
   Request request;
   request.passes = int(one(settings, "repeat", count(1, most_passes)).value_or(1));
+  request.duration = one(settings, "duration", trimmed(parse_seconds)).value_or(0);
   request.timeout = one(settings, "timeout", trimmed(parse_timeout)).value_or(0);
   request.threads = int(one(settings, "threads", count(1, most_threads)).value_or(0));
   request.mpi_buffers =
@@ -185,6 +186,8 @@ Request make_run(const Settings& settings) {
   request.resume = flag("resume");
   request.force = flag("force");
   request.dry_run = flag("dry-run");
+  if (request.duration > 0 && request.passes > 1)
+    throw InputError("give --repeat or --duration, not both");
   if (request.resume && request.force) throw InputError("give --resume or --force, not both");
   if (request.resume && request.output.empty())
     throw InputError("--resume needs -o with the file to continue");
@@ -201,7 +204,8 @@ Request make_request(const Deck& deck, const Settings& command_line) {
   Request request = make_run(run);
 
   Deck effective;
-  for (const char* name : {"repeat", "timeout", "threads", "mpi-buffers", "seed", "label"}) {
+  for (const char* name :
+       {"repeat", "duration", "timeout", "threads", "mpi-buffers", "seed", "label"}) {
     if (const auto found = run.find(name); found != run.end()) effective.top.insert(*found);
   }
   double total = 0;

@@ -33,8 +33,9 @@ struct Study {
 struct Request {
   std::vector<Study> studies;
   int passes = 1;
-  double timeout = 0;  // in seconds; zero for none
-  int threads = 0;     // zero if not given
+  double duration = 0;  // of a burn-in, in seconds
+  double timeout = 0;   // in seconds; zero for none
+  int threads = 0;      // zero if not given
   MpiBuffers mpi_buffers{};
   std::uint64_t seed = 0;
   std::string label, output;

@@ -18,6 +18,12 @@ int nvmlDeviceGetCurrentClocksThrottleReasons(void* /*device*/, unsigned long lo
   return 0;
 }
 
+int nvmlDeviceGetTotalEccErrors(void* /*device*/, int uncorrected, int /*counter*/,
+                                unsigned long long* count) {
+  *count = uncorrected == 1 ? 2 : 70;
+  return 0;
+}
+
 int nvmlDeviceGetComputeRunningProcesses_v2(void* /*device*/, unsigned* count, void* /*all*/) {
   *count = fake_nvml.processes;
   return 0;

@@ -1,7 +1,8 @@
 // oxbench with a fault in every workload, to show that the harness notices.
 //
 //   OXBENCH_FAULT       nothing, wrong, nan, zero, half, throw, allocation, slow (5 ms more for
-//                       each call) or slower (15 % more)
+//                       each call) slower (15 % more), or bit
+//   OXBENCH_FAULT_CALL  the one call, from 1, in which `bit` flips the lowest bit of an element
 //   OXBENCH_FAULT_RANK  the only rank that has it; by default all
 #include <algorithm>
 #include <chrono>
@@ -35,6 +36,7 @@ class FaultyWorkload : public Workload {
     const Stopwatch call;
     real_->launch(piece);
     executor_.fence(piece.stream);
+    if (fault_ == "bit" && ++calls_ != std::stoi(variable("OXBENCH_FAULT_CALL"))) return;
     if (fault_ == "slower") {
       for (const double until = 1.15 * call.seconds(); call.seconds() < until;) {
       }
@@ -59,6 +61,7 @@ class FaultyWorkload : public Workload {
     T value{};
     move(&Executor::download, output, &value, last, sizeof(T));
     if (fault_ == "wrong") value += 1;
+    if (fault_ == "bit") *reinterpret_cast<unsigned char*>(&value) ^= 1U;
     if (fault_ == "zero") value = 0;
     if (fault_ == "half") value /= 2;
     if (fault_ == "nan") std::memset(&value, 0xff, sizeof(T));
@@ -76,6 +79,7 @@ class FaultyWorkload : public Workload {
   }
 
   std::string fault_;
+  int calls_ = 0;
   Executor& executor_;
   std::unique_ptr<Workload> real_;
 };

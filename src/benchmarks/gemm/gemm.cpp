@@ -76,7 +76,7 @@ class Gemm : public Workload {
     if (setup.c.variant == "tuned" && !kernels::gemm_has_every_tile<Space, T>())
       row.add_note("small-tile");
     if (describe_vendor_) describe_vendor_(row);
-    if (summa_) row.mpi_buffers = summa_->mpi_buffers();
+    if (summa_) row.mpi_buffers = setup.mpi_buffers();
   }
 
  private:

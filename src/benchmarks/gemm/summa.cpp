@@ -18,18 +18,13 @@ constexpr Index strip_columns = 1024;
 int a_owner(const Panel& panel) { return panel.a_column; }
 int b_owner(const Panel& panel) { return panel.b_row; }
 
-bool stages_through_host(const Case& c, const Executor& executor) {
-  if (!c.on_device() || c.mpi_buffers == MpiBuffers::device) return false;
-  return c.mpi_buffers == MpiBuffers::pinned || !executor.mpi_takes_memory();
-}
-
 }  // namespace
 
 Summa::Summa(const Setup& setup)
     : executor_(executor(setup.c.backend)),
       grid_(setup.ranks.size()),
       on_gpu_(setup.c.on_device()),
-      staged_(stages_through_host(setup.c, executor_)),
+      staged_(setup.stages_messages()),
       panels_(summa_panels(setup.c.shape.k, grid_)),
       columns_(setup.array("c").slices()) {
   const GemmBlocks blocks(setup.c, setup.ranks.rank());
@@ -53,11 +48,6 @@ Summa::Summa(const Setup& setup)
 void Summa::connect(const Communicator& ranks) {
   operands_[0].ranks = ranks.split(grid_.row_of(ranks.rank()));
   operands_[1].ranks = ranks.split(grid_.column_of(ranks.rank()));
-}
-
-const char* Summa::mpi_buffers() const {
-  if (!on_gpu_) return "host";
-  return staged_ ? "pinned" : "device";
 }
 
 void Summa::run(const Multiply& multiply) {

@@ -27,7 +27,6 @@ class Summa {
   void run(const Multiply& multiply);
 
   double exposed_seconds() const { return exposed_seconds_; }
-  const char* mpi_buffers() const;
 
  private:
   // The panels of A, or of B.

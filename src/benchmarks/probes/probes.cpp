@@ -105,6 +105,9 @@ Kernel latency() {
     if (c.on_device()) return two_to(c.parameter <= two_to(18) ? 19 : 15);
     return two_to(c.parameter <= two_to(20) ? 21 : 17);
   };
+  k.objection = [as_any_probe = k.objection](const Case& c) {
+    return c.is_burn_in() ? "no two calls of latency have the same result" : as_any_probe(c);
+  };
   k.flops = [](const Case&) { return 0.0; };
   k.bytes = [](const Case& c) { return double(c.shape.n) * link_bytes; };
   k.guessed_seconds = [](const Case& c) { return double(c.shape.n) * 1e-7; };
