@@ -53,10 +53,10 @@ class Verdict:
 
     def fail(self, part: Part, test: str, text: str, severity: float = math.inf) -> None:
         faults = self.see(part)
-        worst = faults.get(test, Fault(-math.inf, "", 0))
-        if severity > worst.severity:
-            worst = worst._replace(severity=severity, text=text)
-        faults[test] = worst._replace(times=worst.times + 1)
+        worst = faults.get(test)
+        if worst and worst.severity >= severity:
+            severity, text = worst.severity, worst.text
+        faults[test] = Fault(severity, text, worst.times + 1 if worst else 1)
 
 
 def device_part(host: str, gpu_uuid: str) -> Part:
@@ -95,10 +95,13 @@ def when(row: Row) -> str:
 
 def apart(value: float, limit: float) -> tuple[str, str]:
     """Both as text, with enough digits to differ."""
-    digits = next((n for n in range(6, 17) if f"{value:.{n}g}" != f"{limit:.{n}g}"), 17)
     short = float(f"{value:.4g}")
-    keeps_its_side = (short - limit) * (value - limit) > 0
-    return f"{short if keeps_its_side else value:.{digits}g}", f"{limit:.{digits}g}"
+    shown = short if (short - limit) * (value - limit) > 0 else value
+    for digits in range(6, 18):
+        texts = f"{shown:.{digits}g}", f"{limit:.{digits}g}"
+        if texts[0] != texts[1]:
+            break
+    return texts
 
 
 def some(listed: list[str], separator: str = ", ") -> str:
