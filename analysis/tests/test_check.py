@@ -178,6 +178,13 @@ def test_disturbed_rows_are_judged_with_a_caution(check, note, limits):
     assert check([on_nodes([0.1] * 4)], limits, "--strict")[0] == 0
 
 
+def test_ranks_that_share_a_core_get_only_a_caution(check):
+    status, _, out = check([on_nodes([3.5, 1, 3.9, 1.1], notes="oversubscribed")])
+    assert status == 0
+    assert "node0 (3.18 times), node2 (3.55 times). Measure again" in out
+    assert list(check([on_nodes([1, 3], notes="busy")])[1]) == ["host node1"]
+
+
 @pytest.mark.parametrize("notes", ["", "busy"])
 def test_among_many_peers_only_the_laggard_fails(check, notes):
     times = np.exp(0.03 * np.random.default_rng(1).standard_normal(256))
@@ -198,6 +205,11 @@ def test_without_limits_a_slow_node_is_told_from_a_slow_link(check, notes):
     ((part, line),) = failing(lambda a, b: 2 in (a, b)).items()
     assert part == "host node2"
     assert line.startswith("gbytes_per_s is 1 on 5 of its 5 links, below ")
+
+
+def test_without_limits_memory_errors_get_a_caution(check):
+    out = check([on_nodes([1, 1], backend="cuda", each={"gpu_ecc_errors": [0.0, 2.0]})])[2]
+    assert "would fail: GPU-1 on node1." in out
 
 
 def test_it_says_what_had_no_peer(check):

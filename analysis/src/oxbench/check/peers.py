@@ -33,6 +33,7 @@ def judge_peers(verdict: Verdict, systems: list[System]) -> None:
         originals = {id(copy): row for copy, row in zip(copies, system.all_rows)}
         for group in check_nodes(copies).groups:
             compared |= _judge_ranks(verdict, group, originals, doubtful)
+    _warn_of_memory_errors(verdict, [row for system in systems for row in system.all_rows])
     links = [check_links(system.all_rows, disturbed_too=True) for system in systems]
     for found in links:
         _judge_links(verdict, found)
@@ -53,8 +54,19 @@ def judge_peers(verdict: Verdict, systems: list[System]) -> None:
     alone = [p.name for p in verdict.parts if p.kind in ("host", "GPU") and p not in compared]
     if alone and verdict.compared:
         verdict.cautions.append(
-            f"No like hardware ran the same replicated case, so there is no speed verdict on "
+            "No like hardware ran the same replicated case, so there is no speed verdict on "
             f"{some(alone)}."
+        )
+
+
+def _warn_of_memory_errors(verdict: Verdict, rows: list[Row]) -> None:
+    """The count may be older than this run, so only a limit fails it."""
+    gpus = {
+        rank_part(row, own).name for row in rows for own in row.rank_times if own.gpu_ecc_errors > 0
+    }
+    if gpus:
+        verdict.cautions.append(
+            f"ECC errors, which max.gpu_ecc_errors = 0 would fail: {some(sorted(gpus))}."
         )
 
 
@@ -62,9 +74,12 @@ def _undisturbed(row: Row) -> Row:
     return row._replace(notes=";".join(note for note in row.cautions if note not in _SHARING))
 
 
-def _sharing_allowance(hosts: int) -> float:
-    """The slowdown that a busy row must show. Many hosts show their own scatter, but few do not."""
-    return 1 + 6 / max(hosts, 4)
+def _limit_if_shared(group: PeerGroup, hosts: int) -> float:
+    """The time that fails in a busy row. Many hosts show their own scatter, but few do not."""
+    # The upper median, since ranks that share a core are slow together.
+    times = sorted(entry.seconds for entry in group.entries)
+    usual_s = times[min(len(times) // 2, len(times) - 2)]
+    return max(group.limit_s, usual_s * (1 + 6 / max(hosts, 4)))
 
 
 def _judge_ranks(
@@ -75,22 +90,22 @@ def _judge_ranks(
     parts = [rank_part(entry.row, entry.time) for entry in group.entries]
     if len(set(parts)) == 1:
         return set()  # The ranks of one host are no peers of that host.
+    shared_limit_s = _limit_if_shared(group, len(hosts))
     for part, entry in zip(parts, group.entries):
         if entry.seconds <= group.limit_s:
             continue
         row = originals[id(entry.row)]
-        lag, allowed = entry.seconds / group.median_s, group.limit_s / group.median_s
-        if row.disturbances:
-            allowed = max(allowed, _sharing_allowance(len(hosts)))
-        if lag <= allowed:
+        lag = entry.seconds / group.median_s
+        limit_s = shared_limit_s if row.disturbances else group.limit_s
+        if entry.seconds <= limit_s:
             doubtful[part] = max(lag, doubtful.get(part, 0))
             continue
         text = (
             f"a call takes {units.seconds(entry.seconds)}, above "
-            f"{units.seconds(allowed * group.median_s)} ({units.ratio(lag)} times the median of "
+            f"{units.seconds(limit_s)} ({units.ratio(lag)} times the median of "
             f"its peers), in {case_name(row)}{when(row)}"
         )
-        verdict.fail(part, f"peers in {case_name(row)}", text, lag / allowed - 1)
+        verdict.fail(part, f"peers in {case_name(row)}", text, entry.seconds / limit_s - 1)
     return {*parts, *(hosts if len(hosts) > 1 else ())}
 
 
