@@ -70,6 +70,9 @@ def test_the_search_for_slow_nodes_uses_a_burn_in(findings):
 def test_busy_turns_count_as_load_but_give_no_rate(findings):
     (found,) = findings([made | {"notes": "busy"} for made in burn_in(1)])["burn_ins"]
     assert (found["duration_s"], found["loads"][0]["last_rate"]) == (1200, None)
+    system = in_memory([made | {"notes": "busy"} for made in burn_in(1)])
+    (plot,) = plots.over_time.burn_ins(conclude(system))
+    assert "cuda" in plot.title  # The host's turns have nothing left to show.
 
 
 def test_the_plot_has_a_panel_for_what_was_read():

@@ -103,6 +103,8 @@ def test_the_summary_names_what_is_slow_or_failed(summary):
     assert "slow node node2 1 MiB 0.262 GB/s 2.62 GB/s 40.0 2 of 2" in text
     assert "failed link node0 GPU-0 to node0 GPU-1" in text
     assert "no node, GPU or link is slower" in summary([links(3, slowed(1))])
+    busy = summary([links(3, slowed(40, 2), notes="busy")])
+    assert ("slow node" in busy, "check` judges such links" in busy) == (False, True)
     assert "no other to be compared with" in summary([links(2, slowed(1))])
 
 

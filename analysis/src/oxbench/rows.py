@@ -341,7 +341,7 @@ def merge_repeats(rows: Iterable[Row]) -> list[Row]:
     return [_merge(_fairest(runs)) for runs in group_by(rows, lambda row: row.case).values()]
 
 
-def median_known(values: Iterable[float]) -> float:
+def _median_known(values: Iterable[float]) -> float:
     """Of those that are not NaN, as a counter that could not be read is."""
     return median([value for value in values if not math.isnan(value)] or [math.nan])
 
@@ -367,8 +367,8 @@ def _merge(runs: list[Row]) -> Row:
         communication_s=median(run.communication_s for run in runs),
         latency_s=median(run.latency_s for run in runs),
         gpu_clock_mhz=median(run.gpu_clock_mhz for run in runs),
-        power_w=median_known(run.power_w for run in runs),
-        energy_j=median_known(run.energy_j for run in runs),
+        power_w=_median_known(run.power_w for run in runs),
+        energy_j=_median_known(run.energy_j for run in runs),
         samples=sum(run.samples for run in runs),
         notes=";".join(distinct(note for run in runs for note in run.cautions)),
         merged=tuple(runs),

@@ -21,7 +21,7 @@ from oxbench.findings.outliers import History
 from oxbench.findings.trends import dated_histories
 from oxbench.grouping import group_by
 from oxbench.plots.canvas import BLACK, GREY, Plot, band, legend_label, look
-from oxbench.rows import Row, median_known
+from oxbench.rows import Row
 from oxbench.wording import names
 from oxbench.wording.burn_in import load_name
 
@@ -37,6 +37,8 @@ def burn_ins(findings: Findings) -> list[Plot]:
         for backend, loads in group_by(dated, lambda load: load.case.backend).items():
             times = [time for load in loads for row in load.turns for time in row.rank_times]
             readings = [name for name in _READINGS if any(getattr(t, name) > 0 for t in times)]
+            if not readings and not any(load.first_rate > 0 for load in loads):
+                continue
             title = f"Burn-in on {backend}, {burn_in.started[:10]}"
             caption = "Lines are the median rank, and bands reach the lowest and the highest. "
             caption = caption * (burn_in.ranks > 1) + "Disturbed turns have no rate."
@@ -61,7 +63,7 @@ def _draw_burn_in(
 
     for index, load in enumerate(loads):
         calm = [(row, _rank_seconds(row)) for row in load.turns if not row.disturbances]
-        first_s = median_known(calm[0][1]) if calm else math.nan
+        first_s = 1 / median(1 / seconds for seconds in calm[0][1]) if calm else math.nan
         shares = [(row, [first_s / seconds for seconds in own]) for row, own in calm]
         spread(rates, shares, label=legend_label(load_name(load)), **look(index))
         for axes, name in zip(others, readings):

@@ -25,6 +25,8 @@ def left_out(findings: Findings) -> Section:
     if lost:
         caption = "These cases have no undisturbed pass, so they enter no ratio, fit or verdict."
         blocks.append(table(["cases", "note"], "ll", lost, caption))
+        if any(case.kernel == "links" for one in findings.left_out for case in one.cases):
+            blocks.append("`oxbench-analyze check` judges such links too, with a caution.")
     elif blocks:
         blocks.append("Every case has undisturbed passes too, and the findings come from those.")
     return Section("Disturbed rows", blocks, warning=bool(lost))
