@@ -54,12 +54,12 @@ View view(const Setup& setup, const std::string& name, std::vector<int> order = 
   const View made(static_cast<Element*>(array.data()), layout);
 
   std::vector<Index> strides(rank);
-  for (int d = 0; d < rank; ++d) strides[d] = Index(made.stride(d));
-  require(!array.strides || array.strides == strides, "has another layout than an earlier one");
   if constexpr (rank > 0) {
+    for (int d = 0; d < rank; ++d) strides[d] = Index(made.stride(d));
     require(!array.sliced || array.size() == 0 || strides.back() * extents.back() == array.size(),
             "is cut into slices, so its last dimension must be the slowest");
   }
+  require(!array.strides || array.strides == strides, "has another layout than an earlier one");
   array.strides = strides;
   return made;
 }
