@@ -7,11 +7,13 @@ elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" OR OXBENCH_CPU_ARCH MATCHES
 else()
   set(cpu_flag -mcpu=${OXBENCH_CPU_ARCH})
 endif()
+# A user's target may have .cu files too, and nvcc itself refuses the host compiler's flags.
+set(for_host "$<NOT:$<COMPILE_LANGUAGE:CUDA>>")
 # Only code that uses the kernels, in a target without the property OXBENCH_ANY_CPU, is tied to the
 # CPU. So the rest can start on a login node.
 add_library(oxbench_cpu INTERFACE)
-target_compile_options(oxbench_cpu
-                       INTERFACE "$<$<NOT:$<BOOL:$<TARGET_PROPERTY:OXBENCH_ANY_CPU>>>:${cpu_flag}>")
+set(any_cpu "$<BOOL:$<TARGET_PROPERTY:OXBENCH_ANY_CPU>>")
+target_compile_options(oxbench_cpu INTERFACE "$<$<AND:${for_host},$<NOT:${any_cpu}>>:${cpu_flag}>")
 
 if(OXBENCH_CPU_ARCH STREQUAL native)
   # "native" reads the same on every node, so make and ccache would reuse another CPU's code. This
@@ -19,7 +21,7 @@ if(OXBENCH_CPU_ARCH STREQUAL native)
   execute_process(COMMAND "${CMAKE_CXX_COMPILER}" ${cpu_flag} -dM -E -x c++ /dev/null
                   OUTPUT_VARIABLE cpu_features ERROR_QUIET)
   string(MD5 cpu_identity "${cpu_features}")
-  target_compile_options(oxbench_cpu INTERFACE -frandom-seed=${cpu_identity})
+  target_compile_options(oxbench_cpu INTERFACE "$<${for_host}:-frandom-seed=${cpu_identity}>")
 endif()
 
 set(sanitizer_flags "")

@@ -69,7 +69,7 @@ if(kokkos_kernels_source AND TARGET Kokkos::kokkoskernels)
 endif()
 
 # A user's kernel is compiled as ours are, and may call MPI.
-oxbench_export_property(INTERFACE_COMPILE_OPTIONS "${cpu_flag}")
+oxbench_export_property(INTERFACE_COMPILE_OPTIONS "$<${for_host}:${cpu_flag}>")
 foreach(kind INCLUDE_DIRECTORIES COMPILE_DEFINITIONS COMPILE_OPTIONS)
   get_property(value TARGET MPI::MPI_CXX PROPERTY INTERFACE_${kind})
   oxbench_export_property(INTERFACE_${kind} "${value}")
