@@ -94,3 +94,4 @@ add_library(oxbench::harness ALIAS oxbench_harness)
 target_link_libraries(oxbench_harness PUBLIC oxbench::kernels $<BUILD_INTERFACE:MPI::MPI_CXX>
                                       PRIVATE $<BUILD_INTERFACE:oxbench_program>)
 target_link_options(oxbench_harness INTERFACE ${link_options})
+add_dependencies(oxbench oxbench_harness) # so that all can be installed once oxbench is built
