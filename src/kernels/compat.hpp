@@ -55,25 +55,31 @@ namespace detail {
 class RaisedScratchLimit {
  public:
   explicit RaisedScratchLimit(const Kokkos::Cuda& space)
-      : instance_(*space.impl_internal_space_instance()),
-        usual_(instance_.m_deviceProp.sharedMemPerBlock) {
-    set(instance_.m_deviceProp.sharedMemPerBlockOptin);
+      : space_(space), usual_(space.cuda_device_prop().sharedMemPerBlock) {
+    set(space.cuda_device_prop().sharedMemPerBlockOptin);
   }
   ~RaisedScratchLimit() { set(usual_); }
   RaisedScratchLimit(const RaisedScratchLimit&) = delete;
   RaisedScratchLimit& operator=(const RaisedScratchLimit&) = delete;
 
  private:
-  void set(std::size_t bytes) {
-    instance_.m_deviceProp.sharedMemPerBlock = bytes;
+  static void set(const Kokkos::Cuda& space, std::size_t bytes) {
+    space.impl_internal_space_instance()->m_deviceProp.sharedMemPerBlock = bytes;
 #if KOKKOS_VERSION < 40300
-    instance_.m_maxShmemPerBlock = static_cast<int>(bytes);
+    space.impl_internal_space_instance()->m_maxShmemPerBlock = static_cast<int>(bytes);
+#endif
+  }
+
+  void set(std::size_t bytes) const {
+    set(space_, bytes);
+#if KOKKOS_VERSION < 40000
+    set(Kokkos::Cuda(), bytes);  // each instance has its own copy, and a launch reads this one too
 #endif
   }
 
   inline static std::mutex mutex_;
   std::lock_guard<std::mutex> lock_{mutex_};
-  Kokkos::Impl::CudaInternal& instance_;
+  const Kokkos::Cuda& space_;
   std::size_t usual_;
 };
 
@@ -94,11 +100,11 @@ cudaError_t allow_all_shared_memory(const Kokkos::Cuda& space) {
 template <class Bounds, class Functor>
 void launch_teams(const std::string& label, const Kokkos::TeamPolicy<Kokkos::Cuda, Bounds>& policy,
                   const Functor& functor) {
+  const Kokkos::Cuda space = policy.space();
   // Before the first launch, since Kokkos reads a kernel's attributes only once.
   [[maybe_unused]] static const cudaError_t asked =
-      detail::allow_all_shared_memory<Kokkos::TeamPolicy<Kokkos::Cuda, Bounds>, Functor>(
-          policy.space());
-  const detail::RaisedScratchLimit raised(policy.space());
+      detail::allow_all_shared_memory<Kokkos::TeamPolicy<Kokkos::Cuda, Bounds>, Functor>(space);
+  const detail::RaisedScratchLimit raised(space);
   Kokkos::parallel_for(label, policy, functor);
 }
 #endif

@@ -161,7 +161,7 @@ void check(const Scenario& scenario) {
 
 // Gives each line of the table one whole tile and ragged ones, with k whole and split.
 template <class Space, class T>
-void check_tilings() {
+void check_tilings(const Space& space = Space()) {
   for (const auto& tiling : blocked::tile_table<Space, T>().tilings) {
     const blocked::Extents step = tiling.shape.step;
     const Index rows = std::min(tiling.shape.max_rows, 5 * step.rows);
@@ -181,7 +181,8 @@ void check_tilings() {
                                         {a.view.data(), example.a.stride},
                                         {b.view.data(), example.b.stride},
                                         {c.view.data(), example.c.stride}};
-      blocked::run(Space(), tiling, product, {rows, cols, depth});
+      blocked::run(space, tiling, product, {rows, cols, depth});
+      space.fence();
       example.expect(c.values(), tiling.engine, typeid(T).name());
     }
   }
@@ -305,10 +306,12 @@ TYPED_TEST(Gemm, RefusesMismatchedExtentsAndForeignEngines) {
 }
 
 #ifdef KOKKOS_ENABLE_CUDA
-TEST(GemmOnCuda, LargeTilesRunAndLeaveKokkosLimitAsItWas) {
+TEST(GemmOnCuda, LargeTilesRunOnAnyInstanceAndLeaveKokkosLimitAsItWas) {
   using Kokkos::Cuda;
   const std::size_t before = Cuda().cuda_device_prop().sharedMemPerBlock;
-  check_tilings<Cuda, f16>();
+  cudaStream_t stream = nullptr;
+  ASSERT_EQ(cudaStreamCreate(&stream), cudaSuccess);
+  check_tilings<Cuda, f16>(Cuda(stream));
   EXPECT_EQ(Cuda().cuda_device_prop().sharedMemPerBlock, before);
   if (Cuda().cuda_device_prop().sharedMemPerMultiprocessor < (200U << 10U)) return;
   EXPECT_TRUE((gemm_has_every_tile<Cuda, double>()));
