@@ -15,6 +15,8 @@ constexpr double long_call_s = 60;
 
 // A shorter call says more about launching than about the rate of a longer one.
 constexpr double telling_call_s = 1e-3;
+// A call with less work can take that long only by being held up.
+constexpr double telling_work = 1e5;
 
 std::string curve_of(const Row& row) {
   return fmt::format("{} {} {} {} {} {}", row.kernel, row.backend, row.variant, row.type,
@@ -50,7 +52,7 @@ void Progress::starting(const Case& c, const Row& planned) {
 
 void Progress::finished(const Row& row) {
   ++done_;
-  if (row.time_median_s > telling_call_s)
+  if (row.time_median_s > telling_call_s && work_of(row) > telling_work)
     last_rate_[curve_of(row)] = work_of(row) / row.time_median_s;
 }
 

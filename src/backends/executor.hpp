@@ -48,7 +48,8 @@ class Executor {
   virtual void download(int stream, void* to, const void* from, std::size_t bytes) = 0;
   // Sets every bit of the backend's memory on stream 0, which is NaN in each floating-point type.
   virtual void poison(void* data, std::size_t bytes) = 0;
-  // How many 8-byte words differ, counted where they lie. It poisons `data` as it goes, and waits.
+  // How many 8-byte words, and bytes after the last, differ, counted where they lie. It poisons
+  // `data` as it goes, and waits.
   virtual Index compare_and_poison(void* data, const void* expected, std::size_t bytes) = 0;
   // Whether MPI can be given the backend's memory.
   virtual bool mpi_takes_memory() const { return true; }

@@ -32,7 +32,10 @@ class KokkosExecutor : public Executor {
 
  public:
   void start() override { instances<Space>().resize(stream_count); }
-  void stop() override { instances<Space>().clear(); }
+  void stop() override {
+    counter_.reset();
+    instances<Space>().clear();
+  }
   void fence(int stream) override { instance<Space>(stream).fence(); }
 
   void in_parts(Index count, const std::function<void(Range)>& action) override {
@@ -66,29 +69,30 @@ class KokkosExecutor : public Executor {
   }
 
   Index compare_and_poison(void* data, const void* expected, std::size_t bytes) override {
+    if (!counter_) counter_ = allocate("oxbench::differences", sizeof(Index), Memory::backend);
+    auto* const counter = static_cast<Index*>(counter_.get());
     const std::size_t rest = bytes % sizeof(std::uint64_t);
-    const std::size_t whole = bytes - rest;
-    const Index last = rest == 0 ? 0
-                                 : count_differences<unsigned char>(
-                                       static_cast<char*>(data) + whole,
-                                       static_cast<const char*>(expected) + whole, rest);
-    return count_differences<std::uint64_t>(data, expected, whole) + Index{last > 0};
+    Index count = 0;
+    upload(0, counter, &count, sizeof(Index));
+    count_differences<std::uint64_t>(data, expected, bytes - rest, counter);
+    count_differences<unsigned char>(static_cast<char*>(data) + (bytes - rest),
+                                     static_cast<const char*>(expected) + (bytes - rest), rest,
+                                     counter);
+    download(0, &count, counter, sizeof(Index));
+    fence(0);
+    return count;
   }
 
-  // Public, as nvcc demands of a function that holds a kernel.
+  // Differences are rare, so an atomic count costs less than a reduction. Public, as nvcc demands.
   template <class Word>
-  static Index count_differences(void* data, const void* expected, std::size_t bytes) {
+  static void count_differences(void* data, const void* expected, std::size_t bytes, Index* count) {
     auto* const words = static_cast<Word*>(data);
     const auto* const right = static_cast<const Word*>(expected);
-    Index different = 0;
-    Kokkos::parallel_reduce(
-        "oxbench::compare", kernels::RangePolicy<Space>(instance<Space>(), 0, bytes / sizeof(Word)),
-        KOKKOS_LAMBDA(Index i, Index & count) {
-          count += Index{words[i] != right[i]};
+    kernels::for_each_index(
+        instance<Space>(), "oxbench::compare", Index(bytes / sizeof(Word)), KOKKOS_LAMBDA(Index i) {
+          if (words[i] != right[i]) Kokkos::atomic_add(count, Index{1});
           words[i] = Word(-1);
-        },
-        different);
-    return different;
+        });
   }
 
  private:
@@ -108,6 +112,8 @@ class KokkosExecutor : public Executor {
                       MemorySpace::name() + " memory");
     }
   }
+
+  std::shared_ptr<void> counter_;
 };
 
 }  // namespace oxbench

@@ -100,7 +100,7 @@ std::string BurnIn::compare() {
     const Buffer& array = output.array;
     if (const Index words =
             backend.compare_and_poison(array.data(), output.expected.get(), array.size_bytes())) {
-      fault = fmt::format("'{}' differs from the validated first call in {} of its 8-byte words",
+      fault = fmt::format("'{}' differs from the validated first call in {} of its words",
                           array.name, words);
     }
     if (output.initial)

@@ -49,8 +49,10 @@ Caller::Caller(Workload& workload)
 
 void Caller::reset() {
   workload_.reset();
-  for (const Mirror& mirror : mirrors_) copy(mirror, Direction::download, whole_);
-  poison_backend();
+  for (const Mirror& mirror : mirrors_) {
+    copy(mirror, Direction::download, whole_);
+    executor_.poison(mirror.array.data(), mirror.array.size_bytes());
+  }
   executor_.fence_all();
 }
 
@@ -97,9 +99,12 @@ Phases Caller::make_calls() {
 }
 
 Verdict Caller::check() {
-  // The workload judges its own arrays, so they are wiped and given what the host received.
-  poison_backend();
-  for (const Mirror& mirror : mirrors_) copy(mirror, Direction::upload, whole_);
+  // The workload judges its own arrays, so its outputs are wiped and given what the host received.
+  for (const Mirror& mirror : mirrors_) {
+    if (!mirror.array.is_output()) continue;
+    executor_.poison(mirror.array.data(), mirror.array.size_bytes());
+    copy(mirror, Direction::upload, whole_);
+  }
   executor_.fence_all();
   return workload_.check();
 }
@@ -161,11 +166,6 @@ void Caller::copy(const Mirror& mirror, Direction direction, const Piece& piece)
   } else {
     executor_.download(piece.stream, host, backend, bytes);
   }
-}
-
-void Caller::poison_backend() {
-  for (const Mirror& mirror : mirrors_)
-    executor_.poison(mirror.array.data(), mirror.array.size_bytes());
 }
 
 }  // namespace oxbench

@@ -39,7 +39,6 @@ class Caller {
   void call_in_phases(Phases& phases);
   void call_pipelined();
   void copy(const Mirror& mirror, Direction direction, const Piece& piece);
-  void poison_backend();
 
   Data data_;
   Launch launch_;
