@@ -143,6 +143,20 @@ def test_a_limit_with_nothing_to_judge_fails(check):
     assert "matches no row of kernel gem." in out
 
 
+def test_a_skipped_case_fails_on_request(check):
+    rows = [on_nodes([0.1]), row("triad", "cuda", status="skipped", message="no GPU")]
+    assert check(rows)[0] == 0
+    status, failing, _ = check(rows, None, "--no-skips")
+    assert (status, list(failing.values())) == (1, ["it was not measured: no GPU"])
+
+
+def test_a_dry_run_reads_the_limits_and_no_results(analyze, tmp_path):
+    limits = tmp_path / "limits.toml"
+    for text, status in [(TRIAD, 0), ("[limit]", 2)]:
+        limits.write_text(text)
+        assert analyze("check", "later.h5", "--limits", limits, "--dry-run")[:2] == (status, "")
+
+
 @pytest.mark.parametrize("limits", [None, TRIAD])
 def test_failed_rows_always_fail(check, limits):
     good = burn_in([0.1] * 4, 0)

@@ -78,6 +78,10 @@ def parser() -> argparse.ArgumentParser:
     check.add_argument(
         "--strict", action="store_true", help="fail rows that are busy or oversubscribed"
     )
+    check.add_argument("--no-skips", action="store_true", help="fail cases that were skipped")
+    check.add_argument(
+        "--dry-run", action="store_true", help="only read the options and the limits; no verdict"
+    )
     check.add_argument(
         "--write-limits", type=Path, metavar="TOML", help="if the run passes, write limits from it"
     )

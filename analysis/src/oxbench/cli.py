@@ -125,8 +125,10 @@ def _check(options: Namespace) -> int:
         from oxbench.check.limits_file import read_limits  # Nothing else needs TOML.
 
         limits = read_limits(options.limits)
+    if options.dry_run:
+        return 0
     systems = _systems(options.files)
-    verdict = check(systems, limits, options.strict)
+    verdict = check(systems, limits, options.strict, options.no_skips)
     try:
         print(*map(terminal.printable, verdict_lines(verdict)), sep="\n", flush=True)
     finally:  # A closed pipe must not cost the report.

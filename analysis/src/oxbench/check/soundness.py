@@ -21,7 +21,9 @@ from oxbench.wording import names
 from oxbench.wording.notes import MEANINGS
 
 
-def judge_soundness(verdict: Verdict, files: list[ResultsFile], strict: bool) -> None:
+def judge_soundness(
+    verdict: Verdict, files: list[ResultsFile], strict: bool, no_skips: bool
+) -> None:
     rows = [row for file in files for row in file.rows]
     _see_hardware(verdict, rows)
     for row in rows:
@@ -33,7 +35,11 @@ def judge_soundness(verdict: Verdict, files: list[ResultsFile], strict: bool) ->
     for note in DISTURBANCES:
         _weigh_note(verdict, note, [row for row in rows if row.has(note)], strict)
     for message, same in group_by(unmeasured(rows), lambda row: row.message).items():
-        verdict.cautions.append(f"Not measured: {_cases(same)} ({message}).")
+        if no_skips:
+            for row in same:
+                verdict.fail(case_part(row), "skipped", f"it was not measured: {message}")
+        else:
+            verdict.cautions.append(f"Not measured: {_cases(same)} ({message}).")
 
 
 def unmeasured(rows: list[Row]) -> list[Row]:
