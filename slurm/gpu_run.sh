@@ -20,6 +20,6 @@ lay_out "$gpus"
 find_program cuda
 [[ $deck ]] || unless_given data resident,pageable,pinned,pipelined
 show_placement
-"$oxbench" list | grep -q "^backends:.*cuda" || die "$oxbench was built without CUDA"
+require_cuda
 measure "$stem.h5"
 finish

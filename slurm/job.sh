@@ -40,6 +40,7 @@ begin() { # NAME DEFAULT_DECK ARGUMENT...
   set -u
   # The ranks get the signal too. If this shell ended first, Slurm would not let them save.
   trap 'status=143' TERM
+  trap 'status=130' INT
   count_gpus
 }
 
@@ -93,6 +94,8 @@ find_program_for_job() {
 
 show_placement() { launch "$oxbench" info || die "the ranks did not start; check slurm/site.sh"; }
 
+require_cuda() { "$oxbench" list | grep -q "^backends:.*cuda" || die "$oxbench was built without CUDA"; }
+
 measure() { # FILE [OPTION...]
   ((status < 128)) || return 0
   local file=$1 code=0
@@ -102,11 +105,15 @@ measure() { # FILE [OPTION...]
   [[ ! -f $file ]] || files+=("$file")
 }
 
+find_analyze() {
+  analyze=$root/build/venv/bin/oxbench-analyze
+  [[ -x $analyze ]] || analyze="oxbench-analyze"
+}
+
 # Prints the findings, writes the report, and exits as the worst run did.
 finish() {
   ((${#files[@]})) || exit "$status"
-  local analyze=$root/build/venv/bin/oxbench-analyze
-  [[ -x $analyze ]] || analyze="oxbench-analyze"
+  find_analyze
   if ! { command -v "$analyze" >/dev/null && "$analyze" summary "${files[@]}" &&
     "$analyze" report "${files[@]}" -o "$stem.html"; }; then
     say "the results are saved, but oxbench-analyze did not run here. Where it is installed, run:"

@@ -19,5 +19,6 @@ unless_given scaling replicated
 ((gpus == 0)) || backend=openmp,cuda
 unless_given_or_in_deck backend "$backend"
 show_placement
+((gpus == 0)) || require_cuda
 measure "$stem.h5"
 finish

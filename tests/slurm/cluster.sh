@@ -3,6 +3,7 @@
 # Runs a command beside a real Slurm of its own: n1 to n4, each with 4 CPUs and pretended GPUs.
 # All of it lives in new namespaces, so it has no network, nobody else can reach it, and it ends
 # with the command. Exits 125, with the reason, if this machine cannot do that.
+# With CLUSTER_WITHOUT_GPUS=1 the nodes have only CPUs.
 set -euo pipefail
 PATH=$PATH:/usr/sbin:/sbin
 
@@ -66,6 +67,10 @@ NodeName=n3 Name=gpu Type=3090 File=$state/card[0-1]
 NodeName=n4 Name=gpu Type=volta File=$state/card[0-2]
 NodeName=n4 Name=gpu Type=kepler File=$state/card3
 END
+if [[ ${CLUSTER_WITHOUT_GPUS:-} ]]; then
+  sed -i 's/ Gres=[^ ]*//' "$SLURM_CONF"
+  rm $state/gres.conf
+fi
 
 slurmctld -D &>$state/controller.log &
 for node in n1 n2 n3 n4; do
