@@ -15,8 +15,8 @@ from oxbench.reading import read
 from synthetic import in_memory, links, message_study, network, row
 
 
-def named(*rows, **options):
-    faults = check_links(in_memory(rows).all_rows, **options).faults
+def named(*rows):
+    faults = check_links(in_memory(rows).all_rows).faults
     return [(f.what, *(end.gpu_uuid or end.host for end in f.ends)) for f in faults]
 
 
@@ -47,9 +47,9 @@ def test_three_noisy_nodes(notes):
         def three(factor, noise=noise):
             return links(3, lambda a, b: slowed(factor, 2)(a, b) * noise[a + b - 1], notes=notes)
 
-        assert named(three(1), disturbed_too=True) == []
-        assert named(three(15), disturbed_too=True) == [("node", "node2")]
-        assert named(three(15)) == ([] if notes else [("node", "node2")])
+        assert named(three(1)) == []
+        assert named(three(15)) == [("node", "node2")]
+    assert named(links(16, slowed(3, 2), notes=notes)) == ([] if notes else [("node", "node2")])
 
 
 def test_a_sample_of_many_nodes_allows_for_the_number_of_links():
@@ -104,7 +104,7 @@ def test_the_summary_names_what_is_slow_or_failed(summary):
     assert "failed link node0 GPU-0 to node0 GPU-1" in text
     assert "no node, GPU or link is slower" in summary([links(3, slowed(1))])
     busy = summary([links(3, slowed(40, 2), notes="busy")])
-    assert ("slow node" in busy, "check` judges such links" in busy) == (False, True)
+    assert all(text in busy for text in ("slow node node2", "GB/s busy", "by a wider limit"))
     assert "no other to be compared with" in summary([links(2, slowed(1))])
 
 

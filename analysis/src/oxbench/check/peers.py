@@ -34,7 +34,7 @@ def judge_peers(verdict: Verdict, systems: list[System]) -> None:
         for group in check_nodes(copies).groups:
             compared |= _judge_ranks(verdict, group, originals, doubtful)
     _warn_of_memory_errors(verdict, [row for system in systems for row in system.all_rows])
-    links = [check_links(system.all_rows, disturbed_too=True) for system in systems]
+    links = [check_links(system.all_rows) for system in systems]
     for found in links:
         _judge_links(verdict, found)
     judged = [not math.isnan(group.limit) for found in links for group in found.groups]

@@ -105,11 +105,11 @@ class LinkCheck:
     """The worst first. Each node, GPU or link comes once for each measure."""
 
 
-def check_links(rows: list[Row], disturbed_too: bool = False) -> LinkCheck:
-    """Failed links are named from any row. Busy and oversubscribed rows are judged on request."""
+def check_links(rows: list[Row]) -> LinkCheck:
+    """Disturbed rows are judged too, but must show more: a bad cable outweighs a busy core."""
     links = [link for row in rows for link in _links(row)]
     failed = [link for link in links if link.failed]
-    timed = (x for x in links if not x.failed and (disturbed_too or not x.row.disturbances))
+    timed = (link for link in links if not link.failed)
     alike = [_one_per_pair(same) for same in group_by(timed, _likeness).values()]
     chance = FALSE_ALARM_RATE / max(sum(map(len, alike)), 1)
 

@@ -60,6 +60,8 @@ def matrices(findings: Findings) -> list[Plot]:
         )
         caption = "A slow node or GPU is a dark cross, and a slow link two dark cells. "
         caption += "White cells have no measured link."
+        if group.notes:
+            caption += f" The rows were {' and '.join(group.notes)}."
         if group.within_node:
             caption += " Each cell is the slowest such link of any node."
         elif group.ends > _MOST_CELLS:

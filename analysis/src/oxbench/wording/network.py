@@ -90,7 +90,8 @@ def _groups(groups: list[LinkGroup]) -> Table:
             f"{memory(group.mpi_buffers)} ({group.backend})",
             units.byte_size(group.n),
             *(figure(group.measure, value) for value in (group.usual, group.worst, group.limit)),
+            ", ".join(group.notes),
         ]
         for group in groups
     ]
-    return table(["links", "from", "size", "usual", "worst", "limit"], "llrrrr", rows)
+    return table(["links", "from", "size", "usual", "worst", "limit", "notes"], "llrrrrl", rows)

@@ -26,7 +26,7 @@ def left_out(findings: Findings) -> Section:
         caption = "These cases have no undisturbed pass, so they enter no ratio, fit or verdict."
         blocks.append(table(["cases", "note"], "ll", lost, caption))
         if any(case.kernel == "links" for one in findings.left_out for case in one.cases):
-            blocks.append("`oxbench-analyze check` judges such links too, with a caution.")
+            blocks.append("Links are the exception: they are judged, by a wider limit.")
     elif blocks:
         blocks.append("Every case has undisturbed passes too, and the findings come from those.")
     return Section("Disturbed rows", blocks, warning=bool(lost))
