@@ -1,0 +1,110 @@
+"""`links` and its verdict, over real TCP between three hosts."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import h5py
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+BIN = Path(os.environ.get("OXBENCH_BIN_DIR", ROOT / "build/openmp/bin")).resolve()
+LISTING = subprocess.check_output([BIN / "oxbench", "list"], text=True)
+BACKEND = "serial" if "serial" in LISTING else "openmp"
+pytestmark = pytest.mark.skipif("cuda" in LISTING, reason="needs a build for CPUs alone")
+
+# Three ranks share this machine's few cores.
+MPIRUN = [
+    ROOT / "tests/network/mpirun.sh",
+    "--bind-to",
+    "none",
+    "-x",
+    "OMPI_MCA_mpi_yield_when_idle=1",
+]
+PAIRS = [("host1", "host2"), ("host1", "host3"), ("host2", "host3")]
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def run(*words, status=0, **variables):
+    done = subprocess.run(
+        words,
+        env=os.environ | variables,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        timeout=600,
+        check=False,
+    )
+    if done.returncode == 125:
+        pytest.skip(done.stdout.strip())
+    assert done.returncode == status, done.stdout + done.stderr
+    return done.stdout
+
+
+def measure(*options, program=(BIN / "oxbench",), **others):
+    deck = [ROOT / "inputs/links.toml", "--backend", BACKEND, "--max-time", "2"]
+    run(*MPIRUN, *program, "run", *deck, *options, "-o", "links.h5", **others)
+
+
+def analyze(command, *options, status=0):
+    return run(sys.executable, "-m", "oxbench", command, "links.h5", *options, status=status)
+
+
+def check(status):
+    headline, _, *rest = analyze("check", status=status).splitlines()
+    return headline, [line.strip() for line in rest if line.startswith("  ")]
+
+
+def links(row):
+    """The lines of /link_times, by their two hosts."""
+    with h5py.File("links.h5") as file:
+        table = file["link_times"].items()
+        columns = {name: (c.asstr() if c.dtype == object else c)[:] for name, c in table}
+    lines = [dict(zip(columns, line)) for line in zip(*columns.values())]
+    own = [line for line in lines if line["row"] == row]
+    assert len(own) == 3
+    return {tuple(sorted((line["host"], line["peer_host"]))): line for line in own}
+
+
+def test_a_sound_network_passes_with_a_line_for_each_pair():
+    measure()
+    assert check(status=0) == ("PASS: nothing failed among 3 hosts and 3 links.", [])
+    for row, size in enumerate([8, 2**22]):
+        assert sorted(links(row)) == PAIRS
+        for link in links(row).values():
+            assert link["status"] == "ok"
+            assert link["host"] == f"host{link['rank'] + 1}"
+            assert link["peer_host"] == f"host{link['peer_rank'] + 1}"
+            assert link["gbytes_per_s"] == pytest.approx(size / link["latency_s"] / 1e9)
+
+
+def test_a_shaped_host_is_named():
+    measure(SLOW_HOST="host2")
+    headline, (fault,) = check(status=1)
+    assert headline == "FAIL: 1 of 3 hosts failed."
+    assert fault.startswith("host host2: gbytes_per_s is")
+    assert "on 2 of its 2 links" in fault
+
+    # Half of each round trip goes at 0.025 GB/s, so no true rate is above twice that.
+    assert all(links(1)[pair]["gbytes_per_s"] < 0.051 for pair in PAIRS if "host2" in pair)
+
+    (system,) = json.loads(analyze("summary", "--json"))["systems"]
+    (found,) = system["links"]["faults"]
+    assert (found["what"], found["ends"][0]["host"]) == ("node", "host2")
+    assert "slow node" in analyze("summary")
+
+
+def test_a_changed_message_fails_its_links():
+    faulty = ["env", "OXBENCH_FAULT=nan", "OXBENCH_FAULT_RANK=2", BIN / "oxbench_faulty"]
+    measure("--size", "64", program=faulty, status=1)
+    failed = [pair for pair, link in links(0).items() if link["status"] == "failed"]
+    assert failed
+    assert all("host3" in pair for pair in failed)
+    named = [fault.partition(":")[0] for fault in check(status=1)[1]]
+    assert named == [f"link {first} to {second}" for first, second in sorted(failed)]
