@@ -5,7 +5,7 @@
 #   --limits FILE  judge against these limits, and not the nodes against each other
 #   --strict       also fail rows that something else disturbed
 #   --duration T   of the burn-in (10m). Give sbatch a --time that is half an hour longer
-#   -o FOLDER      for the results, verdict.xml and report.html (results/acceptance-JOB)
+#   -o FOLDER      for the results, the verdict and the report (results/acceptance-JOB)
 # Of `oxbench run` it takes --size (not for the links), --min-time, --max-time and --repeat (not for
 # the burn-in), --threads, --mpi-buffers, --timeout, --seed, --label, --resume and --force.
 #SBATCH --job-name=oxbench-acceptance
@@ -115,7 +115,7 @@ give_verdict() {
   [[ $verdict ]] || no_verdict "the results are in $stem, but oxbench-analyze did not judge them"
   # A run that broke off leaves no row that could fail.
   ((code > 0 || status == 0)) || no_verdict "a part broke off; its error is above. $rest"
-  echo "$verdict"
+  tee "$stem/verdict.txt" <<<"$verdict"
   exit "$code"
 }
 
@@ -145,7 +145,7 @@ burn_in+=(--backend "$backend")
 # A wrong --duration should not show only after the other parts.
 launch "$oxbench" run "$root/inputs/burn_in.toml" "${burn_in[@]}" --dry-run >/dev/null || exit
 
-if given resume || given force; then rm -f "$stem/verdict.xml" "$stem/report.html"; fi
+if given resume || given force; then rm -f "$stem"/{verdict.txt,verdict.xml,report.html}; fi
 measure "$stem/speeds.h5" --backend "$backend" "${speeds[@]}"
 measure_links
 deck=$root/inputs/burn_in.toml measure "$stem/burn_in.h5" "${burn_in[@]}"

@@ -15,7 +15,9 @@ PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*
 OXBENCH = Path(os.environ.get("OXBENCH_BIN_DIR", ROOT / "build/openmp/bin")).resolve() / "oxbench"
 BACKENDS = re.search("backends: (.*)", subprocess.check_output([OXBENCH, "list"], text=True))[1]
 HAS_GPU = "cuda" in BACKENDS and subprocess.getoutput("nvidia-smi -L").startswith("GPU")
-NO_GPU_MESSAGE = "no usable GPU" if "cuda" in BACKENDS else "built without CUDA|has no cuda"
+NO_GPU_MESSAGE = (
+    "no usable GPU|ranks have 0 of" if "cuda" in BACKENDS else "built without CUDA|has no cuda"
+)
 
 # Placeholders, and counts that are too large for the private Slurm or for this machine.
 CUTS = {
@@ -108,11 +110,15 @@ def check_that_its_files_exist(command):
 @pytest.mark.parametrize(("page", "command"), list(cases()))
 def test_command(checkout_for, page, command):
     checkout = checkout_for(page)
+    if "cuda" not in BACKENDS:  # A job script would insist on this machine's GPUs.
+        (checkout / "bin/nvidia-smi").write_text("#!/bin/sh\n")
+        (checkout / "bin/nvidia-smi").chmod(0o755)
     for text in command.preparation:
         succeed(checkout, text)
     # The run below is cut, so the sizes and times of the page are put to the planner.
     if arguments := RUN_ARGUMENTS.search(command.text):
-        succeed(checkout, f'"$REAL_OXBENCH" run --dry-run {arguments[1]}')
+        planned = re.sub(r"--limits \S+|--strict", "", arguments[1])  # acceptance.sh's own
+        succeed(checkout, f'"$REAL_OXBENCH" run --dry-run {planned}')
 
     lacking = sorted(command.needs - {"gpu"})
     if command.tested_by or lacking:
@@ -130,7 +136,7 @@ def test_command(checkout_for, page, command):
         pytest.skip(f"{page}:{command.line} needs a GPU" + (", so only planned" * bool(arguments)))
     elif "cuda" in BACKENDS and not HAS_GPU:
         pytest.skip("a CUDA build measures nothing without a GPU")
-    elif "openmp" in text and "openmp" not in BACKENDS:
+    elif re.search("openmp|bash slurm/", text) and "openmp" not in BACKENDS:
         pytest.skip(f"{page}:{command.line} needs a build with OpenMP")
     else:
         succeed(checkout, text)

@@ -67,6 +67,7 @@ def test_a_slowed_node_is_named(cpu_cluster):
     assert headline == "FAIL: 1 of 3 hosts failed."
     assert faults[0].startswith("host n2: a call takes")
     assert junit_failures() == ["n2"]
+    assert faults[0] in Path("results/acceptance-1/verdict.txt").read_text()
 
 
 @measures
@@ -148,7 +149,7 @@ def test_nothing_is_measured_without_the_analysis(shell):
     ],
 )
 def test_a_gpu_that_would_be_left_out_ends_the_job(cluster, job, message):
-    assert re.search(message, cluster(f"submit {job}", status=1))
+    assert re.search(message, " ".join(cluster(f"submit {job}", status=1).split()))
     assert not list(Path().glob("results/**/*.h5"))
 
 
