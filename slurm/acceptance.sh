@@ -106,7 +106,7 @@ no_verdict() { # REASON
 give_verdict() {
   local rest verdict code=0
   rest="The same command with -o $(printf %q "$stem") --resume measures the rest."
-  ((status < 128)) || no_verdict "the job was interrupted. $rest"
+  ((status < 128)) || no_verdict "the job was interrupted, or a rank crashed. $rest"
   ((${#files[@]})) || no_verdict "nothing was measured"
   if ! "$analyze" report "${files[@]}" -o "$stem/report.html"; then
     no_verdict "the results are in $stem, but oxbench-analyze wrote no report"

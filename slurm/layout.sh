@@ -93,6 +93,8 @@ launch() {
 launch_with_srun() {
   # srun does not inherit --cpus-per-task from sbatch.
   local flags=(--ntasks="$ranks" --cpus-per-task=$((cpus_per_rank > 0 ? cpus_per_rank : 1)))
+  # If a rank crashes, the others may wait for it until the time limit. A minute lets rank 0 save.
+  flags+=(--wait=60)
   ((ranks % SLURM_JOB_NUM_NODES)) || flags+=(--ntasks-per-node="$ranks_per_node")
   ((cpus_per_rank > 0)) || flags+=(--overcommit)
   if [[ -z ${SLURM_MPI_TYPE:-} && $(srun --mpi=list 2>&1) == *pmix* &&
