@@ -134,10 +134,14 @@ class CudaBlas : public Blas {
     constexpr std::size_t bytes = std::size_t{32} << 20U;  // NVIDIA's advice for Hopper
     for (int stream = 0; stream < stream_count; ++stream) {
       if (work_spaces_[stream]) continue;
-      const auto memory = work_space(bytes);
+      // Kokkos aligns it to 128 bytes. Without 256, cuBLAS takes slower kernels, and says nothing.
+      std::size_t room = bytes + 256;
+      const auto memory = work_space(room);
+      void* aligned = memory.get();
+      std::align(256, bytes, aligned, room);
       require(cublasCreate(&handles_[stream]));
       require(cublasSetStream(handles_[stream], instance<Cuda>(stream).cuda_stream()));
-      require(cublasSetWorkspace(handles_[stream], memory.get(), bytes));
+      require(cublasSetWorkspace(handles_[stream], aligned, bytes));
       work_spaces_[stream] = memory;
     }
     return [](Row& row) { row.implementation = "cuBLAS"; };
