@@ -34,6 +34,7 @@ class Heartbeat::Ring {
     }
     wake_.notify_one();
     thread_.join();
+    if (wait_for_neighbour) MPI_Comm_free(&comm_);
   }
 
  private:
@@ -45,10 +46,15 @@ class Heartbeat::Ring {
   int next() const { return (world_.rank() + 1) % world_.size(); }
 
   // Never waits, since the receiver may be the one that has stopped.
-  void send(int to, Message message) const {
-    MPI_Request request{};
-    MPI_Isend(nullptr, 0, MPI_BYTE, to, message, comm_, &request);
-    MPI_Request_free(&request);
+  void send(int to, Message message) {
+    MPI_Isend(nullptr, 0, MPI_BYTE, to, message, comm_, &sends_.emplace_back());
+  }
+
+  bool all_sent() {
+    int done = 0;
+    MPI_Testall(int(sends_.size()), sends_.data(), &done, MPI_STATUSES_IGNORE);
+    if (done != 0) sends_.clear();
+    return done != 0;
   }
 
   std::optional<MPI_Status> receive() const {
@@ -69,13 +75,13 @@ class Heartbeat::Ring {
   }
 
   // Rank 0 has the rows, so it gets time to save them and end the job itself.
-  [[noreturn]] void report_silence() const {
+  [[noreturn]] void report_silence() {
     constexpr int patience_s = 30;
     const int silent_rank = before(world_.rank());
     if (world_.rank() != 0 && silent_rank != 0) {
       send(0, neighbour_is_silent);
       for (int tenths = 0; tenths < 10 * patience_s; ++tenths) {
-        receive();  // advances the send
+        all_sent();  // advances the send
         std::this_thread::sleep_for(std::chrono::milliseconds(100));
       }
     }
@@ -94,7 +100,7 @@ class Heartbeat::Ring {
         neighbour_finished = neighbour_finished || message->MPI_TAG == finished;
         since_heard = 0;
       }
-      if (known == State::finishing && neighbour_finished) return;
+      if (all_sent() && known == State::finishing && neighbour_finished) return;
       if (since_heard > timeout_s_ && !neighbour_finished) report_silence();
       if (known == State::running && since_sent >= timeout_s_ / 10) {
         send(next(), alive);
@@ -116,6 +122,7 @@ class Heartbeat::Ring {
   Communicator world_ = Communicator::world();
   std::vector<std::string> hosts_ = world_.all_gather(host_name());
   MPI_Comm comm_ = MPI_COMM_NULL;
+  std::vector<MPI_Request> sends_;
   std::mutex mutex_;
   std::condition_variable wake_;
   State state_ = State::running;
