@@ -13,7 +13,8 @@ set_target_properties(fake_nvml PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1)
 
 oxbench_test_program(
   core_tests
-  SOURCES support/core_main.cpp backends/nvml_test.cpp gemm/grid_test.cpp invert/text_test.cpp
+  SOURCES support/core_main.cpp app/signals_test.cpp
+          backends/nvml_test.cpp gemm/grid_test.cpp invert/text_test.cpp
           machine/memory_test.cpp machine/sharing_test.cpp measure/statistics_test.cpp
           machine/rapl_test.cpp network/rounds_test.cpp results/results_test.cpp
           study/plan_test.cpp study/values_test.cpp

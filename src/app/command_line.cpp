@@ -77,7 +77,8 @@ Command parse_command_line(int argc, char** argv) {
   for (const Option& option : run_options()) add_run_option(run, option, run_arguments.settings);
   run.footer("A LIST is separated by commas, and a study is the product of its lists.");
   run.callback([&] {
-    command = [run_arguments](const Communicator& world) {
+    command.needs_threaded_mpi = needs_threaded_mpi(run_arguments);
+    command.run = [run_arguments](const Communicator& world) {
       return run_command(run_arguments, world);
     };
   });
@@ -86,16 +87,16 @@ Command parse_command_line(int argc, char** argv) {
   CLI::App& invert = *app.add_subcommand("invert", "Read a matrix, invert it and write it");
   add_invert_options(invert, invert_arguments);
   invert.callback([&] {
-    command = [invert_arguments](const Communicator& world) {
+    command.run = [invert_arguments](const Communicator& world) {
       return invert_command(invert_arguments, world);
     };
   });
 
   app.add_subcommand("info", "Show the hardware, binding, build and libraries")->callback([&] {
-    command = info_command;
+    command.run = info_command;
   });
   app.add_subcommand("list", "Show the kernels, with their variants and types")->callback([&] {
-    command = list_command;
+    command.run = list_command;
   });
 
   try {
@@ -104,7 +105,7 @@ Command parse_command_line(int argc, char** argv) {
     app.exit(answered);
   } catch (const CLI::ParseError& error) {
     const std::string message = error.what() + ("\n  " + valid_choices(app));
-    return [message](const Communicator&) -> int { throw InputError(message); };
+    return {[message](const Communicator&) -> int { throw InputError(message); }};
   }
   return command;
 }

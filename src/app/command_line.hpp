@@ -6,11 +6,14 @@
 
 namespace oxbench {
 
-// Runs on every rank, and returns the exit code.
-using Command = std::function<int(const Communicator& world)>;
+struct Command {
+  // On every rank. Returns the exit code.
+  std::function<int(const Communicator& world)> run;
+  bool needs_threaded_mpi = false;
+};
 
-// Empty after `--help` and `--version`, which are answered here. A wrong command line gives a
-// command that throws, so that only one rank reports it.
+// `run` is empty after `--help` and `--version`, which are answered here. A wrong command line
+// gives a command that throws, so that only one rank reports it.
 Command parse_command_line(int argc, char** argv);
 
 }  // namespace oxbench

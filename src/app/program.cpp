@@ -39,13 +39,13 @@ int run(int argc, char** argv, const std::vector<Kernel>& own, std::vector<Kerne
     return 2;
   }
   const Command command = parse_command_line(argc, argv);
-  if (!command) return 0;
+  if (!command.run) return 0;
 
-  const MpiSession mpi;
+  const MpiSession mpi(command.needs_threaded_mpi);
   const Communicator world = Communicator::world();
   try {
     require_one_job(world);
-    const int code = command(world);
+    const int code = command.run(world);
     if (!output_error().empty()) throw RunError("cannot write to stdout: " + output_error());
     return code;
   } catch (const InputError& error) {

@@ -68,12 +68,19 @@ LastWords save_and_tell(const std::atomic<Store*>& store) {
   };
 }
 
-std::unique_ptr<Heartbeat> watch_ranks(double timeout_s, const Communicator& world,
+std::unique_ptr<Heartbeat> watch_ranks(const Request& request, const Communicator& world,
                                        const LastWords& last_words) {
-  if (world.size() == 1 || timeout_s == 0) return nullptr;
-  if (mpi_takes_threads()) return std::make_unique<Heartbeat>(timeout_s, last_words);
+  if (world.size() == 1 || request.timeout == 0 || request.only_times_messages) return nullptr;
+  if (world.min(double(mpi_takes_threads())) > 0)
+    return std::make_unique<Heartbeat>(request.timeout, last_words);
   if (world.rank() == 0) warn("--timeout has no effect, since MPI lacks MPI_THREAD_MULTIPLE");
   return nullptr;
+}
+
+// Without signs of life, all that can be seen is that messages take far longer than on any network.
+double longest_healthy_case(const Case& c, double timeout_s) {
+  constexpr double slowest_bytes_per_s = 1e5;
+  return timeout_s + 3 * c.budget.max_time + c.kernel->bytes(c) / slowest_bytes_per_s;
 }
 
 // The thread that drives the GPU in a burn-in needs a core, and `auto` sizes follow the threads.
@@ -147,8 +154,10 @@ class Recorder {
 };
 
 void measure_each(const std::vector<Case>& cases, const Machine& machine, const Communicator& world,
-                  std::optional<Recorder>& recorder) {
+                  std::optional<Recorder>& recorder,
+                  const std::function<void(const Case&)>& before) {
   for (const Case& c : cases) {
+    before(c);
     Row row;
     try {
       row = measure(c, machine, world, [&] {
@@ -164,6 +173,18 @@ void measure_each(const std::vector<Case>& cases, const Machine& machine, const 
 
 }  // namespace
 
+bool needs_threaded_mpi(const RunArguments& arguments) {
+  try {
+    const bool has_deck = !arguments.deck.empty();
+    // A pipe can be read only once, and rank 0 will do that.
+    if (has_deck && !std::filesystem::is_regular_file(arguments.deck)) return true;
+    const std::string text = has_deck ? read_file(arguments.deck, largest_deck_bytes) : "";
+    return !make_request(parse_deck(text, arguments.deck), arguments.settings).only_times_messages;
+  } catch (const std::exception&) {
+    return true;  // the error comes again, when one rank can tell it for all
+  }
+}
+
 int run_command(const RunArguments& arguments, const Communicator& world) {
   const Request request = read_request(arguments, world);
   Machine machine(world, find_devices(), request.threads);
@@ -177,14 +198,14 @@ int run_command(const RunArguments& arguments, const Communicator& world) {
   Watcher::catch_signals();
   std::optional<Recorder> recorder;
   std::atomic<Store*> store = nullptr;
-  const auto heartbeat = watch_ranks(request.timeout, world, save_and_tell(store));
+  const auto heartbeat = watch_ranks(request, world, save_and_tell(store));
   const auto kokkos = start_kokkos(machine, world);
   on_rank_zero(world, [&] {
     const auto uses_threads = [](const Case& c) { return traits(c.backend).threaded; };
     if (std::any_of(cases.begin(), cases.end(), uses_threads)) warn_of_narrow_binding(machine);
     store = &recorder.emplace(request, arguments, machine, plan).store();
   });
-  const Watcher watcher(store);
+  Watcher watcher(store);
 
   const std::string wanted = world.broadcast(recorder ? recorder->wanted() : "");
   std::vector<Case> left;
@@ -197,7 +218,10 @@ int run_command(const RunArguments& arguments, const Communicator& world) {
     };
     run_burn_in(left, machine, world, record, save_and_tell(store));
   } else {
-    measure_each(left, machine, world, recorder);
+    measure_each(left, machine, world, recorder, [&](const Case& c) {
+      if (request.only_times_messages && request.timeout > 0)
+        watcher.expect_within(longest_healthy_case(c, request.timeout));
+    });
   }
   int code = 0;
   world.agree([&] {

@@ -13,6 +13,9 @@ struct RunArguments {
   std::string command_line;
 };
 
+// Comes before MPI starts. False for a run that only times messages, if it names no timeout.
+bool needs_threaded_mpi(const RunArguments& arguments);
+
 int run_command(const RunArguments& arguments, const Communicator& world);
 
 }  // namespace oxbench

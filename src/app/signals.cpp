@@ -37,17 +37,32 @@ void send_to_watcher(int signal) {
   std::_Exit(128 + signal);
 }
 
-void watch(Store* store) {
+[[noreturn]] void give_up(Store* store) {
+  const std::string cause =
+      "a rank has stopped, or the network has; with --timeout given, the rank would be named";
+  if (store != nullptr) {
+    save_before_ending(*store, cause);
+  } else {
+    std::this_thread::sleep_for(std::chrono::seconds(10));  // rank 0 goes first, if it can
+    tell("oxbench: " + cause);
+  }
+  std::_Exit(1);
+}
+
+void watch(Store* store, std::atomic<double>* seconds_left) {
   // Later than the saving between cases, which disturbs no timing.
   constexpr double longest_wait_s = 4;
   try {
     for (pollfd signals{signal_pipe[0], POLLIN, 0};;) {
       char signal = 0;
-      if (poll(&signals, 1, store != nullptr ? 1000 : -1) > 0 &&
-          read(signals.fd, &signal, 1) == 1) {
+      if (poll(&signals, 1, 1000) > 0 && read(signals.fd, &signal, 1) == 1) {
         if (signal == 0) return;
         save_and_exit(store, signal);
       }
+      // Counted, not read from a clock, so a job that is suspended whole goes on later.
+      if (double left = *seconds_left;
+          seconds_left->compare_exchange_strong(left, left - 1) && left < 0)
+        give_up(store);
       if (store != nullptr) store->save_if_older(longest_wait_s);
     }
   } catch (const std::exception& error) {
@@ -69,7 +84,7 @@ void Watcher::catch_signals() {
   if (std::signal(SIGHUP, send_to_watcher) == SIG_IGN) std::signal(SIGHUP, SIG_IGN);  // nohup
 }
 
-Watcher::Watcher(Store* store) : thread_(watch, store) {}
+Watcher::Watcher(Store* store) : thread_(watch, store, &seconds_left_) {}
 
 Watcher::~Watcher() {
   send_to_watcher(0);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+#include <cmath>
 #include <thread>
 
 #include "results/store.hpp"
@@ -23,10 +25,14 @@ class Watcher {
   Watcher(const Watcher&) = delete;
   Watcher& operator=(const Watcher&) = delete;
 
+  // Ends the job with an error, unless this is called again or the Watcher ends within that time.
+  void expect_within(double seconds) { seconds_left_ = seconds; }
+
   // From here on a signal waits for a Watcher, instead of killing the process.
   static void catch_signals();
 
  private:
+  std::atomic<double> seconds_left_ = HUGE_VAL;
   std::thread thread_;
 };
 

@@ -32,6 +32,7 @@ std::vector<Piece> cut_into_pieces(Index slices, std::size_t bytes) {
 Caller::Caller(Workload& workload)
     : data_(workload.setup.c.data),
       launch_(workload.setup.c.launch),
+      fence_(workload.setup.c.kernel->fence),
       workload_(workload),
       executor_(executor(workload.setup.c.backend)),
       whole_(workload.whole()) {
@@ -49,11 +50,12 @@ Caller::Caller(Workload& workload)
 
 void Caller::reset() {
   workload_.reset();
+  executor_.fence_all();  // a reset of the user's may use another instance
   for (const Mirror& mirror : mirrors_) {
     copy(mirror, Direction::download, whole_);
     executor_.poison(mirror.array.data(), mirror.array.size_bytes());
   }
-  executor_.fence_all();
+  executor_.fence(0);
 }
 
 void Caller::prepare(int calls) {
@@ -77,7 +79,6 @@ Phases Caller::run() {
 
 Phases Caller::make_calls() {
   Phases phases;
-  const bool launch_waits = workload_.setup.c.kernel->launch_waits;
   const double communicated = workload_.communication_seconds();
   if (replay_) {
     replay_();
@@ -85,7 +86,7 @@ Phases Caller::make_calls() {
     for (int call = 0; call < calls_; ++call) {
       if (data_ == Data::resident) {
         workload_.launch(whole_);
-        if (launch_ == Launch::fenced && !launch_waits) executor_.fence_all();
+        if (launch_ == Launch::fenced) wait_for_launch();
       } else if (data_ == Data::pipelined && !pieces_.empty()) {
         call_pipelined();
       } else {
@@ -93,7 +94,7 @@ Phases Caller::make_calls() {
       }
     }
   }
-  if (launch_ != Launch::fenced) executor_.fence_all();
+  if (launch_ != Launch::fenced) wait_for_launch();
   phases.communication = workload_.communication_seconds() - communicated;
   return phases;
 }
@@ -105,8 +106,13 @@ Verdict Caller::check() {
     executor_.poison(mirror.array.data(), mirror.array.size_bytes());
     copy(mirror, Direction::upload, whole_);
   }
-  executor_.fence_all();
+  executor_.fence(0);
   return workload_.check();
+}
+
+void Caller::wait_for_launch() {
+  if (fence_ == Fence::device) executor_.fence_all();
+  if (fence_ == Fence::instance) executor_.fence(0);
 }
 
 void Caller::call_in_phases(Phases& phases) {
@@ -114,17 +120,17 @@ void Caller::call_in_phases(Phases& phases) {
   for (const Mirror& mirror : mirrors_) {
     if (mirror.array.is_input()) copy(mirror, Direction::upload, whole_);
   }
-  executor_.fence_all();
+  executor_.fence(0);
   phases.upload += uploading.seconds();
 
   workload_.launch(whole_);
-  executor_.fence_all();
+  wait_for_launch();
 
   const Stopwatch downloading;
   for (const Mirror& mirror : mirrors_) {
     if (mirror.array.is_output()) copy(mirror, Direction::download, whole_);
   }
-  executor_.fence_all();
+  executor_.fence(0);
   phases.download += downloading.seconds();
 }
 
@@ -132,7 +138,7 @@ void Caller::call_pipelined() {
   for (const Mirror& mirror : mirrors_) {
     if (mirror.array.is_input() && !mirror.array.sliced) {
       copy(mirror, Direction::upload, whole_);
-      if (pieces_.size() > 1) executor_.fence_all();
+      if (pieces_.size() > 1) executor_.fence(0);
     }
   }
   for (const Piece& piece : pieces_) {
@@ -146,11 +152,13 @@ void Caller::call_pipelined() {
       if (mirror.array.is_output() && mirror.array.sliced) copy(mirror, Direction::download, piece);
     }
   }
-  executor_.fence_all();
+  for (int stream = 0; stream < std::min(stream_count, int(pieces_.size())); ++stream)
+    executor_.fence(stream);
+  if (fence_ == Fence::device) executor_.fence_all();
   for (const Mirror& mirror : mirrors_) {
     if (!mirror.array.is_output() || mirror.array.sliced) continue;
     copy(mirror, Direction::download, whole_);
-    executor_.fence_all();
+    executor_.fence(0);
   }
 }
 

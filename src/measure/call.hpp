@@ -36,12 +36,14 @@ class Caller {
   enum class Direction { upload, download };
 
   Phases make_calls();
+  void wait_for_launch();
   void call_in_phases(Phases& phases);
   void call_pipelined();
   void copy(const Mirror& mirror, Direction direction, const Piece& piece);
 
   Data data_;
   Launch launch_;
+  Fence fence_;
   Workload& workload_;
   Executor& executor_;
   Piece whole_;

@@ -29,6 +29,13 @@ enum class Ranks {
   pair,           // exactly two exchange data
 };
 
+// What the clock waits for after a launch. Each is a little quicker than the one before.
+enum class Fence {
+  device,    // everything, since existing code may use instances of its own
+  instance,  // only the instances that the launch is given
+  none,      // the launch has finished when it returns
+};
+
 // What the rank with the largest share allocates.
 struct Footprint {
   double backend_bytes = 0;  // in the backend's own memory
@@ -50,7 +57,9 @@ struct Kernel {
   Kind kind = Kind::custom;
   std::vector<std::string> variants = {"tuned"};
   Ranks ranks = Ranks::one;
-  bool launch_waits = false;  // a launch is finished when it returns, so it needs no fence
+  Fence fence = Fence::device;
+  // Its calls are short messages, in whose time the locks of a multi-threaded MPI would show.
+  bool wants_unlocked_mpi = false;
   // The default check allows so many epsilons of the largest element of an output.
   double tolerance = 64;
 

@@ -20,11 +20,12 @@
 
 namespace oxbench {
 
-MpiSession::MpiSession() {
+MpiSession::MpiSession(bool threaded) {
   // Started without a launcher, Open MPI would otherwise fork a daemon, which needs ssh.
   setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
   int provided = 0;
-  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &provided);
+  // Open MPI 4 takes its locks at every level but the lowest.
+  MPI_Init_thread(nullptr, nullptr, threaded ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE, &provided);
 }
 
 MpiSession::~MpiSession() { MPI_Finalize(); }

@@ -13,7 +13,8 @@ namespace oxbench {
 // MPI is up for as long as this lives.
 class MpiSession {
  public:
-  MpiSession();
+  // With `threaded`, several threads may call MPI, which then takes a lock in each call.
+  explicit MpiSession(bool threaded = true);
   ~MpiSession();
   MpiSession(const MpiSession&) = delete;
   MpiSession& operator=(const MpiSession&) = delete;

@@ -224,6 +224,13 @@ Request make_request(const Deck& deck, const Settings& command_line) {
     }
     effective.studies.push_back(settings);
   }
+  const bool timeout_given = command_line.count("timeout") + deck.top.count("timeout") > 0;
+  if (!timeout_given) effective.top.erase("timeout");
+  request.only_times_messages = request.duration == 0 && (!timeout_given || request.timeout == 0);
+  for (const Study& study : request.studies) {
+    for (const Kernel* kernel : study.kernels)
+      request.only_times_messages &= kernel->wants_unlocked_mpi;
+  }
   request.effective_deck = to_toml(effective);
   return request;
 }

@@ -33,9 +33,10 @@ struct Study {
 struct Request {
   std::vector<Study> studies;
   int passes = 1;
-  double duration = 0;  // of a burn-in, in seconds
-  double timeout = 0;   // in seconds; zero for none
-  int threads = 0;      // zero if not given
+  double duration = 0;               // of a burn-in, in seconds
+  double timeout = 0;                // in seconds; zero for none
+  bool only_times_messages = false;  // and asks for no timeout or burn-in
+  int threads = 0;                   // zero if not given
   MpiBuffers mpi_buffers{};
   std::uint64_t seed = 0;
   std::string label, output;

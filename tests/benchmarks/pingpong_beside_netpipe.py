@@ -54,7 +54,9 @@ def oxbench_seconds(mpirun, size, nodes):
 
 
 def netpipe_seconds(mpirun, size, trips):
-    launch(mpirun, "NPopenmpi", "-l", size, "-u", size, "-p", 0, "-n", trips, "-o", "theirs.txt")
+    # oxbench asks for huge pages, which speed up a long copy. NetPIPE gets them from glibc.
+    netpipe = ["env", "GLIBC_TUNABLES=glibc.malloc.hugetlb=1", "NPopenmpi"]
+    launch(mpirun, *netpipe, "-l", size, "-u", size, "-p", 0, "-n", trips, "-o", "theirs.txt")
     measured, mebibits_per_s, coarse_seconds = map(float, Path("theirs.txt").read_text().split())
     seconds = 8 * size / 2**20 / mebibits_per_s
     assert measured == size and abs(seconds - coarse_seconds) <= 1e-8 + 1e-3 * seconds

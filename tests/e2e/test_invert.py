@@ -98,7 +98,7 @@ def test_an_ill_conditioned_matrix_is_inverted_with_a_warning(invert):
 
 
 def growing_matrix(order):
-    """Wilkinson's: well-conditioned, but each step of elimination nearly doubles its last column."""
+    """Wilkinson's: well-conditioned, but each elimination step nearly doubles its last column."""
     matrix = np.eye(order) - 0.9 * np.tri(order, k=-1)
     matrix[:, -1] = 1
     return matrix

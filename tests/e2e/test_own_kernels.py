@@ -1,4 +1,4 @@
-"""Users' kernels: examples/stencil, and the right and wrong ones of tests/support/custom_main.cpp."""
+"""Users' kernels: examples/stencil, and the right and wrong ones of support/custom_main.cpp."""
 
 import json
 

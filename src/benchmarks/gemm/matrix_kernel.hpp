@@ -25,6 +25,7 @@ inline Kernel matrix_kernel(const char* name, const char* operation) {
   k.name = name;
   k.operation = operation;
   k.kind = Kind::matrix;
+  k.fence = Fence::instance;
   k.dimensions = 2;
   k.auto_size = plateau_order;
   k.flops = [](const Case& c) {

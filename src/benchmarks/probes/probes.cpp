@@ -19,6 +19,7 @@ Kernel probe(const char* name, const char* operation, const Sweep& sweep) {
   k.name = name;
   k.operation = operation;
   k.kind = Kind::probe;
+  k.fence = Fence::instance;
   k.parameter = sweep.meaning;
   k.default_parameters = sweep.by_default;
   k.objection = [](const Case& c) {

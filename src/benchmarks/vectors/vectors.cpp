@@ -23,6 +23,7 @@ Kernel vector_kernel(const char* name, const char* operation, int flops, int acc
   k.name = name;
   k.operation = operation;
   k.kind = Kind::vector;
+  k.fence = Fence::instance;
   k.group = "stream";
   k.variants = {"tuned", "naive", "vendor"};
   k.ranks = Ranks::independent;
