@@ -1,4 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
+include(cmake/device_compiler.cmake)
 project(
   oxbench
   VERSION 1.1.0
@@ -9,12 +10,15 @@ project(
 option(OXBENCH_SERIAL "Build the Serial backend" ON)
 option(OXBENCH_OPENMP "Build the OpenMP backend" ON)
 option(OXBENCH_CUDA "Build the CUDA backend" OFF)
+option(OXBENCH_HIP "Build the HIP backend" OFF)
+option(OXBENCH_SYCL "Build the SYCL backend" OFF)
 option(OXBENCH_KOKKOS_KERNELS "Use Kokkos Kernels for the vendor rows" ON)
 option(OXBENCH_KERNELS_ONLY "Build only the kernel library, which needs nothing but Kokkos" OFF)
+option(OXBENCH_SIMGRID "Build for SimGrid's simulated MPI" OFF)
 option(OXBENCH_SANITIZE "Check addresses and undefined behaviour" OFF)
 option(OXBENCH_WERROR "Treat warnings as errors" $ENV{OXBENCH_WERROR})
 set(OXBENCH_CPU_ARCH native CACHE STRING "The CPU to compile for, as -march takes it")
-set(OXBENCH_GPU_ARCH "" CACHE STRING "Compute capability, such as 80; empty: this machine's, or 90")
+set(OXBENCH_GPU_ARCH "" CACHE STRING "The GPU, such as 80, gfx90a or pvc; empty: this machine's")
 
 if(PROJECT_IS_TOP_LEVEL)
   option(BUILD_TESTING "Build the tests" ON)

@@ -2,7 +2,7 @@
 
 string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)
 string(JOIN " " flags -std=c++${CMAKE_CXX_STANDARD} ${CMAKE_CXX_FLAGS}
-       ${CMAKE_CXX_FLAGS_${build_type}} ${cpu_flag} ${sanitizer_flags})
+       ${CMAKE_CXX_FLAGS_${build_type}} ${cpu_flag} ${exact_math} ${sanitizer_flags})
 configure_file(cmake/build_config.hpp.in generated/build_config.hpp @ONLY ESCAPE_QUOTES)
 
 set(commit_header "${PROJECT_BINARY_DIR}/generated/build_commit.hpp")

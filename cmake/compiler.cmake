@@ -24,6 +24,13 @@ if(OXBENCH_CPU_ARCH STREQUAL native)
   target_compile_options(oxbench_cpu INTERFACE "$<${for_host}:-frandom-seed=${cpu_identity}>")
 endif()
 
+if(CMAKE_CXX_COMPILER_ID STREQUAL IntelLLVM)
+  # By default it assumes that there is no NaN, and the checks look for one.
+  set(exact_math -fp-model=precise -Wno-overriding-option)
+  add_compile_options(${exact_math})
+  target_compile_options(oxbench_cpu INTERFACE ${exact_math})
+endif()
+
 set(sanitizer_flags "")
 if(OXBENCH_SANITIZE)
   set(sanitizer_flags -fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all)
@@ -57,5 +64,9 @@ if(OXBENCH_CUDA AND Kokkos_CXX_COMPILER_ID STREQUAL NVIDIA
   endif()
 elseif(NOT OXBENCH_CUDA AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${ccache})
+endif()
+if(OXBENCH_SYCL)
+  # Or a kernel's first launch would compile all the others of its file too.
+  list(APPEND link_options -fsycl-device-code-split=per_kernel)
 endif()
 add_link_options(${link_options})

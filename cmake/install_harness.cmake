@@ -70,6 +70,7 @@ endif()
 
 # A user's kernel is compiled as ours are, and may call MPI.
 oxbench_export_property(INTERFACE_COMPILE_OPTIONS "$<${for_host}:${cpu_flag}>")
+oxbench_export_property(INTERFACE_COMPILE_OPTIONS "${exact_math}")
 foreach(kind INCLUDE_DIRECTORIES COMPILE_DEFINITIONS COMPILE_OPTIONS)
   get_property(value TARGET MPI::MPI_CXX PROPERTY INTERFACE_${kind})
   oxbench_export_property(INTERFACE_${kind} "${value}")

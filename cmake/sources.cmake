@@ -85,8 +85,12 @@ endfunction()
 
 # The same for Kokkos and Kokkos Kernels 3.4.01 from Debian's source package, patched.
 function(oxbench_debian_source result may_download)
-  set(patch "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/kokkos-3.4-cuda.patch")
-  file(SHA256 "${patch}" key)
+  file(GLOB patches "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/kokkos-3.4-*.patch")
+  set(key "")
+  foreach(patch ${patches})
+    file(READ "${patch}" text)
+    string(SHA256 key "${key}${text}")
+  endforeach()
   string(SUBSTRING "${key}" 0 8 key)
   set(entry "${oxbench_cache}/sources/trilinos-13.2.0-${key}")
   if(may_download AND NOT EXISTS "${entry}" AND NOT "$ENV{OXBENCH_OFFLINE}")
@@ -102,8 +106,10 @@ function(oxbench_debian_source result may_download)
         set(packages Trilinos-trilinos-release-13-2-0/packages)
         file(ARCHIVE_EXTRACT INPUT "${archive}" DESTINATION "${work}"
              PATTERNS ${packages}/kokkos ${packages}/kokkos-kernels)
-        execute_process(COMMAND patch -p1 --quiet -i "${patch}"
-                        WORKING_DIRECTORY "${work}/${packages}/kokkos" COMMAND_ERROR_IS_FATAL ANY)
+        foreach(patch ${patches})
+          execute_process(COMMAND patch -p1 --quiet -i "${patch}"
+                          WORKING_DIRECTORY "${work}/${packages}/kokkos" COMMAND_ERROR_IS_FATAL ANY)
+        endforeach()
         oxbench_publish("${work}/${packages}" "${entry}")
       endif()
     endif()

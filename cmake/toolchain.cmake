@@ -11,6 +11,19 @@ file(REMOVE "${PROJECT_BINARY_DIR}/toolchain-refused")
 
 string(REPLACE GNU GCC compiler_name "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
 
+set(device_backend "")
+foreach(backend CUDA HIP SYCL)
+  if(OXBENCH_${backend} AND device_backend)
+    message(FATAL_ERROR "A build has one device backend, not ${device_backend} and ${backend}.")
+  elseif(OXBENCH_${backend})
+    set(device_backend ${backend})
+  endif()
+endforeach()
+if((OXBENCH_HIP OR OXBENCH_SYCL) AND NOT CMAKE_CXX_COMPILER_ID MATCHES "Clang|IntelLLVM")
+  oxbench_refuse_toolchain("${compiler_name} cannot compile ${device_backend}. "
+                           "Unset CXX, or set it to hipcc for HIP or icpx for SYCL.")
+endif()
+
 if(OXBENCH_CUDA)
   find_package(CUDAToolkit)
   if(NOT CUDAToolkit_FOUND)

@@ -67,7 +67,8 @@ gpus_of_nodes() {
     done <<<"$listed"
   fi
   # shellcheck disable=SC2016  # each node expands this
-  launch bash -c 'echo "$HOSTNAME $(nvidia-smi -L 2>/dev/null | grep -c ^GPU)"'
+  launch env -u ROCR_VISIBLE_DEVICES -u ZE_AFFINITY_MASK bash -c \
+    'source "$0"; read -r _ count < <(node_gpus); echo "$HOSTNAME ${count:-0}"' "$slurm_folder/gpus.sh"
 }
 
 require_every_gpu() {
@@ -81,7 +82,7 @@ require_every_gpu() {
 # Ranks share a GPU without complaint, as they would on a node that has lost one.
 require_a_rank_on_every_gpu() { # PLACEMENT
   local used
-  used=$(sed '1,/^placement/d; s/(CUDA_VISIBLE.*//' <<<"$1" | grep -oE 'GPU-\S+' | sort -u | grep -c .)
+  used=$(sed '1,/^placement/d; s/([A-Z_]*=.*//' <<<"$1" | grep -oE 'GPU-\S+' | sort -u | grep -c .)
   ((used >= nodes * gpus)) ||
     die "the ranks have $used of the job's $((nodes * gpus)) GPUs; see the placement above"
 }
@@ -89,7 +90,7 @@ require_a_rank_on_every_gpu() { # PLACEMENT
 measure_links() {
   local over=$backend
   if ((nodes == 1 && gpus > 1)); then
-    over=cuda
+    over=${backend#openmp,}
   elif ((nodes == 1)); then
     say "one node with at most one GPU has no links to measure"
     return
@@ -137,8 +138,8 @@ find_program_for_job
 placement=$(show_placement) || exit
 echo "$placement"
 if ((gpus > 0)); then
-  backend=openmp,cuda
-  require_cuda
+  backend=openmp,$backend
+  require_device
   require_a_rank_on_every_gpu "$placement"
 fi
 burn_in+=(--backend "$backend")

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Usage: sbatch [SBATCH OPTIONS] slurm/backend_comparison.sh [DECK] [OPTIONS]    or the same with bash
-# One deck (inputs/backends.toml) on the serial, OpenMP and, if a GPU is granted, CUDA builds.
+# One deck (inputs/backends.toml) on the serial, OpenMP and, if a GPU is granted, GPU builds.
 #SBATCH --job-name=oxbench-backend-comparison
 #SBATCH --nodes=1
 #SBATCH --exclusive
@@ -16,9 +16,9 @@ begin backend_comparison backends "$@"
 ! given backend || die "this script sets --backend itself"
 unset OXBENCH_PRESET OXBENCH_BUILD_DIR # these name one build
 lay_out 1
-presets=(serial openmp cuda)
+presets=(serial openmp "$(gpu_preset)")
 if ((gpus == 0)); then
-  say "this job has no GPU, so CUDA is left out; sbatch --gpus-per-node=1 adds it"
+  say "this job has no GPU, so the GPU's backend is left out; sbatch --gpus-per-node=1 adds it"
   presets=(serial openmp)
 fi
 for preset in "${presets[@]}"; do

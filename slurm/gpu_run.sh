@@ -17,9 +17,9 @@ source "$(dirname "${script%" $*"}")/job.sh" || exit
 begin gpu_run offload "$@"
 ((gpus > 0)) || die "there is no GPU here; slurm/cpu_run.sh measures the CPU"
 lay_out "$gpus"
-find_program cuda
+find_program_for_job
 [[ $deck ]] || unless_given data resident,pageable,pinned,pipelined
 show_placement
-require_cuda
+require_device
 measure "$stem.h5"
 finish

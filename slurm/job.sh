@@ -4,6 +4,7 @@ set -uo pipefail
 
 slurm_folder=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 root=${slurm_folder%/*}
+source "$slurm_folder/gpus.sh"
 source "$slurm_folder/layout.sh"
 
 say() { printf 'oxbench: %s\n' "$*" >&2; }
@@ -81,20 +82,37 @@ find_program() { # PRESET
   [[ -x $oxbench ]] || die "there is no program $oxbench"
 }
 
-# Sets `backend` to the GPUs if the job has any, and else to the CPU.
+# The preset for this node's GPUs. Without their vendor's tool, Slurm's variables may tell.
+gpu_preset() {
+  local preset
+  if read -r preset _ < <(node_gpus); then
+    echo "$preset"
+  elif [[ -z ${CUDA_VISIBLE_DEVICES+set} && -n ${ROCR_VISIBLE_DEVICES+set} ]]; then
+    echo hip
+  elif [[ -z ${CUDA_VISIBLE_DEVICES+set} && -n ${ZE_AFFINITY_MASK+set} ]]; then
+    echo sycl
+  else
+    echo cuda
+  fi
+}
+
+device_backend() { "$oxbench" list | grep '^backends:' | grep -oE 'cuda|hip|sycl'; }
+
+# Sets `backend` to the GPUs' if the job has any, and else to the CPU's.
 find_program_for_job() {
   backend=openmp
   if ((gpus > 0)); then
-    backend=cuda
+    backend=$(gpu_preset)
   elif [[ -n ${SLURM_JOB_GPUS:-} ]]; then
     say "this job asked for no GPU, so it measures the CPU; sbatch --gpus-per-node=N takes the GPUs"
   fi
-  find_program $backend
+  find_program "$backend"
+  ((gpus == 0)) || backend=$(device_backend || echo "$backend")
 }
 
 show_placement() { launch "$oxbench" info || die "the ranks did not start; check slurm/site.sh"; }
 
-require_cuda() { "$oxbench" list | grep -q "^backends:.*cuda" || die "$oxbench was built without CUDA"; }
+require_device() { [[ $(device_backend) ]] || die "$oxbench was built without CUDA, HIP or SYCL"; }
 
 measure() { # FILE [OPTION...]
   ((status < 128)) || return 0

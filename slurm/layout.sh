@@ -33,10 +33,15 @@ gpus_in() { # LIST
 # Sets `gpus`, per node. A whole node comes with all its GPUs; only those that were asked for count.
 count_gpus() {
   if ! in_slurm; then
-    gpus=$(nvidia-smi -L 2>/dev/null | grep -c '^GPU')
-    if ((gpus)) && [[ -n ${CUDA_VISIBLE_DEVICES+set} ]]; then
-      gpus=$(count_items "${CUDA_VISIBLE_DEVICES#-1}")
-    fi
+    local backend chosen
+    read -r backend gpus < <(node_gpus) || gpus=0
+    # The other variables hide GPUs from their vendors' tools too.
+    case $backend in
+    cuda) chosen=${CUDA_VISIBLE_DEVICES-all} ;;
+    hip) chosen=${HIP_VISIBLE_DEVICES-all} ;;
+    *) chosen=all ;;
+    esac
+    [[ $chosen == all ]] || gpus=$(count_items "${chosen#-1}")
     return
   fi
   local asked per_node per_job otherwise
@@ -79,14 +84,24 @@ lay_out_for_scaling() {
   fi
 }
 
+mpirun_program() { if [[ $launcher == srun ]]; then echo mpirun; else echo "$launcher"; fi; }
+
+# Whose mpirun this is: open_mpi, hydra (MPICH's, MVAPICH's and Intel's), or other.
+mpirun_family() {
+  case $("$(mpirun_program)" --version 2>&1) in
+  *"Open MPI"* | *OpenRTE*) echo open_mpi ;;
+  *HYDRA* | *"Intel(R) MPI"*) echo hydra ;;
+  *) echo other ;;
+  esac
+}
+
 launch() {
-  if in_slurm && [[ $launcher == srun ]]; then
-    launch_with_srun ${launcher_options[@]+"${launcher_options[@]}"} "$@"
-  elif in_slurm; then
-    launch_with_mpirun --map-by "ppr:$ranks_per_node:node" \
-      ${launcher_options[@]+"${launcher_options[@]}"} "$@"
-  else
+  if ! in_slurm; then
     launch_with_mpirun "$@"
+  elif [[ $launcher == srun ]]; then
+    launch_with_srun ${launcher_options[@]+"${launcher_options[@]}"} "$@"
+  else
+    launch_with_mpirun ${launcher_options[@]+"${launcher_options[@]}"} "$@"
   fi
 }
 
@@ -97,16 +112,26 @@ launch_with_srun() {
   flags+=(--wait=60)
   ((ranks % SLURM_JOB_NUM_NODES)) || flags+=(--ntasks-per-node="$ranks_per_node")
   ((cpus_per_rank > 0)) || flags+=(--overcommit)
-  if [[ -z ${SLURM_MPI_TYPE:-} && $(srun --mpi=list 2>&1) == *pmix* &&
+  local plugin=pmix
+  [[ $(mpirun_family) != hydra ]] || plugin=pmi2
+  if [[ -z ${SLURM_MPI_TYPE:-} && $(srun --mpi=list 2>&1) == *$plugin* &&
     $(scontrol show config) =~ MpiDefault\ *=\ *(none|\(null\)) ]]; then
-    flags+=(--mpi=pmix)
+    flags+=(--mpi="$plugin")
   fi
   srun "${flags[@]}" "$@"
 }
 
 # oxbench shares out the cores itself. Open MPI needs leave for more ranks than slots, and for root.
 launch_with_mpirun() {
+  local flags=(-n "$ranks")
+  case $(mpirun_family) in
+  open_mpi)
+    flags+=(--bind-to none)
+    ! in_slurm || flags+=(--map-by "ppr:$ranks_per_node:node")
+    ;;
+  hydra) ! in_slurm || flags+=(-ppn "$ranks_per_node") ;;
+  esac
   OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe \
     OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 \
-    mpirun -n "$ranks" --bind-to none "$@"
+    "$(mpirun_program)" "${flags[@]}" "$@"
 }

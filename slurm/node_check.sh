@@ -16,9 +16,9 @@ lay_out $((gpus > 0 ? gpus : 1))
 find_program_for_job
 unless_given scaling replicated
 [[ $deck ]] || given max-time || unless_given min-time 2
-((gpus == 0)) || backend=openmp,cuda
+((gpus == 0)) || backend=openmp,$backend
 unless_given_or_in_deck backend "$backend"
 show_placement
-((gpus == 0)) || require_cuda
+((gpus == 0)) || require_device
 measure "$stem.h5"
 finish

@@ -42,6 +42,7 @@ add_library(
   backends/nvml.cpp
   machine/build_facts.cpp
   machine/core_usage.cpp
+  machine/gpu.cpp
   machine/host_blas.cpp
   machine/machine.cpp
   machine/memory.cpp
@@ -63,14 +64,18 @@ target_link_libraries(
   PUBLIC oxbench_fmt HDF5::HDF5
   PRIVATE oxbench_build_config oxbench_toml CLI11::CLI11 nlohmann_json::nlohmann_json MPI::MPI_CXX
           hwloc::hwloc Threads::Threads ${CMAKE_DL_LIBS})
+if(OXBENCH_HIP)
+  target_compile_options(oxbench_core PRIVATE "SHELL:-x c++") # hipcc takes every file for HIP
+endif()
 if(OXBENCH_OPENMP)
   target_link_libraries(oxbench_core PRIVATE OpenMP::OpenMP_CXX)
 endif()
 
 # These use Kokkos, but hold no timed loop.
 add_library(oxbench_backends OBJECT backends/executor.cpp backends/host.cpp measure/workload.cpp)
-if(OXBENCH_CUDA)
-  target_sources(oxbench_backends PRIVATE backends/cuda.cpp)
+if(device_backend)
+  string(TOLOWER backends/${device_backend}.cpp device_file)
+  target_sources(oxbench_backends PRIVATE ${device_file})
 endif()
 target_link_libraries(oxbench_backends PRIVATE oxbench::kernels oxbench_vendor_libraries)
 set_target_properties(oxbench_backends PROPERTIES OXBENCH_ANY_CPU ON)

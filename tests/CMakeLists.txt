@@ -46,7 +46,7 @@ set(every_kernel
     --type f64,f32,i32,f16,bf16 --size 1,67 --min-time 0 --max-time 0 --force)
 add_test(NAME core COMMAND core_tests)
 add_test(NAME kernels COMMAND kernel_tests)
-add_test(NAME communicator COMMAND ${three_ranks} $<TARGET_FILE:mpi_tests>)
+add_test(NAME communicator COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 5 $<TARGET_FILE:mpi_tests>)
 add_test(NAME every_kernel COMMAND oxbench ${every_kernel} -o one.h5)
 add_test(NAME every_kernel_on_three_ranks COMMAND ${three_ranks} $<TARGET_FILE:oxbench>
                                                   ${every_kernel} -o three.h5)

@@ -4,6 +4,7 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 # shellcheck disable=SC2034  # used by the scripts that source this
 venv=$root/build/venv
+source "$root/slurm/gpus.sh"
 
 # Messages go to stderr, since stdout is for rows.
 say() { printf 'oxbench: %s\n' "$*" >&2; }
@@ -23,15 +24,24 @@ offer_help() {
   esac
 }
 
+# Prints the compiler that a GPU's backend needs, and fails if it is missing.
+gpu_compiler() { # BACKEND
+  case $1 in
+  cuda) echo nvcc && PATH=$PATH:${CUDAToolkit_ROOT:-${CUDA_PATH:-/usr/local/cuda}}/bin have nvcc ;;
+  hip) echo hipcc && PATH=$PATH:${ROCM_PATH:-/opt/rocm}/bin have hipcc ;;
+  sycl) echo icpx && have icpx ;;
+  esac
+}
+
 default_preset() {
-  if [[ $(nvidia-smi -L 2>/dev/null) != GPU* ]]; then
-    echo openmp
-  elif have nvcc || [[ -x ${CUDAToolkit_ROOT:-${CUDA_PATH:-/usr/local/cuda}}/bin/nvcc ]]; then
-    echo cuda
-  else
-    say "there is a GPU but no nvcc, so this build leaves CUDA out. Install or load CUDA to use it."
-    echo openmp
+  local backend compiler
+  read -r backend _ < <(node_gpus) || backend=openmp
+  if ! compiler=$(gpu_compiler "$backend"); then
+    say "there is a GPU but no $compiler, so this build leaves ${backend^^} out." \
+      "Install or load ${backend^^} to use it."
+    backend=openmp
   fi
+  echo "$backend"
 }
 
 # Sets and exports OXBENCH_PRESET, OXBENCH_BUILD_DIR and the number of compile jobs.

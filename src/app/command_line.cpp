@@ -40,7 +40,8 @@ void add_invert_options(CLI::App& invert, InvertArguments& arguments) {
   invert.add_option("input", arguments.input, "Matrix Market, HDF5 or delimited text")->required();
   invert.add_option("-o,--output", arguments.output, "ending in .mtx, .h5, .csv, .tsv or .txt")
       ->required();
-  invert.add_option("--backend", arguments.backend, "cuda, openmp or serial; the first one built");
+  invert.add_option("--backend", arguments.backend,
+                    "cuda, hip, sycl, openmp or serial; the first one built");
   invert.add_option("--type", arguments.type, "f64 (the default) or f32");
   invert.add_option("--variant", arguments.variant, "tuned (the default) or vendor");
   invert.add_option("--threads", arguments.threads, "OpenMP threads; by default the cores");

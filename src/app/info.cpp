@@ -26,9 +26,7 @@ void print_facts(const char* title, const Facts& facts) {
 
 std::string gpu_text(const Location& location) {
   const std::string gpu = location.gpu.empty() ? "none" : location.gpu + " " + location.gpu_uuid;
-  return location.visible_devices.empty()
-             ? gpu
-             : gpu + " (CUDA_VISIBLE_DEVICES=" + location.visible_devices + ")";
+  return location.visible_devices.empty() ? gpu : gpu + " (" + location.visible_devices + ")";
 }
 
 }  // namespace

@@ -15,10 +15,16 @@ namespace {
 
 // Without a process manager that MPI knows, each task would run the whole study as rank 0.
 void require_one_job(const Communicator& world) {
-  const std::string tasks = variable("SLURM_STEP_NUM_TASKS");
-  if (world.size() > 1 || tasks.empty() || tasks == "1" || is_set("OMPI_COMM_WORLD_SIZE")) return;
+  if (world.size() > 1) return;
+  const bool by_mpirun = is_set("OMPI_COMM_WORLD_SIZE") || is_set("MPI_LOCALNRANKS");
+  const std::string tasks = variable(!by_mpirun                       ? "SLURM_STEP_NUM_TASKS"
+                                     : is_set("OMPI_COMM_WORLD_SIZE") ? "OMPI_COMM_WORLD_SIZE"
+                                                                      : "PMI_SIZE");
+  if (tasks.empty() || tasks == "1") return;
   throw RunError(fmt::format(
-      "srun started {} tasks, but MPI sees this one alone: try srun --mpi=pmix, or mpirun", tasks));
+      "{} started {} tasks, but MPI sees this one alone: {}", by_mpirun ? "mpirun" : "srun", tasks,
+      by_mpirun ? "take the mpirun of " + mpi_library()
+                : "try srun --mpi=pmix for Open MPI, --mpi=pmi2 for MPICH, or mpirun"));
 }
 
 int fail(const Communicator& world, const std::exception& error, int code) {

@@ -12,6 +12,7 @@
 #include <cstring>
 #include <stdexcept>
 
+#include "parallel/communicator.hpp"
 #include "results/console.hpp"
 
 namespace oxbench {
@@ -79,14 +80,19 @@ void save_before_ending(Store& store, const std::string& cause) {
 }
 
 void Watcher::catch_signals() {
+  if (mpi_is_simulated()) return;
   if (pipe(signal_pipe.data()) != 0) throw std::runtime_error(std::strerror(errno));
   for (const int signal : {SIGINT, SIGTERM, SIGUSR1}) std::signal(signal, send_to_watcher);
   if (std::signal(SIGHUP, send_to_watcher) == SIG_IGN) std::signal(SIGHUP, SIG_IGN);  // nohup
 }
 
-Watcher::Watcher(Store* store) : thread_(watch, store, &seconds_left_) {}
+// A simulator's ranks share one process, and its clock cannot be read from another thread.
+Watcher::Watcher(Store* store) {
+  if (!mpi_is_simulated()) thread_ = std::thread(watch, store, &seconds_left_);
+}
 
 Watcher::~Watcher() {
+  if (!thread_.joinable()) return;
   send_to_watcher(0);
   thread_.join();
 }

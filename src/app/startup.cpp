@@ -24,7 +24,7 @@ void explain_illegal_instruction(int /*signal*/) {
 }
 
 // As it is loaded, OpenBLAS maps a buffer for each thread, and tries for ever if it cannot.
-void stop_if_out_of_address_space(int /*signal*/) {
+[[maybe_unused]] void stop_if_out_of_address_space(int /*signal*/) {
   constexpr std::size_t bytes = std::size_t{160} << 20U;
   void* const room =
       mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -52,10 +52,12 @@ bool memory_is_limited() {
   return all.rlim_cur != RLIM_INFINITY || data.rlim_cur != RLIM_INFINITY;
 }
 
+#ifndef OXBENCH_SIMGRID  // which loads the program as a library, and a library has no such hook
 void before_libraries(int /*argc*/, char** /*argv*/, char** /*environment*/) {
   if (memory_is_limited()) on_processor_time(1, stop_if_out_of_address_space);
 }
 __attribute__((section(".preinit_array"), used)) auto* const preinit = &before_libraries;
+#endif
 
 // Before other static initialisers, which may already use such instructions.
 __attribute__((constructor(101))) void after_libraries() {

@@ -7,7 +7,6 @@
 #include <array>
 #include <cctype>
 #include <cstdio>
-#include <fstream>
 
 #include "backends/kokkos_executor.hpp"
 #include "backends/nvml.hpp"
@@ -65,11 +64,9 @@ Gpu describe_gpu(int index) {
     cudaDeviceGetAttribute(&value, clock, index);
     return double(value);
   };
-  std::array<char, 80> path{};
-  std::snprintf(path.data(), path.size(), "/sys/bus/pci/devices/%04x:%02x:%02x.0/local_cpulist",
-                device.pciDomainID, device.pciBusID, device.pciDeviceID);
-  std::string near_cpus;
-  std::ifstream(path.data()) >> near_cpus;
+  std::array<char, 40> address{};
+  std::snprintf(address.data(), address.size(), "%04x:%02x:%02x.0", device.pciDomainID,
+                device.pciBusID, device.pciDeviceID);
   const double bytes_per_clock = 2.0 * device.memoryBusWidth / 8;  // double data rate
   return {index,
           device.name,
@@ -83,7 +80,7 @@ Gpu describe_gpu(int index) {
           kilohertz(cudaDevAttrClockRate) / 1e3,
           kilohertz(cudaDevAttrMemoryClockRate) * bytes_per_clock / 1e6,
           lanes_of(10 * device.major + device.minor),
-          cpus_from_text(near_cpus)};
+          cpus_near(address.data())};
 }
 
 std::shared_ptr<void> work_space(std::size_t bytes, Memory where = Memory::backend) {
@@ -222,12 +219,7 @@ class CudaExecutor : public KokkosExecutor<Cuda> {
   }
 
   void take_gpu(const std::optional<Gpu>& gpu, const std::string& why_none) override {
-    if (!gpu) {
-      throw RunError(
-          "this is a CUDA build, and there is no usable GPU here (" + why_none +
-          ").\n  Run it on a node with one (sbatch slurm/gpu_run.sh), or measure the CPU "
-          "with the openmp preset.");
-    }
+    if (!gpu) throw no_usable_gpu("CUDA", why_none);
     const auto dotted = [](int both) {
       return std::to_string(both / 10) + '.' + std::to_string(both % 10);
     };
@@ -263,7 +255,7 @@ class CudaExecutor : public KokkosExecutor<Cuda> {
   }
 
   bool mpi_takes_memory() const override {
-    return mpi_takes_gpu_buffers() && kernels::device_memory_is_exportable;
+    return mpi_takes_memory_of(Backend::cuda) && kernels::device_memory_is_exportable;
   }
 
   bool has_graphs() const override { return true; }

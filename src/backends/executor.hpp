@@ -54,6 +54,8 @@ class Executor {
   // Whether MPI can be given the backend's memory.
   virtual bool mpi_takes_memory() const { return true; }
 
+  // Whether a kernel is compiled at its first launch, which may take many seconds.
+  virtual bool compiles_at_launch() const { return false; }
   virtual bool has_graphs() const { return false; }
   // Records what `launches` starts on stream 0, and returns what replays it there; nothing if it
   // starts nothing. Throws CannotRun if it cannot be recorded.

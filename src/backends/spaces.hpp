@@ -24,8 +24,12 @@ void for_each_backend(const Action& action) {
 #ifdef KOKKOS_ENABLE_OPENMP
   action(Backend::openmp, Tag<Kokkos::OpenMP>{});
 #endif
-#ifdef KOKKOS_ENABLE_CUDA
-  action(Backend::cuda, Tag<Kokkos::Cuda>{});
+#if defined(KOKKOS_ENABLE_CUDA)
+  action(Backend::cuda, Tag<Kokkos::DefaultExecutionSpace>{});
+#elif defined(KOKKOS_ENABLE_HIP)
+  action(Backend::hip, Tag<Kokkos::DefaultExecutionSpace>{});
+#elif defined(KOKKOS_ENABLE_SYCL)
+  action(Backend::sycl, Tag<Kokkos::DefaultExecutionSpace>{});
 #endif
 }
 

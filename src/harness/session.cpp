@@ -11,11 +11,11 @@ namespace {
 
 // Kokkos aborts if one of these disagrees with what it is told, or takes another GPU than the one
 // that the rows name.
-void take_over_kokkos_variables(const Communicator& world) {
+void take_over_kokkos_variables(const Devices& devices, const Communicator& world) {
   for (const char* name : {"KOKKOS_DEVICE_ID", "KOKKOS_VISIBLE_DEVICES", "KOKKOS_MAP_DEVICE_ID_BY",
                            "KOKKOS_NUM_DEVICES", "KOKKOS_RAND_DEVICES", "KOKKOS_SKIP_DEVICE"}) {
     if (is_set(name) && world.rank() == 0) {
-      warn(fmt::format("{} is ignored: choose GPUs with CUDA_VISIBLE_DEVICES", name));
+      warn(fmt::format("{} is ignored: choose GPUs with {}", name, devices.variables.front()));
     }
     unsetenv(name);
   }
@@ -31,7 +31,7 @@ std::unique_ptr<KokkosSession> start_kokkos(const Machine& machine, const Commun
       executor(backend).take_gpu(machine.gpu(), machine.devices().why_no_gpu);
     }
   });
-  take_over_kokkos_variables(world);
+  take_over_kokkos_variables(machine.devices(), world);
   keep_teams_whole();
   std::unique_ptr<KokkosSession> session;
   world.agree([&] {

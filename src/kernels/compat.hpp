@@ -4,6 +4,11 @@
 #include <Kokkos_Core.hpp>
 #include <mutex>
 #include <string>
+#include <vector>
+
+#if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP) || defined(KOKKOS_ENABLE_SYCL)
+#define OXBENCH_HAVE_DEVICE
+#endif
 
 namespace oxbench::kernels {
 
@@ -12,22 +17,49 @@ template <class Space>
 struct PinnedSpaceOf {
   using type = Kokkos::HostSpace;
 };
-#ifdef KOKKOS_ENABLE_CUDA
+#ifdef OXBENCH_HAVE_DEVICE
 template <>
-struct PinnedSpaceOf<Kokkos::Cuda> {
+struct PinnedSpaceOf<Kokkos::DefaultExecutionSpace> {
+#if defined(KOKKOS_ENABLE_CUDA)
   using type = Kokkos::CudaHostPinnedSpace;
+#elif KOKKOS_VERSION >= 40000
+  using type = Kokkos::SharedHostPinnedSpace;
+#elif defined(KOKKOS_ENABLE_HIP)
+  using type = Kokkos::Experimental::HIPHostPinnedSpace;
+#else
+  using type = Kokkos::Experimental::SYCLSharedUSMSpace;  // 3.4 has no other that the host can read
+#endif
 };
 #endif
 template <class Space>
 using PinnedSpace = typename PinnedSpaceOf<Space>::type;
 
-// Starts Kokkos without a command line, which it would parse for options of its own.
+#ifdef KOKKOS_ENABLE_SYCL
+inline sycl::queue& sycl_queue(const Kokkos::DefaultExecutionSpace& space) {
+#if KOKKOS_VERSION >= 40000
+  return space.sycl_queue();
+#else
+  return *space.impl_internal_space_instance()->m_queue;
+#endif
+}
+
+// The devices that Kokkos gives a number. If there are none, it takes SYCL's default one.
+inline std::vector<sycl::device> numbered_sycl_devices() {
+#if KOKKOS_VERSION >= 40300
+  return Kokkos::Impl::get_sycl_devices();
+#else
+  return sycl::device::get_devices(sycl::info::device_type::gpu);
+#endif
+}
+#endif
+
+// Starts Kokkos without a command line, which it would parse for options of its own. A negative
+// `device` leaves that choice to it.
 inline void initialize_kokkos(int threads, int device) {
 #if KOKKOS_VERSION >= 30700
-  Kokkos::initialize(Kokkos::InitializationSettings()
-                         .set_num_threads(threads)
-                         .set_device_id(device)
-                         .set_disable_warnings(true));
+  Kokkos::InitializationSettings settings;
+  if (device >= 0) settings.set_device_id(device);
+  Kokkos::initialize(settings.set_num_threads(threads).set_disable_warnings(true));
 #else
   Kokkos::initialize(Kokkos::InitArguments(threads, -1, device, true));
 #endif

@@ -17,7 +17,7 @@ struct Dot {
 template <class Space, class T>
 struct PackedDot {
   // Each team ends in a reduction, so a few large ones beat many small ones.
-  using Packs = PackLoop<Space, T, 1024>;
+  using Packs = PackLoop<Space, T, device::largest_team>;
   static constexpr Index most_teams = 1024;
   using Pack = typename Packs::Pack;
   static constexpr int in_flight = runs_on_host<Space> ? 4 : 2;

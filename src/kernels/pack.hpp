@@ -1,8 +1,9 @@
 // A pack: the elements that a worker loads, computes and stores at once.
 #pragma once
 
-#include <Kokkos_Macros.hpp>
 #include <type_traits>
+
+#include "kernels/device.hpp"
 
 namespace oxbench::kernels {
 
@@ -27,7 +28,7 @@ template <class T, bool OnHost>
 struct RegisterOf {
   using type = T;
 };
-#ifndef __CUDA_ARCH__
+#ifndef OXBENCH_DEVICE_PASS
 template <class T>
 struct RegisterOf<T, true> {
   typedef T type
@@ -62,7 +63,7 @@ struct alignas(OnHost ? 64 : 16) Pack {
 // cannot read the <immintrin.h> of every GCC that it accepts.
 template <class Register>
 KOKKOS_FORCEINLINE_FUNCTION void store_streaming(Register& to, Register from) {
-#if defined(__CUDA_ARCH__) || !defined(__SSE2__)
+#if defined(OXBENCH_DEVICE_PASS) || !defined(__SSE2__)
   to = from;
 #elif defined(__AVX__)
   asm("vmovntdq %1, %0" : "=m"(to) : "v"(from));
@@ -96,7 +97,7 @@ KOKKOS_FORCEINLINE_FUNCTION void store(Pack<T, OnHost>& to, const Pack<T, OnHost
 
 // Makes this thread's streaming stores visible to the others.
 KOKKOS_FORCEINLINE_FUNCTION void finish_streaming() {
-#if defined(__SSE2__) && !defined(__CUDA_ARCH__)
+#if defined(__SSE2__) && !defined(OXBENCH_DEVICE_PASS)
   asm volatile("sfence" ::: "memory");
 #endif
 }

@@ -1,4 +1,4 @@
-// What a backend tells about the GPUs that this process can see.
+// What a backend tells about the GPUs, or other devices, that this process can see.
 #pragma once
 
 #include <string>
@@ -15,21 +15,29 @@ struct GpuLanes {
 };
 
 struct Gpu {
-  int index = 0;  // among those visible
+  int index = 0;  // among those visible; negative for one that Kokkos takes without being told
   std::string name, uuid, driver;
   int major = 0, minor = 0;  // compute capability
   int multiprocessors = 0;
   double l2_bytes = 0, memory_bytes = 0;
   double max_clock_mhz = 0, nominal_gbytes_per_s = 0;
   GpuLanes lanes;
-  CpuSet near_cpus;  // empty if unknown
+  CpuSet near_cpus;             // empty if unknown
+  std::string architecture{};   // AMD's, such as gfx90a
+  double last_cache_bytes = 0;  // if there is one behind the L2
+  Device kind = Device::gpu;
 };
+
+// The processors nearest to a device, from an address such as 0000:c1:00.0. Empty if unknown.
+CpuSet cpus_near(const std::string& pci_address);
 
 // What the build can run on here.
 struct Devices {
   std::vector<Backend> backends;
   std::vector<Gpu> gpus;
-  std::string why_no_gpu = "this build has no CUDA";
+  // With these, a user or Slurm chooses which devices a process sees.
+  std::vector<std::string> variables = {"CUDA_VISIBLE_DEVICES"};
+  std::string why_no_gpu = "this build has no CUDA, HIP or SYCL";
 };
 
 // At one moment. The counts run from when the driver was loaded.

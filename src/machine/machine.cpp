@@ -18,6 +18,32 @@ CpuSet join(const std::vector<CpuSet>& cores) {
   return cpus;
 }
 
+// The variables that choose this process's devices, as NAME=VALUE.
+std::string visible_devices(const Devices& devices) {
+  std::string set;
+  for (const std::string& name : devices.variables) {
+    if (const std::string value = variable(name.c_str()); !value.empty())
+      set.append(set.empty() ? "" : " ").append(name).append("=").append(value);
+  }
+  return set;
+}
+
+std::string pack(const Location& at) {
+  std::string lines;
+  for (const std::string& text :
+       {at.host, at.cpu, at.gpu, at.gpu_uuid, at.visible_devices, to_text(at.cpus)})
+    lines += text + '\0';
+  return lines;
+}
+
+void unpack(const std::string& text, Location& at) {
+  std::istringstream lines(text);
+  std::string cpus;
+  for (std::string* field : {&at.host, &at.cpu, &at.gpu, &at.gpu_uuid, &at.visible_devices, &cpus})
+    std::getline(lines, *field, '\0');
+  at.cpus = cpus_from_text(cpus);
+}
+
 }  // namespace
 
 Machine::Machine(const Communicator& world, Devices devices, int asked_threads)
@@ -57,28 +83,29 @@ void Machine::take_gpu(const Communicator& node) {
 }
 
 void Machine::gather_locations(const Communicator& world, const Communicator& node) {
-  locations_.resize(world.size());
-  const auto gather = [&](std::string Location::*field, const std::string& mine) {
-    const std::vector<std::string> all = world.all_gather(mine);
-    for (int rank = 0; rank < world.size(); ++rank) locations_[rank].*field = all[rank];
-  };
-  gather(&Location::host, host_name());
-  gather(&Location::cpu, topology_.facts().model);
-  gather(&Location::gpu, gpu_ ? gpu_->name : "");
-  gather(&Location::gpu_uuid, gpu_ ? gpu_->uuid : "");
-  gather(&Location::visible_devices, variable("CUDA_VISIBLE_DEVICES"));
-
-  const std::vector<std::string> cpus = world.all_gather(to_text(join(cores_)));
+  const std::string mine = pack({host_name(), topology_.facts().model, gpu_ ? gpu_->name : "",
+                                 gpu_ ? gpu_->uuid : "", visible_devices(devices_), join(cores_)});
+  const std::vector<std::string> on_node = node.all_gather(mine);
+  const std::vector<std::string> everywhere = world.gather(mine);
   const std::vector<int> first_on_node = world.all_gather(int(node.min(rank_)));
-  const std::vector<int> ranks_on_node = world.all_gather(node.rank());
-  int nodes = 0;
+
+  locations_.resize(world.size());
+  std::vector<int> ranks_on_node;
   for (int rank = 0; rank < world.size(); ++rank) {
-    Location& location = locations_[rank];
-    location.cpus = cpus_from_text(cpus[rank]);
-    location.rank_on_node = ranks_on_node[rank];
-    location.node = location.rank_on_node == 0 ? nodes++ : locations_[first_on_node[rank]].node;
+    Location& at = locations_[rank];
+    if (first_on_node[rank] == rank) {
+      at.node = int(ranks_on_node.size());
+      ranks_on_node.push_back(0);
+    }
+    at.node = locations_[first_on_node[rank]].node;
+    at.rank_on_node = ranks_on_node[at.node]++;
+    if (rank_ == 0) {
+      unpack(everywhere[rank], at);
+    } else if (first_on_node[rank] == first_on_node[rank_]) {
+      unpack(on_node[at.rank_on_node], at);
+    }
   }
-  resources_.nodes = nodes;
+  resources_.nodes = int(ranks_on_node.size());
 }
 
 void Machine::count_resources(const Communicator& world, int asked_threads) {
@@ -103,7 +130,10 @@ void Machine::count_resources(const Communicator& world, int asked_threads) {
   resources_.rank_cache_bytes = world.max(topology_.cache_bytes(location().cpus));
   resources_.node_cache_bytes = world.max(topology_.cache_bytes(used_on_node));
   resources_.node_memory_bytes = world.min(host_memory().total_bytes);
-  resources_.gpu_cache_bytes = world.max(gpu_ ? gpu_->l2_bytes : 0);
+  resources_.gpu_cache_bytes =
+      world.max(gpu_ ? std::max(gpu_->l2_bytes, gpu_->last_cache_bytes) : 0);
+  resources_.device = gpu_ ? gpu_->kind : Device::gpu;
+  resources_.simulated = mpi_is_simulated();
   resources_.gpu_memory_bytes = world.min(gpu_ ? gpu_->memory_bytes / ranks_on_gpu_ : 0);
 }
 

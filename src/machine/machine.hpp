@@ -14,7 +14,7 @@ namespace oxbench {
 
 struct Location {
   std::string host, cpu, gpu, gpu_uuid;
-  std::string visible_devices;  // CUDA_VISIBLE_DEVICES
+  std::string visible_devices;  // such as CUDA_VISIBLE_DEVICES=0
   CpuSet cpus;
   int node = 0;
   int rank_on_node = 0;
@@ -29,6 +29,7 @@ class Machine {
 
   const Topology& topology() const { return topology_; }
   const Resources& resources() const { return resources_; }
+  // Rank 0 knows all of each. Of a rank on another node, the others know only the two numbers.
   const std::vector<Location>& locations() const { return locations_; }
   const Location& location() const { return locations_[rank_]; }
   const Devices& devices() const { return devices_; }

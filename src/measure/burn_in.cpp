@@ -150,7 +150,7 @@ std::vector<Row> BurnIn::run(const Case& turn) {
   mine.compute = mine.median - mine.phases.communication;
 
   const Row planned = row_;
-  trial_.record(mine, slowest_of(ranks_.all_gather(times)));
+  trial_.record(mine, slowest_of(ranks_.gather(times)));
   if (const double all = ranks_.sum(double(failed_calls)); all > 0) {
     row_.message = fmt::format("{} of its calls failed", all);
   }
@@ -162,7 +162,7 @@ std::vector<Row> BurnIn::run(const Case& turn) {
 
 std::vector<Row> BurnIn::rows_of_failures(const std::string& mine, const Row& planned) const {
   std::vector<Row> rows;
-  const std::vector<std::string> all = ranks_.all_gather(mine);
+  const std::vector<std::string> all = ranks_.gather(mine);
   for (std::size_t rank = 0; rank < all.size(); ++rank) {
     std::istringstream lines(all[rank]);
     for (std::string time, fault; lines >> time && std::getline(lines, fault);) {

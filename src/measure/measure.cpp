@@ -64,6 +64,8 @@ void pin_threads(const Machine& machine) {
 Row plan_row(const Case& c, const Resources& resources) {
   Row row = planned_row(c);
   row.nodes = resources.nodes_for(c);
+  if (c.on_device()) row.device = word(resources.device);
+  if (resources.simulated) row.add_note("simulated");
   row.memory_bytes = footprint(c).backend_bytes;
   return row;
 }

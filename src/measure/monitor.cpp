@@ -54,6 +54,7 @@ Conditions Monitor::read() const {
       all.cores.lost_seconds > std::max(busy_share * all.cores.seconds, shortest_busy_s);
   // Threads that are too many for their cores keep each other waiting, which has its own note.
   all.busy = gpu_was_busy || (cores_were_busy && !all.oversubscribed);
+  if (machine_.resources().simulated) return {};  // the counters are those of the simulator
   return all;
 }
 

@@ -35,6 +35,7 @@ bool is_tight(const std::vector<Sample>& samples) {
 Sampler::Sampler(const Case& c, const Communicator& group, Caller& caller)
     : budget_(c.budget),
       communicates_(ranks_communicate(c)),
+      compiles_at_launch_(executor(c.backend).compiles_at_launch()),
       group_(group),
       node_(group.same_node()),
       caller_(caller) {}
@@ -87,6 +88,10 @@ int Sampler::warm_up() {
 
 std::vector<Sample> Sampler::sample(Monitor& monitor) {
   attempt([&] { caller_.reset(); });
+  if (compiles_at_launch_) {
+    time(1);
+    attempt([&] { caller_.reset(); });
+  }
   monitor.start();
   const Sample first = time(1);
   monitor.stop();

@@ -35,6 +35,7 @@ class Sampler {
 
   Budget budget_;
   bool communicates_;
+  bool compiles_at_launch_;
   const Communicator& group_;
   Communicator node_;
   Caller& caller_;

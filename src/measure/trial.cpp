@@ -79,8 +79,8 @@ bool Trial::judge(const Verdict& verdict, const std::function<void()>& rethrow) 
 }
 
 void Trial::record(const Report& mine, std::vector<double> times) {
-  const std::vector<Report> reports = group_.all_gather(mine);
-  if (row_.status == "skipped") return;
+  const std::vector<Report> reports = group_.gather(mine);
+  if (group_.rank() != 0 || row_.status == "skipped") return;
   record_ranks(reports);
   if (!times.empty()) {
     row_.status = "ok";
@@ -121,6 +121,7 @@ bool Trial::exceeds_cache() const {
 
 void Trial::record_ranks(const std::vector<Report>& reports) {
   const bool is_integer = traits(c_.type).is_integer();
+  const bool on_gpu = row_.device == word(Device::gpu);
   std::set<int> nodes;
   double checksum = 0;
   std::uint64_t integer_checksum = 0;
@@ -129,7 +130,7 @@ void Trial::record_ranks(const std::vector<Report>& reports) {
     const Location& at = machine_.locations()[ranks_[i]];
     nodes.insert(at.node);
     row_.rank_times.push_back({report.conditions.telemetry, ranks_[i], at.host, at.cpu,
-                               c_.on_device() ? at.gpu : "", c_.on_device() ? at.gpu_uuid : "",
+                               on_gpu ? at.gpu : "", on_gpu ? at.gpu_uuid : "",
                                report.passed() ? "ok" : "failed",
                                report.passed() ? report.median : absent});
     row_.error = std::fmax(row_.error, report.error);
@@ -182,7 +183,7 @@ void Trial::record_notes(const std::vector<Report>& reports) {
     return std::any_of(reports.begin(), reports.end(), holds);
   };
   std::set<std::string> gpus;
-  for (const RankTime& rank : row_.rank_times) gpus.insert(rank.gpu_uuid);
+  for (const int rank : ranks_) gpus.insert(machine_.locations()[rank].gpu_uuid);
   const bool may_stream = c_.kernel->kind == Kind::vector || c_.kernel->kind == Kind::custom;
   if (may_stream && !exceeds_cache()) row_.add_note("in-cache");
   if (any([](const Report& r) { return !r.independent; })) row_.add_note("no-reference");
@@ -196,7 +197,8 @@ void Trial::record_notes(const std::vector<Report>& reports) {
   if (any([](const Report& r) { return r.conditions.oversubscribed; }))
     row_.add_note("oversubscribed");
   if (traits(c_.backend).threaded && machine_.narrowly_bound()) row_.add_note("narrow-binding");
-  if (c_.on_device() && int(gpus.size()) < c_.ranks) row_.add_note("shared-gpu");
+  if (c_.on_device() && int(gpus.size()) < c_.ranks)
+    row_.add_note(row_.device == word(Device::gpu) ? "shared-gpu" : "oversubscribed");
 }
 
 }  // namespace oxbench

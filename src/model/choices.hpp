@@ -25,14 +25,17 @@ constexpr auto word_list(Text... text) {
 }
 
 // What planning needs to know of a backend, whether or not it is in this build.
-enum class Backend { serial, openmp, cuda };
+enum class Backend { serial, openmp, cuda, hip, sycl };
 struct BackendTraits {
   const char* name;
-  Device device;
+  Device device;  // SYCL may turn out to run on something other than a GPU
   bool threaded;  // it runs on all of a rank's cores
 };
-inline constexpr BackendTraits backend_table[] = {
-    {"serial", Device::host, false}, {"openmp", Device::host, true}, {"cuda", Device::gpu, false}};
+inline constexpr BackendTraits backend_table[] = {{"serial", Device::host, false},
+                                                  {"openmp", Device::host, true},
+                                                  {"cuda", Device::gpu, false},
+                                                  {"hip", Device::gpu, false},
+                                                  {"sycl", Device::gpu, false}};
 
 constexpr const BackendTraits& traits(Backend backend) {
   return backend_table[static_cast<std::size_t>(backend)];

@@ -20,6 +20,8 @@ struct Resources {
   double node_memory_bytes = 0;
   double gpu_cache_bytes = 0;
   double gpu_memory_bytes = 0;  // one rank's share
+  Device device = Device::gpu;  // what the device backend runs on
+  bool simulated = false;
 
   int threads_for(Backend backend) const { return traits(backend).threaded ? threads : 1; }
 

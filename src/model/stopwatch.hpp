@@ -6,15 +6,21 @@ namespace oxbench {
 
 class Stopwatch {
  public:
-  double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
+  double seconds() const { return now() - start_; }
   // Comparable between the processes of one node.
-  double started() const {
-    return std::chrono::duration<double>(start_.time_since_epoch()).count();
-  }
+  double started() const { return start_; }
+
+  // A simulated MPI puts its own clock here.
+  inline static double (*simulated_clock)() = nullptr;
 
  private:
-  using Clock = std::chrono::steady_clock;
-  Clock::time_point start_ = Clock::now();
+  static double now() {
+    if (simulated_clock != nullptr) return simulated_clock();
+    return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch())
+        .count();
+  }
+
+  double start_ = now();
 };
 
 }  // namespace oxbench

@@ -14,11 +14,33 @@
 #include <numeric>
 #include <string_view>
 #include <thread>
+#include <utility>
 
 #include "model/errors.hpp"
+#include "model/stopwatch.hpp"
 #include "parallel/mpi.hpp"
 
 namespace oxbench {
+namespace {
+
+// Texts of the given lengths, one after another, as MPI gathers them.
+struct JoinedTexts {
+  explicit JoinedTexts(std::vector<int> of) : lengths(std::move(of)), starts(lengths.size() + 1) {
+    std::partial_sum(lengths.begin(), lengths.end(), starts.begin() + 1);
+    joined.resize(starts.back());
+  }
+
+  std::vector<std::string> split() const {
+    std::vector<std::string> texts(lengths.size());
+    for (std::size_t i = 0; i < texts.size(); ++i) texts[i] = joined.substr(starts[i], lengths[i]);
+    return texts;
+  }
+
+  std::vector<int> lengths, starts;
+  std::string joined;
+};
+
+}  // namespace
 
 MpiSession::MpiSession(bool threaded) {
   // Started without a launcher, Open MPI would otherwise fork a daemon, which needs ssh.
@@ -26,6 +48,7 @@ MpiSession::MpiSession(bool threaded) {
   int provided = 0;
   // Open MPI 4 takes its locks at every level but the lowest.
   MPI_Init_thread(nullptr, nullptr, threaded ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE, &provided);
+  if (mpi_is_simulated()) Stopwatch::simulated_clock = [] { return MPI_Wtime(); };
 }
 
 MpiSession::~MpiSession() { MPI_Finalize(); }
@@ -39,43 +62,74 @@ std::string mpi_library() {
   std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> text{};
   int length = 0;
   MPI_Get_library_version(text.data(), &length);
-  const std::string version = text.data();
+  std::string version = text.data();
+  std::replace(version.begin(), version.end(), '\t', ' ');  // MPICH's has a tab
   return version.substr(0, version.find_first_of(",\n"));
 }
 
-bool mpi_takes_gpu_buffers() {
-#if defined(MPIX_CUDA_AWARE_SUPPORT) && MPIX_CUDA_AWARE_SUPPORT
-  return MPIX_Query_cuda_support() == 1;
-#elif defined(MPIX_GPU_SUPPORT_CUDA)
+bool mpi_takes_memory_of([[maybe_unused]] Backend backend) {
   int supported = 0;
-  MPIX_GPU_query_support(MPIX_GPU_SUPPORT_CUDA, &supported);
-  return supported != 0;
-#else
-  return false;
+#if defined(MPIX_CUDA_AWARE_SUPPORT) && MPIX_CUDA_AWARE_SUPPORT
+  if (backend == Backend::cuda) supported = MPIX_Query_cuda_support();
 #endif
+#if defined(MPIX_ROCM_AWARE_SUPPORT) && MPIX_ROCM_AWARE_SUPPORT
+  if (backend == Backend::hip) supported = MPIX_Query_rocm_support();
+#endif
+#ifdef MPIX_GPU_SUPPORT_CUDA
+  if (backend == Backend::cuda) MPIX_GPU_query_support(MPIX_GPU_SUPPORT_CUDA, &supported);
+  if (backend == Backend::sycl) MPIX_GPU_query_support(MPIX_GPU_SUPPORT_ZE, &supported);
+#endif
+#ifdef MPIX_GPU_SUPPORT_HIP
+  if (backend == Backend::hip) MPIX_GPU_query_support(MPIX_GPU_SUPPORT_HIP, &supported);
+#endif
+  return supported != 0;
 }
 
 bool mpi_takes_threads() {
   int level = 0;
   MPI_Query_thread(&level);
-  return level == MPI_THREAD_MULTIPLE;
+  return level == MPI_THREAD_MULTIPLE && !mpi_is_simulated();
+}
+
+bool mpi_is_simulated() {
+#ifdef OXBENCH_SIMGRID
+  return true;
+#else
+  return false;
+#endif
 }
 
 std::string host_name() {
-  std::array<char, 256> name{};
-  gethostname(name.data(), name.size() - 1);
+  std::array<char, MPI_MAX_PROCESSOR_NAME + 256> name{};
+  if (int length = 0; mpi_is_simulated()) {
+    MPI_Get_processor_name(name.data(), &length);
+  } else {
+    gethostname(name.data(), name.size() - 1);
+  }
   return name.data();
 }
 
 struct PendingBroadcast::Requests {
   std::vector<MPI_Request> pieces;
+  std::function<void(std::vector<MPI_Request>&)> pass_on;  // once the pieces have arrived
 };
 
 bool PendingBroadcast::finished() {
   if (!requests_) return true;
+  std::vector<MPI_Request>& pieces = requests_->pieces;
   int done = 0;
-  MPI_Testall(int(requests_->pieces.size()), requests_->pieces.data(), &done, MPI_STATUSES_IGNORE);
-  return done != 0;
+  MPI_Testall(int(pieces.size()), pieces.data(), &done, MPI_STATUSES_IGNORE);
+  if (done == 0 || !requests_->pass_on) return done != 0;
+  std::exchange(requests_->pass_on, {})(pieces);
+  return false;
+}
+
+void PendingBroadcast::wait() {
+  if (!requests_) return;
+  MPI_Waitall(int(requests_->pieces.size()), requests_->pieces.data(), MPI_STATUSES_IGNORE);
+  if (!requests_->pass_on) return;
+  std::exchange(requests_->pass_on, {})(requests_->pieces);
+  wait();
 }
 
 struct Communicator::Handle {
@@ -118,6 +172,7 @@ Communicator Communicator::same_node() const {
 void Communicator::barrier() const { MPI_Barrier(handle_->comm); }
 
 void Communicator::sleeping_barrier() const {
+  if (mpi_is_simulated()) return barrier();
   MPI_Request request{};
   MPI_Ibarrier(handle_->comm, &request);
   constexpr std::chrono::microseconds longest_pause(10'000);
@@ -158,24 +213,45 @@ PendingBroadcast Communicator::start_broadcast(void* data, std::size_t bytes, in
   return pending;
 }
 
+// A binomial tree: counted from the root, a rank's parent is itself less its lowest set bit.
 PendingBroadcast Communicator::start_sending_to_all(void* data, std::size_t bytes, int root,
                                                     std::size_t piece_bytes) const {
+  const auto in_pieces = [=, comm = handle_->comm, size = size_](
+                             auto start, int place, std::vector<MPI_Request>& requests) {
+    for (std::size_t sent = 0; sent < bytes; sent += piece_bytes) {
+      start(static_cast<char*>(data) + sent, int(std::min(piece_bytes, bytes - sent)), MPI_BYTE,
+            (root + place) % size, 0, comm, &requests.emplace_back());
+    }
+  };
+  const int me = (rank_ - root + size_) % size_;
+  int reach = 1;
+  while (reach < size_ && me % (2 * reach) == 0) reach *= 2;
+  const auto pass_on = [=, size = size_](std::vector<MPI_Request>& requests) {
+    for (int step = reach / 2; step > 0; step /= 2) {
+      if (me + step < size) in_pieces(MPI_Isend, me + step, requests);
+    }
+  };
+
   PendingBroadcast pending;
   pending.requests_ = std::make_shared<PendingBroadcast::Requests>();
-  std::vector<MPI_Request>& requests = pending.requests_->pieces;
-  for (std::size_t sent = 0; sent < bytes; sent += piece_bytes) {
-    char* const piece = static_cast<char*>(data) + sent;
-    const int count = int(std::min(piece_bytes, bytes - sent));
-    if (rank_ != root) {
-      MPI_Irecv(piece, count, MPI_BYTE, root, 0, handle_->comm, &requests.emplace_back());
-      continue;
-    }
-    for (int step = 1; step < size_; ++step) {
-      MPI_Isend(piece, count, MPI_BYTE, (root + step) % size_, 0, handle_->comm,
-                &requests.emplace_back());
-    }
+  if (me == 0) {
+    pass_on(pending.requests_->pieces);
+  } else {
+    in_pieces(MPI_Irecv, me - reach, pending.requests_->pieces);
+    pending.requests_->pass_on = pass_on;
   }
   return pending;
+}
+
+void Communicator::gather_bytes(const void* mine, int bytes, void* all) const {
+  MPI_Gather(mine, bytes, MPI_BYTE, all, bytes, MPI_BYTE, 0, handle_->comm);
+}
+
+std::vector<std::string> Communicator::gather(const std::string& text) const {
+  JoinedTexts all(gather(int(text.size())));
+  MPI_Gatherv(text.data(), int(text.size()), MPI_CHAR, all.joined.data(), all.lengths.data(),
+              all.starts.data(), MPI_CHAR, 0, handle_->comm);
+  return all.split();
 }
 
 void Communicator::all_gather_bytes(const void* mine, int bytes, void* all) const {
@@ -183,15 +259,10 @@ void Communicator::all_gather_bytes(const void* mine, int bytes, void* all) cons
 }
 
 std::vector<std::string> Communicator::all_gather(const std::string& text) const {
-  const std::vector<int> lengths = all_gather(int(text.size()));
-  std::vector<int> starts(size_ + 1);
-  std::partial_sum(lengths.begin(), lengths.end(), starts.begin() + 1);
-  std::string joined(starts.back(), '\0');
-  MPI_Allgatherv(text.data(), int(text.size()), MPI_CHAR, joined.data(), lengths.data(),
-                 starts.data(), MPI_CHAR, handle_->comm);
-  std::vector<std::string> texts(size_);
-  for (int rank = 0; rank < size_; ++rank) texts[rank] = joined.substr(starts[rank], lengths[rank]);
-  return texts;
+  JoinedTexts all(all_gather(int(text.size())));
+  MPI_Allgatherv(text.data(), int(text.size()), MPI_CHAR, all.joined.data(), all.lengths.data(),
+                 all.starts.data(), MPI_CHAR, handle_->comm);
+  return all.split();
 }
 
 void Communicator::agree(const std::function<void()>& action) const {
@@ -211,14 +282,13 @@ void Communicator::agree(const std::function<void()>& action) const {
     message = error.what();
   }
 
-  const std::vector<Outcome> outcomes = all_gather(outcome);
-  const auto first = std::find_if(outcomes.begin(), outcomes.end(),
-                                  [](Outcome each) { return each != Outcome::fine; });
-  if (first == outcomes.end()) return;
+  const auto first = int(min(outcome == Outcome::fine ? size_ : rank_));
+  if (first == size_) return;
   if (size_ > 1) message = fmt::format("rank {} on {}: {}", world().rank(), host_name(), message);
-  message = broadcast(message, int(first - outcomes.begin()));
-  if (*first == Outcome::wrong_input) throw InputError(message);
-  if (*first == Outcome::cannot_run) throw CannotRun(message);
+  message = broadcast(message, first);
+  MPI_Bcast(&outcome, sizeof(outcome), MPI_BYTE, first, handle_->comm);
+  if (outcome == Outcome::wrong_input) throw InputError(message);
+  if (outcome == Outcome::cannot_run) throw CannotRun(message);
   throw RunError(message);
 }
 

@@ -8,6 +8,8 @@
 #include <type_traits>
 #include <vector>
 
+#include "model/choices.hpp"
+
 namespace oxbench {
 
 // MPI is up for as long as this lives.
@@ -24,9 +26,12 @@ class MpiSession {
 [[noreturn]] void abort_all_ranks(int exit_code);
 
 std::string mpi_library();
-bool mpi_takes_gpu_buffers();
+// Whether it says that it can send from a device backend's memory.
+bool mpi_takes_memory_of(Backend backend);
 // Whether several threads may call it at once.
 bool mpi_takes_threads();
+// Under SimGrid all ranks take turns on one thread, and time is the simulator's.
+bool mpi_is_simulated();
 std::string host_name();
 
 inline constexpr std::size_t largest_message = std::size_t{1} << 30U;
@@ -35,6 +40,7 @@ inline constexpr std::size_t largest_message = std::size_t{1} << 30U;
 class PendingBroadcast {
  public:
   bool finished();
+  void wait();
 
  private:
   friend class Communicator;
@@ -67,13 +73,22 @@ class Communicator {
   // MPI counts in int, so a message goes in pieces of at most `piece_bytes`.
   PendingBroadcast start_broadcast(void* data, std::size_t bytes, int root,
                                    std::size_t piece_bytes = largest_message) const;
-  // The same by sends and receives, for a GPU's memory: Open MPI's non-blocking collectives do not
-  // take it.
+  // The same by sends and receives along a tree, for a GPU's memory: Open MPI's non-blocking
+  // collectives do not take it.
   PendingBroadcast start_sending_to_all(void* data, std::size_t bytes, int root,
                                         std::size_t piece_bytes = largest_message) const;
 
-  std::vector<std::string> all_gather(const std::string& text) const;
+  // A value from each rank, which rank 0 gets. The others get an empty list.
+  std::vector<std::string> gather(const std::string& text) const;
+  template <class T, class = std::enable_if_t<std::is_trivially_copyable_v<T>>>
+  std::vector<T> gather(const T& value) const {
+    std::vector<T> values(rank_ == 0 ? size_ : 0);
+    gather_bytes(&value, sizeof(T), values.data());
+    return values;
+  }
 
+  // The same for every rank. Its traffic grows as the square of the ranks, so prefer `gather`.
+  std::vector<std::string> all_gather(const std::string& text) const;
   template <class T, class = std::enable_if_t<std::is_trivially_copyable_v<T>>>
   std::vector<T> all_gather(const T& value) const {
     std::vector<T> values(size_);
@@ -90,6 +105,7 @@ class Communicator {
 
  private:
   explicit Communicator(std::shared_ptr<Handle> handle);
+  void gather_bytes(const void* mine, int bytes, void* all) const;
   void all_gather_bytes(const void* mine, int bytes, void* all) const;
 
   std::shared_ptr<Handle> handle_;

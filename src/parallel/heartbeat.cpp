@@ -4,6 +4,7 @@
 #include <mpi.h>
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <condition_variable>
 #include <exception>
@@ -22,8 +23,10 @@ class Heartbeat::Ring {
       : timeout_s_(timeout_s), last_words_(std::move(last_words)) {
     MPI_Comm_dup(MPI_COMM_WORLD, &comm_);
     // MPI connects on first use, and would drop a last message that still waits for its connection.
-    MPI_Sendrecv(nullptr, 0, MPI_BYTE, next(), alive, nullptr, 0, MPI_BYTE, before(world_.rank()),
-                 alive, comm_, MPI_STATUS_IGNORE);
+    const std::string host = host_name();
+    MPI_Sendrecv(host.data(), int(host.size()), MPI_CHAR, next(), alive, host_before_.data(),
+                 int(host_before_.size()) - 1, MPI_CHAR, before(world_.rank()), alive, comm_,
+                 MPI_STATUS_IGNORE);
     thread_ = std::thread([this] { run(); });
   }
 
@@ -38,7 +41,7 @@ class Heartbeat::Ring {
   }
 
  private:
-  // Messages are empty, so their tags say it all.
+  // After the first, messages are empty, so their tags say it all.
   enum Message { alive, finished, neighbour_is_silent };
   enum class State { running, finishing, abandoned };
 
@@ -69,8 +72,9 @@ class Heartbeat::Ring {
   }
 
   [[noreturn]] void end_job(int silent_rank) const {
+    const std::string host = hosts_.empty() ? host_before_.data() : hosts_[silent_rank];
     last_words_(fmt::format("rank {} on {} has stopped: it has not answered for {} (--timeout)",
-                            silent_rank, hosts_[silent_rank], seconds_text(timeout_s_)));
+                            silent_rank, host, seconds_text(timeout_s_)));
     abort_all_ranks(1);
   }
 
@@ -120,7 +124,8 @@ class Heartbeat::Ring {
   double timeout_s_;
   LastWords last_words_;
   Communicator world_ = Communicator::world();
-  std::vector<std::string> hosts_ = world_.all_gather(host_name());
+  std::vector<std::string> hosts_ = world_.gather(host_name());
+  std::array<char, 1024> host_before_{};
   MPI_Comm comm_ = MPI_COMM_NULL;
   std::vector<MPI_Request> sends_;
   std::mutex mutex_;

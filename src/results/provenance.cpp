@@ -23,13 +23,13 @@ constexpr auto recorded_variables = word_list(
     "OMP_THREAD_LIMIT", "GOMP_CPU_AFFINITY", "GOMP_SPINCOUNT", "KMP_AFFINITY", "OPENBLAS_CORETYPE",
     "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "MKL_THREADING_LAYER", "BLIS_NUM_THREADS",
     "OMPI_MCA_pml", "OMPI_MCA_btl", "OMPI_MCA_coll", "UCX_TLS", "UCX_NET_DEVICES", "FI_PROVIDER",
-    "MPICH_GPU_SUPPORT_ENABLED", "MPICH_ASYNC_PROGRESS", "CUDA_VISIBLE_DEVICES",
+    "MPICH_GPU_SUPPORT_ENABLED", "MPICH_ASYNC_PROGRESS", "HSA_XNACK", "ZE_FLAT_DEVICE_HIERARCHY",
     "CUDA_DEVICE_ORDER", "CUDA_LAUNCH_BLOCKING", "CUDA_MODULE_LOADING", "NVIDIA_TF32_OVERRIDE",
     "SLURM_CPUS_PER_TASK", "SLURM_CPU_BIND");
 
 // A requeued job gets other cores and GPUs of the same kind, and thread counts are compared apart.
 constexpr auto may_differ_on_resuming =
-    word_list("CUDA_VISIBLE_DEVICES", "SLURM_CPU_BIND", "SLURM_CPUS_PER_TASK", "OMP_NUM_THREADS");
+    word_list("SLURM_CPU_BIND", "SLURM_CPUS_PER_TASK", "OMP_NUM_THREADS");
 
 Facts known(Facts facts) {
   const auto unknown = [](const Fact& fact) {
@@ -75,21 +75,24 @@ Facts describe_machine(const Machine& machine) {
                  {"cpu_l2_bytes", cpu.l2_bytes},
                  {"cpu_l3_bytes", cpu.l3_bytes},
                  {"memory_bytes", host_memory().total_bytes}};
-  if (const auto& gpu = machine.gpu()) {
+  if (const auto& gpu = machine.gpu(); gpu && gpu->kind == Device::other) {
+    facts.insert(facts.end(), {{"device", gpu->name}, {"device_driver", gpu->driver}});
+  } else if (gpu) {
     const GpuLanes lanes = gpu->lanes;
-    facts.insert(facts.end(),
-                 {{"gpu", gpu->name},
-                  {"gpu_count", Index(machine.devices().gpus.size())},
-                  {"gpu_compute_capability", fmt::format("{}.{}", gpu->major, gpu->minor)},
-                  {"gpu_driver", gpu->driver},
-                  {"gpu_multiprocessors", Index{gpu->multiprocessors}},
-                  {"gpu_l2_bytes", gpu->l2_bytes},
-                  {"gpu_memory_bytes", gpu->memory_bytes},
-                  {"gpu_max_clock_mhz", gpu->max_clock_mhz},
-                  {"gpu_nominal_gbytes_per_s", gpu->nominal_gbytes_per_s},
-                  {"gpu_f64_lanes", lanes.f64},
-                  {"gpu_f32_lanes", lanes.f32},
-                  {"gpu_i32_lanes", lanes.i32}});
+    facts.insert(facts.end(), {{"gpu", gpu->name},
+                               {"gpu_count", Index(machine.devices().gpus.size())},
+                               {"gpu_compute_capability",
+                                gpu->major > 0 ? fmt::format("{}.{}", gpu->major, gpu->minor) : ""},
+                               {"gpu_architecture", gpu->architecture},
+                               {"gpu_driver", gpu->driver},
+                               {"gpu_multiprocessors", Index{gpu->multiprocessors}},
+                               {"gpu_l2_bytes", gpu->l2_bytes},
+                               {"gpu_memory_bytes", gpu->memory_bytes},
+                               {"gpu_max_clock_mhz", gpu->max_clock_mhz},
+                               {"gpu_nominal_gbytes_per_s", gpu->nominal_gbytes_per_s},
+                               {"gpu_f64_lanes", lanes.f64},
+                               {"gpu_f32_lanes", lanes.f32},
+                               {"gpu_i32_lanes", lanes.i32}});
   }
   return known(facts);
 }
@@ -116,15 +119,19 @@ Provenance gather_provenance(const Machine& machine, const RunIdentity& run) {
   for (const std::string_view name : recorded_variables) {
     environment.push_back({std::string(name), variable(name.data())});
   }
+  for (const std::string& name : machine.devices().variables)
+    environment.push_back({name, variable(name.c_str())});
   return {describe_build(machine), describe_machine(machine), describe_run(machine, run),
           known(environment)};
 }
 
 std::vector<RankPlace> rank_places(const Machine& machine) {
   std::vector<RankPlace> places;
+  const bool on_gpus = machine.resources().device == Device::gpu;
   for (const Location& location : machine.locations()) {
     places.push_back({Index(places.size()), location.host, to_text(location.cpus),
-                      machine.resources().threads, location.cpu, location.gpu, location.gpu_uuid});
+                      machine.resources().threads, location.cpu, on_gpus ? location.gpu : "",
+                      on_gpus ? location.gpu_uuid : ""});
   }
   return places;
 }
@@ -137,7 +144,7 @@ std::string resume_conflicts(const Provenance& earlier, const Provenance& now) {
     if (was != is) conflicts += fmt::format("\n  {} was '{}' and is '{}'", name, was, is);
   };
   for (const Fact& fact : now.build) compare(&Provenance::build, fact.name);
-  for (const char* name : {"cpu", "cpu_sockets", "cpu_cores", "gpu"})
+  for (const char* name : {"cpu", "cpu_sockets", "cpu_cores", "gpu", "device"})
     compare(&Provenance::machine, name);
   for (const char* name : {"seed", "label", "ranks", "nodes", "threads", "cpus_per_rank"})
     compare(&Provenance::run, name);

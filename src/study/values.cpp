@@ -86,9 +86,9 @@ double parse_seconds(const std::string& text) {
   const auto number = parse_number(trim(text.substr(0, text.size() - int(has_unit))));
   const double seconds = number.value_or(-1) * (has_unit ? std::pow(60, unit) : 1);
   if (seconds < 0 || seconds > most) {
-    throw InputError(
-        fmt::format("'{}' is not a number of seconds from 0 to {}, or a time such as 90s, 5m or 2h",
-                    text, most));
+    throw InputError(fmt::format(
+        "'{}' is not a number of seconds from 0 to {}, or a time such as 0.5, 90s, 5m or 2h", text,
+        most));
   }
   return seconds;
 }

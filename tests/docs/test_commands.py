@@ -118,7 +118,8 @@ def test_command(checkout_for, page, command):
     # The run below is cut, so the sizes and times of the page are put to the planner.
     if arguments := RUN_ARGUMENTS.search(command.text):
         planned = re.sub(r"--limits \S+|--strict", "", arguments[1])  # acceptance.sh's own
-        succeed(checkout, f'"$REAL_OXBENCH" run --dry-run {planned}')
+        planner = OXBENCH.with_name("stencil") if "--kernel stencil" in planned else OXBENCH
+        succeed(checkout, f"{shlex.quote(str(planner))} run --dry-run {planned}")
 
     lacking = sorted(command.needs - {"gpu"})
     if command.tested_by or lacking:

@@ -11,8 +11,8 @@ def in_an_empty_folder(tmp_path, monkeypatch):
 
 
 def pytest_collection_modifyitems(items):
-    if "cuda" not in program.backends() or "none:" not in program.oxbench("info").stdout:
+    if not program.DEVICE or "none:" not in program.oxbench("info").stdout:
         return
     for item in items:
         if item.path.name != "test_login_node.py":
-            item.add_marker(pytest.mark.skip(reason="a CUDA build cannot measure without a GPU"))
+            item.add_marker(pytest.mark.skip(reason="a GPU's build cannot measure without a GPU"))

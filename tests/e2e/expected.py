@@ -17,6 +17,11 @@ def documented():
     return names
 
 
+def measurable(rows):
+    """Less the vendor's rows on HIP and SYCL, which have no such library."""
+    return [row for row in rows if not row["message"].startswith("oxbench does not call ")]
+
+
 def assert_all_ok(rows):
     assert rows
     assert [row for row in rows if row["status"] != "ok"] == []

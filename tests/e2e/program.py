@@ -15,18 +15,25 @@ BIN = Path(os.environ.get("OXBENCH_BIN_DIR", ROOT / "build/openmp/bin")).resolve
 ANALYZE = [sys.executable, "-m", "oxbench"]
 BRIEF = ["--min-time", "0", "--max-time", "0"]
 CORES = len(os.sched_getaffinity(0))
+# Variables and not options, which another MPI's mpirun would refuse.
+FOR_OPEN_MPI = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+}
 
 
 def command(*arguments, ranks=0, name="oxbench", binding="none"):
-    launcher = ["mpirun", "-n", ranks, "--oversubscribe", "--bind-to", binding] if ranks else []
+    launcher = ["mpirun", "-n", ranks, "--bind-to", binding] if ranks else []
     return [str(word) for word in (*launcher, BIN / name, *arguments)]
 
 
 def environment(**variables):
     """The user's, without what would choose threads for us."""
     kept = {name: value for name, value in os.environ.items() if not name.startswith("OMP_")}
-    as_root = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
-    return {**kept, **as_root, **{name: str(value) for name, value in variables.items()}}
+    given = {name: str(value) for name, value in variables.items()}
+    return {**kept, **FOR_OPEN_MPI, **given}
 
 
 def run(words, status=0, env=None, **options):
@@ -98,4 +105,6 @@ def needs(backend):
     return pytest.mark.skipif(backend not in backends(), reason=f"the build has no {backend}")
 
 
+DEVICE = next((name for name in backends() if name in ("cuda", "hip", "sycl")), None)
+needs_device = pytest.mark.skipif(DEVICE is None, reason="the build has no device backend")
 HOST = "openmp" if "openmp" in backends() else "serial"

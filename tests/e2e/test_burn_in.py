@@ -55,7 +55,7 @@ def test_one_wrong_bit_in_one_call_is_caught_with_its_host_and_time(backend):
         assert row["message"].startswith(f"rank 1 on {socket.gethostname()}")
         assert f"at {row['started']}, call 4: " in row["message"]
         assert "in 1 of its words" in row["message"]
-        assert ("GPU-" in row["message"]) == (backend == "cuda")
+        assert ("GPU-" in row["message"]) == (row["device"] == "gpu")
     assert [line["rank"] for line in table("r.h5", "rank_times") if line["status"] != "ok"] == [
         1
     ] * 3

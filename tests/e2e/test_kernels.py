@@ -6,8 +6,19 @@ import h5py
 import numpy as np
 import pytest
 
-from expected import assert_all_ok, assert_checksum, inputs
-from program import HOST, backends, faulty, measure, needs, plan, table, variants
+from expected import assert_all_ok, assert_checksum, inputs, measurable
+from program import (
+    DEVICE,
+    HOST,
+    backends,
+    faulty,
+    measure,
+    needs,
+    needs_device,
+    plan,
+    table,
+    variants,
+)
 
 EVERY_VARIANT = variants("tuned", "naive", "portable", "vendor")
 OUTPUTS = {
@@ -24,7 +35,7 @@ PROBES = {"peak": 16, "intensity": 2, "ilp": 4, "concurrency": 5, "branch": 7, "
 
 def test_vector_checksums_are_numpys():
     options = ["--kernel", VECTORS, "--variant", EVERY_VARIANT, "--type", "f64,f32"]
-    rows = measure(*options, "--size", "1,3,1025,100003", "--seed", 7)
+    rows = measurable(measure(*options, "--size", "1,3,1025,100003", "--seed", 7))
     assert_all_ok(rows)
     ours = {(r["kernel"], r["backend"], r["variant"]) for r in rows if r["variant"] != "vendor"}
     assert ours == set(itertools.product(OUTPUTS, backends(), ["tuned", "naive"]))
@@ -35,7 +46,7 @@ def test_vector_checksums_are_numpys():
 
 def test_gemm_checksums_are_numpys():
     options = ["--kernel", "gemm", "--variant", EVERY_VARIANT, "--type", "f64,f32,i32,f16,bf16"]
-    rows = measure(*options, "--size", "1x1x1,129x65x33,1x4096x1,211")
+    rows = measurable(measure(*options, "--size", "1x1x1,129x65x33,1x4096x1,211"))
     assert_all_ok(rows)
     assert len([row for row in rows if row["variant"] != "vendor"]) == 3 * 5 * 4 * len(backends())
     for row in rows:
@@ -120,11 +131,11 @@ def test_launch_modes_agree_and_only_cuda_has_graphs():
             assert (row["status"], row["checksum"]) == ("ok", pytest.approx(first["checksum"]))
 
 
-@needs("cuda")
+@needs_device
 @pytest.mark.parametrize(("kernel", "size"), [("stream,daxpy", "1,5000011"), ("gemm", "1,1501")])
 def test_data_modes_agree_and_record_their_phases(kernel, size):
-    options = ["--kernel", kernel, "--size", size, "--backend", "cuda", "--variant", EVERY_VARIANT]
-    rows = measure(*options, "--data", "resident,pageable,pinned,pipelined")
+    options = ["--kernel", kernel, "--size", size, "--backend", DEVICE, "--variant", EVERY_VARIANT]
+    rows = measurable(measure(*options, "--data", "resident,pageable,pinned,pipelined"))
     assert_all_ok(rows)
     for row in rows:
         first = next(o for o in rows if (o["kernel"], o["n"]) == (row["kernel"], row["n"]))

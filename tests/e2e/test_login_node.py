@@ -5,9 +5,10 @@ import shutil
 
 import pytest
 
-from program import command, needs, oxbench, plan, run
+from program import DEVICE, command, needs_device, oxbench, plan, run
 
-NO_GPU = {"CUDA_VISIBLE_DEVICES": ""}
+NO_GPU = {"CUDA_VISIBLE_DEVICES": "", "ROCR_VISIBLE_DEVICES": "", "ONEAPI_DEVICE_SELECTOR": "!*:*"}
+GPU = DEVICE or "cuda"
 
 
 @pytest.mark.parametrize(
@@ -27,7 +28,7 @@ def test_asking_works(arguments, expected):
 
 
 def test_a_large_job_can_be_planned():
-    options = ["--kernel", "gemm", "--backend", "cuda", "--size", 65536, "--ranks", "1,256"]
+    options = ["--kernel", "gemm", "--backend", GPU, "--size", 65536, "--ranks", "1,256"]
     one, many = plan(*options, env=NO_GPU)
     assert many["memory_bytes"] < one["memory_bytes"] / 200
 
@@ -36,16 +37,20 @@ def test_a_large_job_can_be_planned():
     platform.machine() != "x86_64" or not shutil.which("qemu-x86_64"),
     reason="needs qemu-user on x86-64",
 )
+@pytest.mark.skipif(
+    DEVICE in ("hip", "sycl"),
+    reason="its kernels register at the start, in the compute node's code",
+)
 def test_an_older_processor_can_list_and_plan_every_kernel():
     emulator = ["qemu-x86_64", "-cpu", "Nehalem"]
     listing = run([*emulator, *command("list")]).stdout.split("\n\n")[0].splitlines()[1:]
     kernels = ",".join(line.split()[0] for line in listing if not line.startswith(" "))
     words = command(
-        "run", "--dry-run", "--kernel", kernels, "--backend", "cuda", "--data", "resident,pinned"
+        "run", "--dry-run", "--kernel", kernels, "--backend", GPU, "--data", "resident,pinned"
     )
     assert "latency" in run([*emulator, *words]).stdout
 
 
-@needs("cuda")
+@needs_device
 def test_measuring_says_what_to_do():
     assert "Run it on a node with one" in oxbench("run", env=NO_GPU, status=1).stderr

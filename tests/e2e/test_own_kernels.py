@@ -30,7 +30,7 @@ def test_the_stencils_checksum_is_numpys_in_every_mode():
         sides = sum(np.roll(u, step, axis) for step in (-1, 1) for axis in range(3))
         assert_checksum(row, (0.4 * u + 0.1 * sides)[inner, inner, inner])
         assert (row["kind"], row["flops"]) == ("custom", 8 * n**3)
-        assert row["device"] == ("gpu" if row["backend"] == "cuda" else "host")
+        assert (row["device"] == "host") == (row["backend"] in ("serial", "openmp"))
         assert "no-reference" not in row["notes"]
 
 

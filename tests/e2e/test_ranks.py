@@ -168,6 +168,16 @@ def test_a_serial_vendor_row_names_its_library_and_uses_one_thread(kernel, sizes
         assert ("via Kokkos Kernels" in row["implementation"]) != ("no-vendor" in row["notes"])
 
 
+@pytest.mark.parametrize(
+    "variables", [{"OMPI_COMM_WORLD_SIZE": 4}, {"MPI_LOCALNRANKS": 4, "PMI_SIZE": 4}]
+)
+def test_another_mpis_launcher_is_named(variables):
+    if ("MPICH" in oxbench("info").stdout) == ("PMI_SIZE" in variables):
+        pytest.skip("that is this MPI's own launcher")
+    message = oxbench("run", *ONE_TRIAD, env=variables, status=1).stderr
+    assert "mpirun started 4 tasks, but MPI sees this one alone" in message
+
+
 @needs("cuda")
 def test_ranks_on_one_gpu_get_a_note_and_stage_as_told():
     options = ["--kernel", "gemm", "--size", 300, "--backend", "cuda", "--mpi-buffers", "pinned"]

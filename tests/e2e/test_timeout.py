@@ -26,13 +26,18 @@ def job():
         process.terminate()
 
 
+def descendants(pid):
+    for children in Path(f"/proc/{pid}/task").glob("*/children"):
+        for child in map(int, children.read_text().split()):
+            yield child
+            yield from descendants(child)
+
+
 def pid_of(job, rank):
-    for children in Path(f"/proc/{job.pid}/task").glob("*/children"):
-        for pid in children.read_text().split():
-            if f"PMIX_RANK={rank}".encode() in Path(f"/proc/{pid}/environ").read_bytes().split(
-                b"\0"
-            ):
-                return int(pid)
+    marks = {f"PMIX_RANK={rank}".encode(), f"PMI_RANK={rank}".encode()}
+    for pid in descendants(job.pid):
+        if marks & set(Path(f"/proc/{pid}/environ").read_bytes().split(b"\0")):
+            return pid
     raise LookupError(f"no rank {rank}")
 
 

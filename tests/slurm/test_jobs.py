@@ -108,7 +108,7 @@ def test_node_check_times_each_node(cluster):
 def test_backend_comparison_runs_each_backend(cluster):
     log = cluster("submit -c2 $slurm/backend_comparison.sh deck.toml")
     assert set(read("*.h5", "backend", "threads")) == {("serial", 1), ("openmp", 2)}
-    assert "CUDA is left out" in log
+    assert "the GPU's backend is left out" in log
 
 
 @pytest.mark.parametrize(

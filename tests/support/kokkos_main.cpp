@@ -6,17 +6,32 @@
 
 #include "kernels/compat.hpp"
 
+namespace {
+
+bool has_device() {
+  [[maybe_unused]] int count = 0;
+#if defined(KOKKOS_ENABLE_CUDA)
+  return cudaGetDeviceCount(&count) == cudaSuccess && count > 0;
+#elif defined(KOKKOS_ENABLE_HIP)
+  return hipGetDeviceCount(&count) == hipSuccess && count > 0;
+#elif defined(KOKKOS_ENABLE_SYCL)
+  return !sycl::device::get_devices().empty();
+#else
+  return true;
+#endif
+}
+
+}  // namespace
+
 int main(int argc, char** argv) {
   testing::InitGoogleTest(&argc, argv);
-#ifdef KOKKOS_ENABLE_CUDA
-  if (int count = 0; cudaGetDeviceCount(&count) != cudaSuccess || count == 0) {
-    std::cout << "Skipped: there is no usable GPU, and a CUDA build cannot start without one.\n";
+  if (!has_device()) {
+    std::cout << "Skipped: there is no usable GPU, and this build cannot start without one.\n";
     return 0;
   }
-#endif
   // Three, where there are as many cores, since they divide few sizes evenly.
   const auto threads = std::clamp(std::thread::hardware_concurrency(), 2U, 3U);
-  oxbench::kernels::initialize_kokkos(int(threads), 0);
+  oxbench::kernels::initialize_kokkos(int(threads), -1);
   const int status = RUN_ALL_TESTS();
   Kokkos::finalize();
   return status;

@@ -2,14 +2,14 @@
 
 #include <gtest/gtest.h>
 
-#include <Kokkos_Core.hpp>
+#include "kernels/compat.hpp"
 
 namespace oxbench::test {
 
 // Every execution space of this build.
 using Spaces = testing::Types<
-#ifdef KOKKOS_ENABLE_CUDA
-    Kokkos::Cuda,
+#ifdef OXBENCH_HAVE_DEVICE
+    Kokkos::DefaultExecutionSpace,
 #endif
 #if defined(KOKKOS_ENABLE_OPENMP) && defined(KOKKOS_ENABLE_SERIAL)
     Kokkos::Serial,

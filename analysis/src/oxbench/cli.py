@@ -66,6 +66,13 @@ def _systems(paths: list[Path]) -> list[System]:
     return split_into_systems(read_all(paths, min(os.cpu_count() or 1, _MOST_READERS)))
 
 
+def _real_systems(paths: list[Path]) -> list[System]:
+    systems = _systems(paths)
+    for file in (file for system in systems for file in system.files if file.simulated):
+        raise InputError(f"{file.path}: is of a simulated cluster, so it judges no real machine")
+    return systems
+
+
 def _summary(options: Namespace) -> int:
     found = [conclude(system) for system in _systems(options.files)]
     if options.json:
@@ -107,7 +114,7 @@ def _advise(options: Namespace) -> int:
     kernel = Kernel(
         options.flops, options.bytes, options.upload, options.download, options.reuse, options.type
     )
-    found = [advise(system, kernel) for system in _systems(options.files)]
+    found = [advise(system, kernel) for system in _real_systems(options.files)]
     if not any(one.predictions or not one.fits_gpu for one in found):
         decks = " and ".join(dict.fromkeys(gap.deck for one in found for gap in one.missing))
         message = f"too little was measured: add the results of `oxbench run` for {decks}"
@@ -127,7 +134,7 @@ def _check(options: Namespace) -> int:
         limits = read_limits(options.limits)
     if options.dry_run:
         return 0
-    systems = _systems(options.files)
+    systems = _real_systems(options.files)
     verdict = check(systems, limits, options.strict, options.no_skips)
     try:
         print(*map(terminal.printable, verdict_lines(verdict)), sep="\n", flush=True)
@@ -172,7 +179,7 @@ def _export(options: Namespace) -> int:
 
 def _exported(paths: list[Path], form: str, per: str | None) -> str:
     if form == "prometheus":
-        return to_prometheus(_systems(paths), [per] if per else list(FIELDS))
+        return to_prometheus(_real_systems(paths), [per] if per else list(FIELDS))
     if per in ("rank", "link"):
         found = lines(_systems(paths), per)
         if form == "json":

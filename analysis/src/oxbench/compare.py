@@ -80,6 +80,8 @@ class Comparison:
 
 
 def compare(base: System, new: System, threshold: float, across: str | None = None) -> Comparison:
+    if base.simulated != new.simulated:
+        raise InputError("one side is simulated and the other real, so they cannot be compared")
     base_cases, new_cases = _runs_by_case(base), _runs_by_case(new)
     pairs = _match(base_cases, new_cases, across)
     newly_failed = [runs[0].case for _, runs in _match(base_cases, _with(new, "failed"), across)]

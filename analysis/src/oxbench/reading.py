@@ -64,6 +64,11 @@ class ResultsFile:
     provenance: Provenance
     deck: str
 
+    @property
+    def simulated(self) -> bool:
+        """A run is simulated whole, or not at all."""
+        return bool(self.rows) and self.rows[0].has("simulated")
+
 
 def read_all(paths: Iterable[PathLike], processes: int = 1) -> list[ResultsFile]:
     """Reads the files, and the .h5 files under the folders. One named twice is read once."""

@@ -12,8 +12,8 @@ from oxbench.reading import Provenance, ResultsFile
 from oxbench.rows import Row, in_reading_order, merge_repeats
 
 # The host name is left out, so that jobs that landed on like nodes join.
-_KIND_OF_MACHINE = ("cpu", "gpu", "cpu_sockets", "cpu_cores")
-_TELLING_APART = ("backends", "compiler", "gpu", "cpu", "kokkos", "blas", "commit")
+_KIND_OF_MACHINE = ("cpu", "gpu", "device", "cpu_sockets", "cpu_cores")
+_TELLING_APART = ("backends", "compiler", "gpu", "device", "cpu", "kokkos", "blas", "mpi", "commit")
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,10 @@ class System:
         A burn-in's are not among them, since they ran beside the other side's load.
         """
         return [row for row in self.measured_rows if not (row.disturbances or row.is_burn_in)]
+
+    @cached_property
+    def simulated(self) -> bool:
+        return any(file.simulated for file in self.files)
 
     def number(self, attribute: str) -> float:
         """A numeric fact about the machine, or NaN."""
@@ -85,12 +89,14 @@ def split_into_systems(files: list[ResultsFile]) -> list[System]:
 def _identity(file: ResultsFile) -> str:
     build, machine = file.provenance["build"], file.provenance["machine"]
     kind = [machine.get(name) for name in _KIND_OF_MACHINE]
-    return repr((file.provenance["run"].get("label", ""), sorted(build.items()), kind))
+    return repr(
+        (file.provenance["run"].get("label", ""), sorted(build.items()), kind, file.simulated)
+    )
 
 
 def _plain_name(file: ResultsFile) -> str:
     label, host = file.provenance["run"].get("label"), file.provenance["machine"].get("host")
-    return str(label or host or file.path.stem)
+    return str(label or host or file.path.stem) + (" (simulated)" if file.simulated else "")
 
 
 def _name(file: ResultsFile, namesakes: list[ResultsFile]) -> str:

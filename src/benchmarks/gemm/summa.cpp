@@ -102,7 +102,11 @@ void Summa::start(std::size_t step) {
 }
 
 void Summa::finish(std::size_t step) {
-  wait_until([&] { return arrived(); });
+  wait_until([&] {
+    if (on_gpu_) return arrived();
+    for (Operand& operand : operands_) operand.pending.wait();
+    return true;
+  });
   if (!staged_) return;
   for (const Operand& operand : operands_) {
     if (bytes(operand, step) == 0 || owns(operand, step)) continue;

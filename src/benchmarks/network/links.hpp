@@ -1,7 +1,7 @@
 // Round trips between many pairs of ranks, each timed by itself. A call is all the rounds.
 #pragma once
 
-#include <cstring>
+#include <array>
 #include <map>
 
 #include "benchmarks/network/messages.hpp"
@@ -28,8 +28,6 @@ class Links : public RoundTrips {
   }
 
   void launch(const Piece& /*whole*/) override {
-    // Enough of a short message to be long beside the clock's own cost.
-    const int trips = int(std::clamp<std::size_t>((1U << 18U) / bytes_, 1, 16));
     for (Round& round : rounds_) {
       setup.ranks.barrier();
       if (round.peer == no_peer) continue;
@@ -38,10 +36,7 @@ class Links : public RoundTrips {
         round_trip(round.peer, bytes_);
         round.verdict = judge(round.peer);
       }
-      round_trip(round.peer, 0);  // so that both are ready
-      const Stopwatch stopwatch;
-      for (int trip = 0; trip < trips; ++trip) round_trip(round.peer, bytes_);
-      round.seconds.push_back(stopwatch.seconds() / trips);
+      round.seconds.push_back(time_round_trip(round.peer));
       last_ = &round;
     }
     checking_ = false;
@@ -58,6 +53,7 @@ class Links : public RoundTrips {
       mine.push_back({round.peer, round.verdict.error == 0, summarize(round.seconds).median});
     }
     gather(mine);
+    measure_slow_links_alone();
     return all;
   }
 
@@ -69,7 +65,7 @@ class Links : public RoundTrips {
     std::vector<double> round_trips;
     for (const auto& [pair, link] : links_) {
       const double one_way = link.intact ? link.seconds / 2 : absent;
-      row.link_times.push_back({pair.first, pair.second, link.intact ? "ok" : "failed", one_way,
+      row.link_times.push_back({pair[0], pair[1], link.intact ? "ok" : "failed", one_way,
                                 double(bytes_) / one_way / 1e9});
       round_trips.push_back(link.seconds);
     }
@@ -91,23 +87,71 @@ class Links : public RoundTrips {
     double seconds;
   };
 
+  using Pair = std::array<int, 2>;
+
+  double time_round_trip(int peer) {
+    // Enough of a short message to be long beside the clock's own cost.
+    const int trips = int(std::clamp<std::size_t>((1U << 18U) / bytes_, 1, 16));
+    round_trip(peer, 0);  // so that both are ready
+    const Stopwatch stopwatch;
+    for (int trip = 0; trip < trips; ++trip) round_trip(peer, bytes_);
+    return stopwatch.seconds() / trips;
+  }
+
+  template <class Item>
+  static std::string pack(const std::vector<Item>& items) {
+    return {reinterpret_cast<const char*>(items.data()), items.size() * sizeof(Item)};
+  }
+  template <class Item>
+  static std::vector<Item> unpack(const std::string& bytes) {
+    std::vector<Item> items(bytes.size() / sizeof(Item));
+    bytes.copy(reinterpret_cast<char*>(items.data()), bytes.size());
+    return items;
+  }
+
   // The lower rank has the time, and either may have seen a fault.
   void gather(const std::vector<Measured>& mine) {
-    const auto all = setup.ranks.all_gather(
-        std::string(reinterpret_cast<const char*>(mine.data()), mine.size() * sizeof(Measured)));
+    const std::vector<std::string> all = setup.ranks.gather(pack(mine));
     for (int rank = 0; rank < int(all.size()); ++rank) {
-      for (std::size_t at = 0; at < all[rank].size(); at += sizeof(Measured)) {
-        Measured end{};
-        std::memcpy(&end, &all[rank][at], sizeof(Measured));
-        links_.try_emplace(std::minmax(rank, end.peer), end).first->second.intact &= end.intact;
+      for (const Measured& end : unpack<Measured>(all[rank])) {
+        const Pair pair{std::min(rank, end.peer), std::max(rank, end.peer)};
+        links_.try_emplace(pair, end).first->second.intact &= end.intact;
       }
+    }
+  }
+
+  // On rank 0, the slowest first.
+  std::vector<Pair> slow_links() const {
+    constexpr double slow = 1.2;
+    constexpr std::size_t most = 256;
+    std::vector<Pair> pairs;
+    std::vector<double> times;
+    for (const auto& [pair, link] : links_) times.push_back(link.seconds);
+    const double usual = summarize(times).median;
+    for (const auto& [pair, link] : links_) {
+      if (link.seconds > slow * usual) pairs.push_back(pair);
+    }
+    std::sort(pairs.begin(), pairs.end(),
+              [&](Pair a, Pair b) { return links_.at(a).seconds > links_.at(b).seconds; });
+    pairs.resize(std::min(pairs.size(), most));
+    return pairs;
+  }
+
+  // The pairs of a round share the cables between switches, so chance alone slows some of them.
+  void measure_slow_links_alone() {
+    const int me = setup.ranks.rank();
+    for (const Pair& pair : unpack<Pair>(setup.ranks.broadcast(pack(slow_links())))) {
+      std::vector<double> times(me == pair[0] || me == pair[1] ? 3 : 0);
+      for (double& time : times) time = time_round_trip(pair[0] + pair[1] - me);
+      const double alone = setup.ranks.max(me == pair[0] ? summarize(times).median : 0);
+      if (me == 0) links_.at(pair).seconds = std::min(links_.at(pair).seconds, alone);
     }
   }
 
   std::vector<Round> rounds_;
   Round* last_ = nullptr;
   bool checking_ = false;
-  std::map<std::pair<int, int>, Measured> links_;
+  std::map<Pair, Measured> links_;
 };
 
 }  // namespace oxbench::benchmarks

@@ -10,7 +10,7 @@
 
 namespace oxbench::benchmarks {
 
-inline constexpr int largest_tile = 512;
+inline constexpr int largest_tile = 16 * kernels::device::warp_threads;
 
 inline std::vector<Array> mapping_arrays(Index count) {
   return {Array{"input", Access::read, {count}}.with_padding(largest_tile),

@@ -1,5 +1,5 @@
 target_sources(oxbench_kernels PRIVATE gemm.cpp plan.cpp cpu/block_kernels.cpp cpu/table.cpp)
-if(Kokkos_ENABLE_CUDA OR "CUDA" IN_LIST Kokkos_DEVICES)
+if(device_backend)
   target_sources(oxbench_kernels PRIVATE gpu/table.cpp)
 endif()
 

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <thread>
 
+#include "kernels/device.hpp"
 #include "kernels/gemm/plan.hpp"
 
 namespace oxbench::kernels::blocked {
@@ -14,8 +15,8 @@ template <class Space>
 std::thread::id queue_of(const Space& /*space*/) {
   return std::this_thread::get_id();
 }
-#ifdef KOKKOS_ENABLE_CUDA
-inline cudaStream_t queue_of(const Kokkos::Cuda& space) { return space.cuda_stream(); }
+#ifdef OXBENCH_HAVE_DEVICE
+inline auto queue_of(const device::Space& space) { return device::queue(space); }
 #endif
 
 // Memory for the partial results of a split k. It is allocated when a queue first needs it, and

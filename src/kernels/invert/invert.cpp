@@ -25,18 +25,16 @@ struct Bands {
 template <class Space, class T>
 Bands choose_bands(const Space& space, Index order) {
   const auto share = [&](Index width, Index most_teams, Index fewest_rows) {
-    const Index rows = std::max(round_up(ceil_div(order, most_teams), panel_lanes), fewest_rows);
+    const Index rows = std::max(round_up(ceil_div(order, most_teams), 32), fewest_rows);
     return Bands{width, rows, ceil_div(order, rows)};
   };
   if constexpr (runs_on_host<Space>) {
     return share(16, space.concurrency(), 256);  // a band fits a core's first cache
   } else {
-    // No multiprocessor has more than 2048 threads, so there is one for each team.
-    Bands bands = share(64, std::max(space.concurrency() / 2048, 1), 64);
-    const std::size_t scratch = 40000;  // what every version of Kokkos grants
+    Bands bands = share(64, device::limits(space).teams_at_once, 64);
     for (;; bands.width /= 2) {
-      bands.staged =
-          Panel<Space, T, true>::scratch_bytes(bands.teams, bands.width, bands.rows) <= scratch;
+      bands.staged = Panel<Space, T, true>::scratch_bytes(bands.teams, bands.width, bands.rows) <=
+                     device::scratch_bytes;
       if (bands.staged || bands.width == 2 * column_group) return bands;
     }
   }
@@ -198,9 +196,9 @@ OXBENCH_INVERT(Kokkos::Serial, float)
 OXBENCH_INVERT(Kokkos::OpenMP, double)
 OXBENCH_INVERT(Kokkos::OpenMP, float)
 #endif
-#ifdef KOKKOS_ENABLE_CUDA
-OXBENCH_INVERT(Kokkos::Cuda, double)
-OXBENCH_INVERT(Kokkos::Cuda, float)
+#ifdef OXBENCH_HAVE_DEVICE
+OXBENCH_INVERT(device::Space, double)
+OXBENCH_INVERT(device::Space, float)
 #endif
 
 }  // namespace oxbench::kernels

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <thread>
 
+#include "kernels/device.hpp"
 #include "kernels/numbers.hpp"
 #include "kernels/views.hpp"
 
@@ -87,7 +88,7 @@ struct Mailbox {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION static void pause(int looks) {
-#if !defined(__CUDA_ARCH__) && !defined(__HIP_DEVICE_COMPILE__) && !defined(__SYCL_DEVICE_ONLY__)
+#ifndef OXBENCH_DEVICE_PASS
     if (looks > (1 << 13)) std::this_thread::yield();  // the other team may need this core
 #endif
     // About a minute. A team can stay away that long only if it is not running at all.

@@ -12,7 +12,7 @@ inline constexpr int column_group = 4;
 
 // A GPU team has this many threads, each of this many lanes. A host team is one thread.
 inline constexpr int panel_threads = 8;
-inline constexpr int panel_lanes = 32;
+inline constexpr int panel_lanes = device::vector_lanes;
 
 // If `staged`, a team works on a copy of its band in scratch.
 template <class Space, class T, bool staged>

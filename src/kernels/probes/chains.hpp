@@ -27,7 +27,7 @@ inline constexpr int host_chains = 12;
 #else
 inline constexpr int host_chains = 24;
 #endif
-inline constexpr int warp_threads = 32;
+inline constexpr int warp_threads = device::warp_threads;
 
 template <class Space, class T>
 using FullWidth = std::conditional_t<runs_on_host<Space>,
@@ -43,7 +43,7 @@ using OneLane = std::conditional_t<runs_on_host<Space>, ChainForm<host_chains>,
 // in registers. On a GPU the loop's own instructions take the multiply-adds' slots, hence `Unroll`.
 template <int Unroll, class T, class... Registers>
 KOKKOS_FORCEINLINE_FUNCTION void advance(MultiplyAdd<T> step, Index steps, Registers&... chain) {
-#ifdef __CUDA_ARCH__
+#ifdef OXBENCH_DEVICE_PASS
 #pragma unroll Unroll
 #endif
   for (Index left = steps; left > 0; --left) (chain.apply(step), ...);

@@ -18,7 +18,7 @@ struct MultiplyAdd {
 // half of AVX-512's.
 template <class T, int Lanes>
 struct alignas(Lanes * sizeof(T)) Register {
-#ifdef __CUDA_ARCH__
+#ifdef OXBENCH_DEVICE_PASS
   T lanes[Lanes];
 
   KOKKOS_FORCEINLINE_FUNCTION void apply(MultiplyAdd<T> step) {
@@ -41,7 +41,7 @@ struct Register<T, 1> {
 
   KOKKOS_FORCEINLINE_FUNCTION void apply(MultiplyAdd<T> step) {
     value = step.a * value + step.b;
-#ifndef __CUDA_ARCH__
+#ifndef OXBENCH_DEVICE_PASS
     keep_scalar();
 #endif
   }

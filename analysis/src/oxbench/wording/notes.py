@@ -16,6 +16,7 @@ MEANINGS = {
     "no-vendor-library": "Kokkos Kernels ran its own code, which does not count as the vendor",
     "old-vendor-kernels": "the vendor's BLAS ran its kernels for an older CPU than this one",
     "idle-vendor-threads": "the vendor's BLAS left most of the threads idle",
+    "simulated": "the ranks ran in a simulator, so the time is no real machine's",
     "small-tile": "GEMM left out its best tile, since Kokkos or the GPU grants too little shared "
     "memory",
 }

@@ -5,7 +5,7 @@
 namespace oxbench::kernels::blocked {
 
 // The multiplier in plain C++: each thread adds outer products to a small matrix in registers.
-// A warp's threads form a grid 8 down and 4 across.
+// Each 32 threads form a grid 8 down and 4 across. They need not be a warp, or run in step.
 template <class Sum, class TileShape>
 class OuterProducts {
  public:

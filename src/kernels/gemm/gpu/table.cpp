@@ -1,5 +1,6 @@
 #include <type_traits>
 
+#include "kernels/device.hpp"
 #include "kernels/gemm/driver.hpp"
 #include "kernels/gemm/gpu/engine.hpp"
 #include "kernels/gemm/gpu/outer_products.hpp"
@@ -19,23 +20,22 @@
 namespace oxbench::kernels::blocked {
 namespace {
 
-using Kokkos::Cuda;
+using Device = device::Space;
 
 // Whether a multiprocessor has the shared memory for so many teams at once.
 bool fits(int teams, int threads, int scratch_bytes) {
-  const Cuda space;
-  const cudaDeviceProp& gpu = space.cuda_device_prop();
+  const device::Limits gpu = device::limits(Device());
   // Kokkos adds room for the team's reductions, and a few words of its own.
   const std::size_t bytes = scratch_bytes + sizeof(double) * (threads + 8);
-  return bytes <= gpu.sharedMemPerBlockOptin && teams * bytes <= gpu.sharedMemPerMultiprocessor;
+  return bytes <= gpu.team_scratch_bytes && teams * bytes <= gpu.multiprocessor_scratch_bytes;
 }
 
 // Adds a line to the table, unless it needs more scratch than this GPU has.
 // `speed` is the multiply-adds per cycle that it reached on a multiprocessor of an H100.
 template <class Multiplier, class Copy, int Teams, class T>
-void add(TileTable<Cuda, T>& table, GemmEngine engine, double speed) {
+void add(TileTable<Device, T>& table, GemmEngine engine, double speed) {
   using Shape = typename Multiplier::Shape;
-  using Blocked = Driver<Cuda, StagedEngine<T, Multiplier, Copy, Teams>>;
+  using Blocked = Driver<Device, StagedEngine<T, Multiplier, Copy, Teams>>;
   if (!fits(Teams, Shape::threads, Blocked::scratch_request())) {
     table.complete = false;
     return;
@@ -49,7 +49,7 @@ void add(TileTable<Cuda, T>& table, GemmEngine engine, double speed) {
   shape.per_tile = (start_cycles + tile_bytes / stored_bytes_per_cycle) / Teams;
   shape.per_launch = 5000;
   shape.per_partial = 1;
-  const auto launch = [](const Cuda& space, const Product<T>& product, const Extents& tile) {
+  const auto launch = [](const Device& space, const Product<T>& product, const Extents& tile) {
     Blocked::launch(space, product, tile);
   };
   table.tilings.push_back({engine, shape, Copy::width, launch});
@@ -60,7 +60,7 @@ void add(TileTable<Cuda, T>& table, GemmEngine engine, double speed) {
 bool has_fp64_tensor_cores() {
   int ratio = 0;
   return cudaDeviceGetAttribute(&ratio, cudaDevAttrSingleToDoublePrecisionPerfRatio,
-                                Cuda().cuda_device()) == cudaSuccess &&
+                                Device().cuda_device()) == cudaSuccess &&
          ratio <= 2;
 }
 
@@ -68,7 +68,7 @@ bool has_fp64_tensor_cores() {
 // multiprocessor. docs/gemm.md gives the reason for each line.
 // clang-format off
 template <class T>
-void add_tuned(TileTable<Cuda, T>& table) {
+void add_tuned(TileTable<Device, T>& table) {
   using E = GemmEngine;
   if constexpr (std::is_same_v<T, double>) {
     if (!has_fp64_tensor_cores()) return;
@@ -102,7 +102,7 @@ void add_tuned(TileTable<Cuda, T>& table) {
 template <class Space, class T>
 TileTable<Space, T> gpu_table() {
   TileTable<Space, T> table{
-      {}, [](const Space& space) { return space.cuda_device_prop().multiProcessorCount; }};
+      {}, [](const Space& space) { return device::limits(space).multiprocessors; }};
   add<OuterProducts<Accumulator<T>, Tile<128, 64, 8, 64, 32>>, ThroughRegisters<2>, 2>(
       table, GemmEngine::portable, 80);
 #ifdef OXBENCH_HAVE_ASYNC_COPY
@@ -112,6 +112,6 @@ TileTable<Space, T> gpu_table() {
 }
 
 #define OXBENCH_INSTANTIATE(Space, T) template TileTable<Space, T> gpu_table();
-OXBENCH_FOR_GEMM_TYPES(OXBENCH_INSTANTIATE, Kokkos::Cuda)
+OXBENCH_FOR_GEMM_TYPES(OXBENCH_INSTANTIATE, Device)
 
 }  // namespace oxbench::kernels::blocked

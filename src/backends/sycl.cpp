@@ -1,0 +1,108 @@
+// The SYCL backend: for Intel's GPUs, and for whatever else SYCL offers, such as a CPU.
+#include <algorithm>
+#include <iomanip>
+#include <sstream>
+
+#include "backends/kokkos_executor.hpp"
+#include "parallel/communicator.hpp"
+
+namespace oxbench {
+namespace {
+
+using Sycl = Kokkos::DefaultExecutionSpace;
+namespace info = sycl::info::device;
+namespace intel = sycl::ext::intel::info::device;
+
+std::string identity(const sycl::device& device, int index) {
+  if (!device.is_gpu() || !device.has(sycl::aspect::ext_intel_device_info_uuid))
+    return (device.is_gpu() ? "GPU-" : "device-") + host_name() + "-" + std::to_string(index);
+  std::ostringstream text;
+  text << "GPU-" << std::hex << std::setfill('0');
+  for (const unsigned byte : device.get_info<intel::uuid>()) text << std::setw(2) << byte;
+  return text.str();
+}
+
+Gpu describe(const sycl::device& device, int index) {
+  Gpu gpu;
+  gpu.index = index;
+  gpu.kind = device.is_gpu() ? Device::gpu : Device::other;
+  gpu.name = device.get_info<info::name>();
+  gpu.name.erase(gpu.name.find_last_not_of(' ') + 1);
+  gpu.uuid = identity(device, std::max(index, 0));
+  gpu.driver = device.get_info<info::driver_version>();
+  gpu.multiprocessors = int(device.get_info<info::max_compute_units>());
+  gpu.l2_bytes = double(device.get_info<info::global_mem_cache_size>());
+  gpu.memory_bytes = double(device.get_info<info::global_mem_size>());
+  gpu.max_clock_mhz = device.get_info<info::max_clock_frequency>();
+  if (device.has(sycl::aspect::ext_intel_pci_address))
+    gpu.near_cpus = cpus_near(device.get_info<intel::pci_address>());
+  return gpu;
+}
+
+sycl::queue& queue(int stream = 0) { return kernels::sycl_queue(instance<Sycl>(stream)); }
+
+class SyclExecutor : public KokkosExecutor<Sycl> {
+ public:
+  // Those on the default device's platform, since a GPU shows on both Level Zero's and OpenCL's.
+  void find_gpus(Devices& devices) const override {
+    devices.variables = {"ZE_AFFINITY_MASK", "ONEAPI_DEVICE_SELECTOR"};
+    devices.why_no_gpu = "SYCL finds no device that this Kokkos takes and that has f64";
+    if (sycl::device::get_devices().empty()) return;
+    const sycl::device usual;
+    const auto add = [&](const sycl::device& device, int index) {
+      if (device.get_platform() == usual.get_platform() && device.has(sycl::aspect::fp64))
+        devices.gpus.push_back(describe(device, index));
+    };
+    const std::vector<sycl::device> numbered = kernels::numbered_sycl_devices();
+    for (std::size_t index = 0; index < numbered.size(); ++index) add(numbered[index], int(index));
+#ifndef KOKKOS_ARCH_INTEL_GPU
+    if (numbered.empty()) add(usual, -1);
+#endif
+  }
+
+  void take_gpu(const std::optional<Gpu>& gpu, const std::string& why_none) override {
+    if (!gpu) throw no_usable_gpu("SYCL", why_none);
+  }
+
+  // In the context of Kokkos' own queue, which allocates the arrays.
+  void start() override {
+    const sycl::queue first = kernels::sycl_queue(Sycl());
+    for (int count = 0; count < stream_count; ++count) {
+      instances<Sycl>().emplace_back(
+          sycl::queue(first.get_context(), first.get_device(), sycl::property::queue::in_order()));
+    }
+  }
+
+  bool compiles_at_launch() const override { return true; }
+  void fence_all() override { Kokkos::fence(); }
+  bool idle(int stream) override { return queue(stream).ext_oneapi_empty(); }
+
+  bool mpi_takes_memory() const override {
+    return queue().get_backend() == sycl::backend::ext_oneapi_level_zero &&
+           mpi_takes_memory_of(Backend::sycl);
+  }
+
+  // A device that is no GPU is taken to have its memory in the host's.
+  double free_bytes() const override {
+    const sycl::device device = queue().get_device();
+    if (device.has(sycl::aspect::ext_intel_free_memory))
+      return double(device.get_info<intel::free_memory>());
+    const auto total = double(device.get_info<info::global_mem_size>());
+    return device.is_gpu() ? total : std::min(total, host_memory().available_bytes);
+  }
+
+  Blas& blas() override { return blas_; }
+
+ private:
+  MissingBlas<Sycl> blas_{"oneMKL"};
+};
+
+}  // namespace
+
+template <>
+Executor& executor_of<Sycl>() {
+  static SyclExecutor executor;
+  return executor;
+}
+
+}  // namespace oxbench
