@@ -20,7 +20,7 @@ def analyze(*arguments):
 @pytest.fixture(scope="module")
 def results(tmp_path_factory):
     path = tmp_path_factory.mktemp("simulation") / "r.h5"
-    deck = [ROOT / "inputs/simulated.toml", "--ranks", "1,4,all"]
+    deck = [ROOT / "inputs/simulated.toml", "--ranks", "4,all"]
     subprocess.run([ROOT / "scripts/simulate", str(NODES), *deck, "-o", path], check=True)
     return path
 

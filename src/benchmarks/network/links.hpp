@@ -85,6 +85,7 @@ class Links : public RoundTrips {
     int peer;
     bool intact;
     double seconds;
+    bool was_alone = false;
   };
 
   using Pair = std::array<int, 2>;
@@ -120,32 +121,50 @@ class Links : public RoundTrips {
     }
   }
 
-  // On rank 0, the slowest first.
+  // Only rank 0 knows them.
   std::vector<Pair> slow_links() const {
     constexpr double slow = 1.2;
-    constexpr std::size_t most = 256;
-    std::vector<Pair> pairs;
     std::vector<double> times;
     for (const auto& [pair, link] : links_) times.push_back(link.seconds);
     const double usual = summarize(times).median;
+    std::vector<Pair> pairs;
     for (const auto& [pair, link] : links_) {
-      if (link.seconds > slow * usual) pairs.push_back(pair);
+      if (link.seconds > slow * usual && !link.was_alone) pairs.push_back(pair);
     }
-    std::sort(pairs.begin(), pairs.end(),
-              [&](Pair a, Pair b) { return links_.at(a).seconds > links_.at(b).seconds; });
-    pairs.resize(std::min(pairs.size(), most));
     return pairs;
   }
 
   // The pairs of a round share the cables between switches, so chance alone slows some of them.
+  // As those turn out faster, others may come to look slow.
   void measure_slow_links_alone() {
-    const int me = setup.ranks.rank();
-    for (const Pair& pair : unpack<Pair>(setup.ranks.broadcast(pack(slow_links())))) {
-      std::vector<double> times(me == pair[0] || me == pair[1] ? 3 : 0);
-      for (double& time : times) time = time_round_trip(pair[0] + pair[1] - me);
-      const double alone = setup.ranks.max(me == pair[0] ? summarize(times).median : 0);
-      if (me == 0) links_.at(pair).seconds = std::min(links_.at(pair).seconds, alone);
+    for (;;) {
+      const std::vector<Pair> pairs = unpack<Pair>(setup.ranks.broadcast(pack(slow_links())));
+      if (pairs.empty()) return;
+      for (const auto [lower, upper] : pairs) measure_alone(lower, upper);
     }
+  }
+
+  // Rank 0 gives the pair its turn, and gets its time.
+  void measure_alone(int lower, int upper) {
+    constexpr int tag = 1;
+    const int me = setup.ranks.rank();
+    double alone = 0;
+    const auto pass = [&](int from, int to) {
+      if (me == from && me != to) MPI_Send(&alone, 1, MPI_DOUBLE, to, tag, comm_);
+      if (me == to && me != from)
+        MPI_Recv(&alone, 1, MPI_DOUBLE, from, tag, comm_, MPI_STATUS_IGNORE);
+    };
+    pass(0, lower);
+    if (me == lower || me == upper) {
+      const int peer = lower + upper - me;
+      alone =
+          summarize({time_round_trip(peer), time_round_trip(peer), time_round_trip(peer)}).median;
+    }
+    pass(lower, 0);
+    if (me != 0) return;
+    Measured& link = links_.at({lower, upper});
+    link.seconds = std::min(link.seconds, alone);
+    link.was_alone = true;
   }
 
   std::vector<Round> rounds_;
