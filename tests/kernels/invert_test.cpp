@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "benchmarks/invert/input.hpp"
+#include "kernels/device.hpp"
 #include "support/spaces.hpp"
 
 namespace oxbench::kernels {
@@ -112,7 +113,8 @@ TYPED_TEST(Invert, IsBackwardStable) {
 TYPED_TEST(Invert, TakesTheLargestPivotFromAnyBand) {
   // Every other candidate is so small that taking it would leave no digit right. A GPU gives a
   // team several rows for each lane only at a large order.
-  for (const Index n : {Index{601}, runs_on_host<TypeParam> ? Index{40} : Index{9001}}) {
+  const bool has_lanes = !runs_on_host<TypeParam> && device::vector_lanes > 1;
+  for (const Index n : {Index{601}, has_lanes ? Index{9001} : Index{40}}) {
     const auto large = [&](Index i, Index j) { return i == (7 * j + 3) % n; };
     const Input<double> random(1, 0);
     const auto x = inverse_of<TypeParam>(make<double>(

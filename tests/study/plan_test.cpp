@@ -119,7 +119,7 @@ TEST(Plan, ARandomStudyHasEachMeaningfulCaseOnceAndItsEffectiveDeckRepeatsIt) {
     ASSERT_EQ(std::set(all.begin(), all.end()).size(), all.size());
     ASSERT_EQ(identities(plan(request_of(deck).effective_deck)), all);
     for (const Case& c : cases) {
-      ASSERT_TRUE(c.backend == Backend::cuda || c.data == Data::resident);
+      ASSERT_TRUE(c.on_device() || c.data == Data::resident);
       ASSERT_TRUE(c.variant != "portable" || c.kernel->name == "gemm");
       ASSERT_TRUE(c.launch == Launch::fenced ||
                   (c.data == Data::resident && !ranks_communicate(c)));
