@@ -64,7 +64,9 @@ void pin_threads(const Machine& machine) {
 Row plan_row(const Case& c, const Resources& resources) {
   Row row = planned_row(c);
   row.nodes = resources.nodes_for(c);
-  if (c.on_device()) row.device = word(resources.device);
+  const bool is_built =
+      std::count(resources.backends.begin(), resources.backends.end(), c.backend) > 0;
+  if (c.on_device() && is_built) row.device = word(resources.device);
   if (resources.simulated) row.add_note("simulated");
   row.memory_bytes = footprint(c).backend_bytes;
   return row;

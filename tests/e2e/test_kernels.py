@@ -131,8 +131,12 @@ def test_launch_modes_agree_and_only_cuda_has_graphs():
             assert (row["status"], row["checksum"]) == ("ok", pytest.approx(first["checksum"]))
 
 
+# Large enough for several pieces. SYCL's device may be a CPU, on which a large square takes minutes.
 @needs_device
-@pytest.mark.parametrize(("kernel", "size"), [("stream,daxpy", "1,5000011"), ("gemm", "1,1501")])
+@pytest.mark.parametrize(
+    ("kernel", "size"),
+    [("stream,daxpy", "1,5000011"), ("gemm", "1,65x20011x33" if DEVICE == "sycl" else "1,1501")],
+)
 def test_data_modes_agree_and_record_their_phases(kernel, size):
     options = ["--kernel", kernel, "--size", size, "--backend", DEVICE, "--variant", EVERY_VARIANT]
     rows = measurable(measure(*options, "--data", "resident,pageable,pinned,pipelined"))
