@@ -131,7 +131,7 @@ def test_launch_modes_agree_and_only_cuda_has_graphs():
             assert (row["status"], row["checksum"]) == ("ok", pytest.approx(first["checksum"]))
 
 
-# Large enough for several pieces. SYCL's device may be a CPU, on which a large square takes minutes.
+# Large enough for several pieces. On SYCL's CPU device, a large square would take minutes.
 @needs_device
 @pytest.mark.parametrize(
     ("kernel", "size"),
