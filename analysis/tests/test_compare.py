@@ -170,6 +170,17 @@ def test_slower_medians_count_although_the_fastest_sample_stays(compare):
     assert compare(base, new)[0] == 1
 
 
+@pytest.mark.parametrize(("runs", "cautioned"), [(1, True), (3, False)])
+def test_a_slowdown_between_single_runs_may_be_the_machines(
+    write, analyze, tmp_path, runs, cautioned
+):
+    for side, level in (("base", 1), ("new", 1.3)):
+        for run in range(runs):
+            write(passes([level] * 10), f"{side}/{run}.h5")
+    status, out, _ = analyze("compare", tmp_path / "base", tmp_path / "new")
+    assert (status, "a slow spell" in out) == (1, cautioned)
+
+
 def test_passes_do_not_hide_how_files_differ(write, analyze, tmp_path):
     for side, levels in (("base", (1, 1.3, 0.9)), ("new", (1.35, 1.05, 1.3))):
         for run, level in enumerate(levels):

@@ -1,7 +1,8 @@
 """How often `compare` is right on this machine, in real runs. A benchmark, not a test.
 
-Each trial measures one build twice, and once more with every call made 15 % longer.
-Usage: python tests/benchmarks/compare_trials.py [TRIALS [PASSES]]
+Each trial measures one build twice, and once more with every call made 15 % longer. The three take
+turns, and each turn is a run of some passes.
+Usage: python tests/benchmarks/compare_trials.py [TRIALS [TURNS [PASSES]]]
 """
 
 import os
@@ -38,17 +39,18 @@ def finds_slowdown(base, new):
     return done.returncode == 1
 
 
-def main(trials=40, passes=20):
+def main(trials=40, turns=5, passes=4):
     false_alarms = found = 0
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         Path("deck.toml").write_text(DECK)
         for trial in range(trials):
-            measure("same.h5", passes)
-            measure("base.h5", passes)
-            measure("slower.h5", passes, "oxbench_faulty")
-            false_alarms += finds_slowdown("base.h5", "same.h5")
-            found += finds_slowdown("base.h5", "slower.h5")
+            for turn in range(turns):
+                measure(f"same/{turn}.h5", passes)
+                measure(f"base/{turn}.h5", passes)
+                measure(f"slower/{turn}.h5", passes, "oxbench_faulty")
+            false_alarms += finds_slowdown("base", "same")
+            found += finds_slowdown("base", "slower")
             print(f"{trial + 1} trials: {false_alarms} false alarms, {found} found", flush=True)
     return int(false_alarms > 0.05 * trials or found < 0.9 * trials)
 

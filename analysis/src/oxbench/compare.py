@@ -10,7 +10,7 @@ from oxbench.errors import InputError
 from oxbench.estimate import Estimate
 from oxbench.grouping import distinct, group_by
 from oxbench.rows import VENDOR_HANDICAPS, Case, Row
-from oxbench.slowdown import Judgement, Pair, judge
+from oxbench.slowdown import LEAST_PASSES, Judgement, Pair, judge
 from oxbench.systems import System
 
 # These differ between any two runs.
@@ -64,6 +64,8 @@ class Comparison:
     threshold: float
     repeated: bool
     """Whether both sides have enough passes of every case to show its noise."""
+    several_runs: bool
+    """Whether both sides have enough files to show how two runs differ."""
     changes: list[Change]
     not_judged: list[NotJudged]
     newly_failed: list[Case]
@@ -102,6 +104,7 @@ def compare(base: System, new: System, threshold: float, across: str | None = No
         new.name,
         threshold,
         repeated=all(pair.repeated for pair in sound),
+        several_runs=min(len(base.files), len(new.files)) >= LEAST_PASSES,
         changes=list(map(_change, sound, judge(sound, threshold))),
         not_judged=[
             NotJudged(now[0].case, _flaws(old, now)) for old, now in pairs if _flaws(old, now)

@@ -85,6 +85,11 @@ def _verdict(found: Comparison) -> list[Block]:
     if found.disturbed_rows:
         rows = units.plural(found.disturbed_rows, "busy, oversubscribed or unoptimised row")
         lines.append(f"Left out: {rows}.")
+    if counts["slower"] and found.repeated and not found.several_runs:
+        lines.append(
+            "Caution: a slow spell of the machine that lasted through NEW would look the same. To "
+            f"rule that out, run the sides in turns, at least {LEAST_PASSES} times, into two folders."
+        )
     if not found.repeated:
         lines.append(
             f"Caution: with fewer than {LEAST_PASSES} undisturbed passes a side, the noise between "
