@@ -56,7 +56,7 @@ def summary(write, analyze):
     """The text summary of some rows, with each run of white space as one space."""
 
     def text(rows, **provenance):
-        status, out, err = analyze("summary", write(rows, **provenance))
+        status, out, err = analyze("summary", "--all", write(rows, **provenance))
         assert (status, err) == (0, "")
         return " ".join(out.split())
 

@@ -36,7 +36,7 @@ def test_another_device_is_neither_a_gpu_nor_the_cpu(summary, findings):
     text = summary(rows)
     assert "The sycl device against 8 of 8 cores" in text
     assert "GPU" not in text
-    assert text.count("Hen 100") == 1  # In the line that describes the machine.
+    assert "Hen 100" not in text
     assert "peak f64 400 GFLOP/s" in text
     assert {best["share_of_nominal"] for best in findings(rows)["best_rates"]} == {None}
     (plot,) = plots.offload.break_even(conclude(synthetic.in_memory(rows)))

@@ -85,7 +85,7 @@ def test_a_kernel_that_a_user_added_is_a_vector_kernel(summary):
 
 def test_the_summary_fits_100_columns_and_lists_what_went_wrong(write, analyze):
     rows = [*whole_study(), row("add", status="skipped", message="a long reason " * 30)]
-    _, out, _ = analyze("summary", write(rows))
+    _, out, _ = analyze("summary", "--all", write(rows))
     assert max(map(len, out.splitlines())) <= 100
     assert out.index("wrong sum") < out.index("Best rates") < out.index("needs 90 GiB")
 

@@ -44,7 +44,7 @@ def page(tmp_path_factory):
 def test_the_page_has_every_family_and_needs_nothing_else(page):
     text = page.read_text(encoding="utf-8")
     assert re.findall(r'<h2 id="(\w+)"', text) == ["findings", "plots", "machine", "rows"]
-    assert re.findall(r'<h3>(.*)</h3>\n<div class="gallery">', text) == [
+    assert re.findall(r'<summary>(.*)</summary>\n<div class="gallery">', text) == [
         "Backends side by side", "Rate against size", "CPU against GPU", "Reuse",
         "Upload, kernel and download", "Launch cost", "Scaling", "Outliers", "Rooflines", "Probes",
     ]  # fmt: skip

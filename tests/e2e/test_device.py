@@ -71,5 +71,5 @@ def test_a_device_that_is_no_gpu_is_never_called_one():
     assert {row["device"] for row in rows if row["backend"] == "sycl"} == {"other"}
     assert {line["gpu_uuid"] for line in table("r.h5", "rank_times")} == {""}
     summary = run([*ANALYZE, "summary", "--all", "r.h5"]).stdout
-    assert "the SYCL device" in summary
+    assert "the SYCL device is" in summary
     assert "GPU" not in summary.replace("the cores or the GPU", "")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import math
+import re
 from pathlib import Path
 from typing import NoReturn
 
@@ -32,7 +33,7 @@ def parser() -> argparse.ArgumentParser:
             )
         return added
 
-    summary = command("summary", "print the findings")
+    summary = command("summary", "print the answer, and the tables that fit in 60 lines")
 
     report = command("report", "write the findings and plots as one HTML page")
     report.add_argument("-o", "--output", type=Path, default="report.html", help="(report.html)")
@@ -55,12 +56,16 @@ def parser() -> argparse.ArgumentParser:
     advise = command("advise", "predict your kernel's time on the CPU and on the GPU")
     for name, meaning in (
         ("flops", "operations in one call, as in 2e9 or 2^31; a multiply-add is two"),
-        ("bytes", "bytes that one call reads from and writes to memory"),
+        ("bytes", "bytes that one call reads from and writes to memory, as in 8e9, 8GB or 512MiB"),
         ("upload", "bytes to send to the GPU before the first call"),
         ("download", "bytes to fetch after the last call"),
     ):
         advise.add_argument(
-            f"--{name}", type=_amount, required=True, metavar=name[0].upper(), help=meaning
+            f"--{name}",
+            type=_amount if name == "flops" else _bytes,
+            required=True,
+            metavar=name[0].upper(),
+            help=meaning,
         )
     advise.add_argument(
         "--reuse", type=_count, default=1, metavar="R", help="calls between the transfers (1)"
@@ -104,8 +109,8 @@ def parser() -> argparse.ArgumentParser:
 
     for printing in (summary, compare, advise):
         printing.add_argument("--json", action="store_true", help="print JSON, for scripts")
-    for printing in (summary, compare):
-        printing.add_argument("--all", action="store_true", help="do not shorten long tables")
+    summary.add_argument("--all", action="store_true", help="print every table, whole")
+    compare.add_argument("--all", action="store_true", help="do not shorten long tables")
     return main
 
 
@@ -118,6 +123,19 @@ def _amount(text: str) -> float:
     if not 0 <= value <= 1e30:
         raise argparse.ArgumentTypeError(f"'{text}' is not an amount such as 0, 4096, 2e9 or 2^31")
     return value
+
+
+def _bytes(text: str) -> float:
+    typed = re.fullmatch(r"\s*(.*[\d.])\s*([kmgt]?)(i?)(b?)\s*", text, re.IGNORECASE)
+    if not typed or not any(typed.groups()[1:]):
+        return _amount(text)
+    digits, prefix, binary, unit = typed.groups()
+    if not unit or (binary and not prefix) or (unit == "b" and prefix.isupper()):
+        raise argparse.ArgumentTypeError(
+            f"'{text}' is ambiguous: write GB for 10^9 bytes, or GiB for 2^30, and likewise k, M, T"
+        )
+    power = ["", "k", "m", "g", "t"].index(prefix.lower())
+    return _amount(digits) * math.pow(1024 if binary else 1000, power)
 
 
 def _count(text: str) -> int:

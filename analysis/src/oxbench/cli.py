@@ -78,7 +78,10 @@ def _summary(options: Namespace) -> int:
     if options.json:
         sys.stdout.write(to_json({"systems": found}))
     else:
-        pages = (terminal.render(wording.summary(findings), options.all) for findings in found)
+        pages = (
+            terminal.render(sections, True) if options.all else terminal.render_briefly(sections)
+            for sections in map(wording.summary, found)
+        )
         sys.stdout.write(f"\n{'=' * terminal.WIDTH}\n".join(pages))
     return 0
 

@@ -25,6 +25,8 @@ class Section:
     title: str
     blocks: list[Block]
     warning: bool = False
+    detail: bool = False
+    """Whether it is shown only on request."""
 
 
 def table(header: list[str], align: str, rows: list[list[str]], caption: str = "") -> Table:

@@ -60,6 +60,7 @@ def build_page(found: list[Findings], figures: Path | None = None) -> str:
     )
     return environment.get_template("report.html").render(
         summaries=[wording.summary(findings) for findings in found],
+        lead=galleries[0].pictures[0] if galleries else None,
         galleries=galleries,
         machines=[_machine(findings.system) for findings in found],
         decks=[(f.path, f.deck) for findings in found for f in findings.system.files if f.deck],

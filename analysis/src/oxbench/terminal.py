@@ -6,24 +6,48 @@ import sys
 import textwrap
 
 from oxbench.document import NO_BREAK_SPACE, Section, Table
+from oxbench.grouping import distinct
 
 WIDTH = 100
 MOST_ROWS = 40
+MOST_LINES = 60
+_WARNING_ROWS = 10
+_FOOTER_LINES = 2
 _GAP = "  "
 _NARROWEST = 16
 
 
 def render(sections: list[Section], every_row: bool = False) -> str:
-    lines: list[str] = []
     room = sys.maxsize if every_row else MOST_ROWS
-    for section in sections:
-        title = _wrap(section.title, WIDTH)
-        lines += [*title, "-" * max(map(len, title))]
-        for block, following in zip(section.blocks, [*section.blocks[1:], None]):
-            lines += _table(block, room) if isinstance(block, Table) else _wrap(block, WIDTH)
-            if not (isinstance(block, str) and isinstance(following, str)):
-                lines.append("")
-    return "\n".join(line.replace(NO_BREAK_SPACE, " ").rstrip() for line in lines)
+    return "\n".join(line for section in sections for line in _section(section, room))
+
+
+def render_briefly(sections: list[Section]) -> str:
+    """The first section, and those others that fit in MOST_LINES. A last line names the rest."""
+
+    def footer(titles: list[str]) -> list[str]:
+        text = f"--all adds: {'; '.join(distinct(titles))}."
+        return [*textwrap.wrap(printable(text), WIDTH, max_lines=_FOOTER_LINES), ""] * bool(titles)
+
+    lines = _section(sections[0], MOST_ROWS)
+    omitted: list[str] = []
+    for section in sections[1:]:
+        shown = _section(section, _WARNING_ROWS if section.warning else MOST_ROWS)
+        if not section.detail and len(lines) + len(shown) + _FOOTER_LINES <= MOST_LINES:
+            lines += shown
+        else:
+            omitted.append(section.title)
+    return "\n".join(lines + footer(omitted))
+
+
+def _section(section: Section, room: int) -> list[str]:
+    title = _wrap(section.title, WIDTH)
+    lines = [*title, "-" * max(map(len, title))]
+    for block, following in zip(section.blocks, [*section.blocks[1:], None]):
+        lines += _table(block, room) if isinstance(block, Table) else _wrap(block, WIDTH)
+        if not (isinstance(block, str) and isinstance(following, str)):
+            lines.append("")
+    return [line.replace(NO_BREAK_SPACE, " ").rstrip() for line in lines]
 
 
 def printable(text: str) -> str:

@@ -8,6 +8,7 @@ from oxbench.findings.break_even import BreakEven, find_break_even
 from oxbench.findings.burn_in import BurnIn, find_burn_ins
 from oxbench.findings.devices import Device, find_devices
 from oxbench.findings.energy import Energy, find_energy
+from oxbench.findings.headline import Headline, find_headlines
 from oxbench.findings.launch import LaunchCost, find_launch_costs
 from oxbench.findings.links import LinkCheck, check_links
 from oxbench.findings.network import MessageCurve, find_message_curves
@@ -58,6 +59,7 @@ class Findings:
     burn_ins: list[BurnIn]
     energy: list[Energy]
     trends: list[Trend]
+    headlines: list[Headline]
 
 
 def conclude(system: System) -> Findings:
@@ -89,4 +91,5 @@ def conclude(system: System) -> Findings:
         burn_ins=find_burn_ins(system.files),
         energy=find_energy(system.measured_rows),
         trends=find_trends(node_check),
+        headlines=find_headlines(system),
     )

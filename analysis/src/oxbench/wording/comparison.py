@@ -21,7 +21,7 @@ def comparison(found: Comparison) -> list[Section]:
     provenance: Block = "Nothing that the files record."
     if differences:
         provenance = table(["", "BASE", "NEW"], "lll", differences)
-    sections = [Section("What differs", [provenance])]
+    sections = [Section(f"{found.new} (NEW) against {found.base} (BASE)", _verdict(found))]
     if found.changes:
         sections.append(Section("Cases", [_changes(found.changes)]))
     if found.not_judged:
@@ -36,7 +36,7 @@ def comparison(found: Comparison) -> list[Section]:
         lines = [[names.cases([one.case]), one.message] for one in found.newly_skipped]
         skips = table(["case", "why"], "ll", lines)
         sections.append(Section("Skipped in NEW, but not in BASE", [skips], warning=True))
-    return [*sections, Section(f"{found.new} (NEW) against {found.base} (BASE)", _verdict(found))]
+    return [*sections, Section("What differs", [provenance])]
 
 
 def _changes(changes: list[Change]) -> Table:

@@ -16,32 +16,14 @@ from oxbench.wording.notes import MEANINGS
 
 
 def overview(findings: Findings) -> Section:
-    system, build = findings.system, findings.provenance["build"]
-    cores = system.number("cpu_cores")
-    hardware = system.cpu + (f", {cores:.0f} cores" if cores > 0 else "")
-    if "gpu" in findings.provenance["machine"]:
-        hardware += f"; {system.gpu}"
-    if device := findings.provenance["machine"].get("device"):
-        hardware += f"; the SYCL device {device}"
+    build = findings.provenance["build"]
     tools = (("", "compiler"), ("Kokkos ", "kokkos"), ("CUDA ", "cuda"))
     built = ", ".join(f"{prefix}{build[name]}" for prefix, name in tools if build.get(name))
-    counts = Counter(row.status for row in system.all_rows)
+    counts = Counter(row.status for row in findings.system.all_rows)
     tally = ", ".join(f"{count} {status}" for status, count in counts.items())
     files = findings.files[0] if len(findings.files) == 1 else f"{len(findings.files)} files"
-    lines: list[Block] = [f"{hardware}.", f"{built}."] if built else [f"{hardware}."]
-    lines.append(f"Rows in {files}: {tally or 'none'}.")
-    if system.simulated:
-        lines.insert(
-            0,
-            "This cluster is simulated. Its network is a model, and its nodes took turns on one "
-            "real core, so nothing below is a verdict on a real machine.",
-        )
-    if count := findings.cautions.get("small-tile"):
-        lines.append(
-            f"Caution: in {units.plural(count, 'row')} with the note small-tile, "
-            f"{MEANINGS['small-tile']}. The GPU can do more than those rates show."
-        )
-    return Section(findings.name, lines)
+    lines: list[Block] = [f"Built with {built}."] if built else []
+    return Section("The run", [*lines, f"Rows in {files}: {tally or 'none'}."])
 
 
 def problems(found: list[Problem], status: str) -> Section:

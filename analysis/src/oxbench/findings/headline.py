@@ -1,0 +1,68 @@
+"""Each kernel at its best on the whole CPU and on the GPU, under the same conditions."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+
+from oxbench.findings.devices import at_one_count
+from oxbench.grouping import group_by
+from oxbench.rows import Row, backend_order, fastest
+from oxbench.systems import System
+
+
+@dataclass(frozen=True)
+class Side:
+    hardware: str
+    backend: str
+    variant: str
+    shape: tuple[int, int, int]
+    rate: float
+    part_of_cpu: bool
+    row: Row = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Headline:
+    kernel: str
+    type: str
+    kind: str
+    unit: str
+    cpu: Side | None
+    gpu: Side | None
+    speedup: float
+    """The GPU's rate over the CPU's; NaN without both."""
+
+
+def find_headlines(system: System) -> list[Headline]:
+    """The faster of oxbench and the vendor stands for a side, so that neither is flattered."""
+    rows = [row for row in system.rows if row.is_compute and (row.on_host or row.on_gpu)]
+    hosts = [backend_order(row) for row in rows if row.on_host]
+    rows = [row for row in rows if row.on_gpu or backend_order(row) == max(hosts)]
+    by_kernel = group_by(filter(_is_comparable, rows), lambda row: (row.kernel, row.type))
+    return [_headline(system, same) for same in by_kernel.values()]
+
+
+def _is_comparable(row: Row) -> bool:
+    plain = row.data == "resident" and row.launch == "fenced" and not row.erratic
+    well_written = row.is_custom or row.variant == "tuned" or row.is_true_vendor
+    return plain and well_written and row.work > 0 and not row.has("in-cache")
+
+
+def _headline(system: System, rows: list[Row]) -> Headline:
+    cpu = _side(system, [row for row in rows if row.on_host])
+    gpu = _side(system, [row for row in rows if row.on_gpu])
+    first = rows[0]
+    speedup = gpu.rate / cpu.rate if cpu and gpu else math.nan
+    return Headline(first.kernel, first.type, first.kind, first.unit, cpu, gpu, speedup)
+
+
+def _side(system: System, rows: list[Row]) -> Side | None:
+    if not rows:
+        return None
+    best = fastest(at_one_count(rows))
+    part_of_cpu = best.on_host and system.leaves_cores_idle(best)
+    hardware = system.hardware_of(best)
+    return Side(
+        hardware, best.backend, best.variant, best.shape, best.rate.value, part_of_cpu, best
+    )
