@@ -123,7 +123,7 @@ def render(plot: Plot, stem: Path | None = None) -> bytes:
             pdf = _encoded(figure, format="pdf", metadata={"CreationDate": None})
             write_file(stem.with_suffix(".pdf"), pdf)
             write_file(stem.with_suffix(".png"), _encoded(figure, format="png", dpi=200))
-        return _encoded(figure, format="svg", metadata={"Date": None})
+        return b" ".join(_encoded(figure, format="svg", metadata={"Date": None}).split())
 
 
 def _encoded(figure: Figure, **options: Any) -> bytes:

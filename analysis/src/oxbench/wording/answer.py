@@ -64,7 +64,7 @@ def side_by_side(headlines: list[Headline]) -> Section:
 
 
 def _representatives(found: Sequence[_T]) -> list[_T]:
-    """The user's own kernel, one that memory limits, and one that arithmetic does; in f64 if possible."""
+    """A kernel of the user's, one that memory limits, and one that arithmetic does."""
 
     def preference(one: _T) -> tuple[bool, bool]:
         return (one.type != "f64", one.kernel not in ("triad", "gemm"))

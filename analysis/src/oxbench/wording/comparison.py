@@ -88,7 +88,7 @@ def _verdict(found: Comparison) -> list[Block]:
     if counts["slower"] and found.repeated and not found.several_runs:
         lines.append(
             "Caution: a slow spell of the machine that lasted through NEW would look the same. To "
-            f"rule that out, run the sides in turns, at least {LEAST_PASSES} times, into two folders."
+            f"rule that out, run the sides in turns, {LEAST_PASSES} times or more, into folders."
         )
     if not found.repeated:
         lines.append(
