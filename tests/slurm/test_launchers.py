@@ -32,7 +32,9 @@ def pretend(shell, monkeypatch):
 
 @pytest.mark.parametrize("launcher", ["srun", "mpirun"])
 def test_the_ranks_of_two_nodes_form_one_job(cluster, launcher):
-    cluster(f"submit -N2 --ntasks-per-node=2 -c1 {JOB} -o r.h5", OXBENCH_LAUNCHER=launcher)
+    # MPICH's mpirun would look up the nodes' names, which only Slurm knows.
+    job = f"submit -N2 --ntasks-per-node=2 -c1 --time=5 {JOB} -o r.h5"
+    cluster(job, OXBENCH_LAUNCHER=launcher, HYDRA_IFACE="near")
     with h5py.File("r.h5") as file:
         assert list(file["ranks/host"]) == [b"n1", b"n1", b"n2", b"n2"]
         assert set(file["results/status"]) == {b"ok"}
