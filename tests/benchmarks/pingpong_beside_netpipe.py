@@ -19,6 +19,7 @@ import h5py
 ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("OXBENCH_BIN_DIR", ROOT / "build/openmp/bin")).resolve()
 SIZES = [8, 2**10, 2**16, 2**22]
+HUGE_PAGE = 2**21
 TRIAL_S = 0.1
 TOLERANCE = 0.10
 ROUTES = {
@@ -54,8 +55,8 @@ def oxbench_seconds(mpirun, size, nodes):
 
 
 def netpipe_seconds(mpirun, size, trips):
-    # oxbench asks for huge pages, which speed up a long copy. NetPIPE gets them from glibc.
-    netpipe = ["env", "GLIBC_TUNABLES=glibc.malloc.hugetlb=1", "NPopenmpi"]
+    # Huge pages speed up a copy. Where oxbench asks for them, NetPIPE gets them from glibc.
+    netpipe = ["env", f"GLIBC_TUNABLES=glibc.malloc.hugetlb={int(size > HUGE_PAGE)}", "NPopenmpi"]
     launch(mpirun, *netpipe, "-l", size, "-u", size, "-p", 0, "-n", trips, "-o", "theirs.txt")
     measured, mebibits_per_s, coarse_seconds = map(float, Path("theirs.txt").read_text().split())
     seconds = 8 * size / 2**20 / mebibits_per_s
