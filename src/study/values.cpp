@@ -45,6 +45,21 @@ bool has_thousands_separator(const std::string& text) {
   return digits_only && text.size() == 3 && text[0] == '0';
 }
 
+double parse_factor(const std::string& text, Index most) {
+  constexpr double least = 1.01;
+  const auto factor = parse_power(text);
+  if (!factor) throw InputError(fmt::format("'{}' is not a factor such as 4 or 1.25", text));
+  if (*factor < least || *factor > double(most)) {
+    throw InputError(fmt::format("the factor '{}' is not from {} to {}", text, least, most));
+  }
+  return *factor;
+}
+
+// Rounded down, so that no step exceeds the factor. In binary, 100 * 1.15 falls just short of 115.
+double times(double count, double factor) {
+  return std::max(count + 1, std::floor(count * factor + 1e-6));
+}
+
 }  // namespace
 
 std::string lower_case(std::string text) {
@@ -121,14 +136,16 @@ std::vector<Index> parse_counts(const std::string& text, Index most) {
   const Index last = parse_count(parts[1], 1, most);
   if (last < first) throw InputError(fmt::format("the range '{}' ends before it starts", text));
   const bool multiplies = step[0] == 'x';
-  const Index by = parse_count(split(step.substr(1), ':')[0], multiplies ? 2 : 1, most);
+  const std::string amount = trim(step.substr(1));
+  const double by = multiplies ? parse_factor(amount, most) : double(parse_count(amount, 1, most));
 
-  std::vector<Index> counts = {first};
-  while (counts.back() <= (multiplies ? last / by : last - by)) {
+  std::vector<Index> counts;
+  for (auto next = double(first); next <= double(last);) {
     if (counts.size() == longest_list) {
       throw InputError(fmt::format("'{}' has more than {} values", text, longest_list));
     }
-    counts.push_back(multiplies ? counts.back() * by : counts.back() + by);
+    counts.push_back(Index(next));
+    next = multiplies ? times(next, by) : next + by;
   }
   return counts;
 }

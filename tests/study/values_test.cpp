@@ -51,6 +51,14 @@ TEST(Sizes, RangesDoubleMultiplyOrAdd) {
   EXPECT_THAT(sizes("100:300:+100"), ElementsAre(100, 200, 300));
 }
 
+TEST(Sizes, AFactorNeedNotBeWhole) {
+  EXPECT_THAT(sizes("64:256:x1.25"), ElementsAre(64, 80, 100, 125, 156, 195, 243));
+  EXPECT_THAT(sizes("1:10:x1.25"), ElementsAre(1, 2, 3, 4, 5, 6, 7, 8, 10));
+  EXPECT_THAT(sizes("100:115:x1.15"), ElementsAre(100, 115));
+  EXPECT_THAT(refusal("1:8:x0.5"), HasSubstr("the factor '0.5' is not from 1.01"));
+  EXPECT_THAT(refusal("1:8:xfour"), HasSubstr("not a factor"));
+}
+
 TEST(Sizes, AShapeKeepsItsOrder) {
   const Shape shape = parse_sizes("3 X 2^2 x 5").at(0).shape;
   EXPECT_THAT((std::vector{shape.m, shape.n, shape.k}), ElementsAre(3, 4, 5));
