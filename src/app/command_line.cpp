@@ -37,16 +37,22 @@ void add_run_option(CLI::App& run, const Option& option, Settings& settings) {
 }
 
 void add_invert_options(CLI::App& invert, InvertArguments& arguments) {
-  invert.add_option("input", arguments.input, "Matrix Market, HDF5 or delimited text")->required();
-  invert.add_option("-o,--output", arguments.output, "ending in .mtx, .h5, .csv, .tsv or .txt")
+  invert.add_option("input", arguments.input, "a Matrix Market, HDF5 or delimited text file")
+      ->required();
+  invert
+      .add_option("-o,--output", arguments.output,
+                  "the file for the inverse; its name ends in .mtx, .h5, .csv, .tsv or .txt")
       ->required();
   invert.add_option("--backend", arguments.backend,
-                    "cuda, hip, sycl, openmp or serial; the first one built");
+                    "cuda, hip, sycl, openmp or serial; by default the first in this build");
   invert.add_option("--type", arguments.type, "f64 (the default) or f32");
-  invert.add_option("--variant", arguments.variant, "tuned (the default) or vendor");
-  invert.add_option("--threads", arguments.threads, "OpenMP threads; by default the cores");
-  invert.add_option("--decimal", arguments.decimal, "point or comma, if the numbers leave it open");
-  invert.add_option("--dataset", arguments.dataset, "which matrix of an HDF5 file");
+  invert.add_option("--variant", arguments.variant,
+                    "tuned (the default), or vendor for LAPACK or cuSOLVER");
+  invert.add_option("--threads", arguments.threads, "OpenMP threads; by default one for each core");
+  invert.add_option("--decimal", arguments.decimal,
+                    "a text file's decimal mark, if it is ambiguous: point or comma");
+  invert.add_option("--dataset", arguments.dataset,
+                    "the dataset to read, if an HDF5 file has several");
   invert.add_flag("--force", arguments.force, "replace an existing output file");
 }
 
@@ -73,10 +79,14 @@ Command parse_command_line(int argc, char** argv) {
   Command command;
 
   RunArguments run_arguments{{}, {}, join({argv, argv + argc}, " ")};
-  CLI::App& run = *app.add_subcommand("run", "Measure; options override the deck");
-  run.add_option("deck", run_arguments.deck, "a TOML file whose keys are these options");
+  CLI::App& run = *app.add_subcommand("run", "Measure kernels, and save the results");
+  run.add_option("deck", run_arguments.deck,
+                 "a TOML file with any of these options; the command line overrides it");
   for (const Option& option : run_options()) add_run_option(run, option, run_arguments.settings);
-  run.footer("A LIST is separated by commas, and a study is the product of its lists.");
+  run.footer(
+      "A LIST is separated by commas. Each combination of the lists is one case, and gives\n"
+      "one row of results. This example measures eight cases on each backend:\n"
+      "  oxbench run --kernel gemm --variant tuned,vendor --size 256:2048");
   run.callback([&] {
     command.needs_threaded_mpi = needs_threaded_mpi(run_arguments);
     command.run = [run_arguments](const Communicator& world) {

@@ -44,9 +44,7 @@ int list_command(const Communicator& world) {
   }
   print(fmt::format("backends: {}\n", words_of(find_devices().backends)));
   if (build_facts().kokkos_kernels.empty()) {
-    print(
-        "this build has no Kokkos Kernels, so the host's vendor rows of matrix products are "
-        "skipped\n");
+    print("this build has no Kokkos Kernels, so gemm's vendor variant is skipped on the CPU\n");
   }
   return 0;
 }

@@ -23,7 +23,7 @@ void require_one_job(const Communicator& world) {
   if (tasks.empty() || tasks == "1") return;
   throw RunError(fmt::format(
       "{} started {} tasks, but MPI sees this one alone: {}", by_mpirun ? "mpirun" : "srun", tasks,
-      by_mpirun ? "take the mpirun of " + mpi_library()
+      by_mpirun ? "use the mpirun of the MPI that oxbench was built with, " + mpi_library()
                 : "try srun --mpi=pmix for Open MPI, --mpi=pmi2 for MPICH, or mpirun"));
 }
 

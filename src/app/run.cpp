@@ -134,7 +134,7 @@ class Recorder {
     if (busy_rows_ > 0) {
       warn(fmt::format(
           "something else was using the cores or the GPU, so {} of the rows have the note busy. "
-          "Their rates may be too low: measure again on a quiet node.",
+          "Their rates may be too low: measure again when the machine is idle.",
           busy_rows_));
     }
     tell(fmt::format("oxbench: {} ok, {} failed, {} skipped; saved in {}", counts_["ok"],

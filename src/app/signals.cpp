@@ -40,7 +40,8 @@ void send_to_watcher(int signal) {
 
 [[noreturn]] void give_up(Store* store) {
   const std::string cause =
-      "a rank has stopped, or the network has; with --timeout given, the rank would be named";
+      "a rank has stopped, or the network has failed. To learn which rank, run again with "
+      "--timeout";
   if (store != nullptr) {
     save_before_ending(*store, cause);
   } else {

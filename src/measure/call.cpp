@@ -66,7 +66,8 @@ void Caller::prepare(int calls) {
   });
   if (!replay_ && workload_.setup.share().size() > 0) {
     throw CannotRun(
-        "the launch starts nothing on the instance that it is given, so no graph can record it");
+        "no graph can be recorded, since launch() runs nothing on the execution space instance "
+        "that it is given");
   }
 }
 

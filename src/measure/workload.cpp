@@ -143,7 +143,8 @@ void Workload::reset() {
     }
     if (!array.type && array.is_output()) {
       throw std::logic_error("'" + array.name +
-                             "' has no known type, so it needs a check and a reset of its own");
+                             "' is an output with no element type, so the workload must override "
+                             "check() and reset()");
     }
     if (array.type && array.is_input()) {
       with_type(*array.type,
@@ -188,8 +189,8 @@ Verdict Workload::check() {
       reject(array, "is never written");
     } else if (std::isinf(found.residual)) {
       reject(array,
-             "holds numbers that are not finite: some elements are not written, or come from "
-             "an output or a halo that was not");
+             "holds numbers that are not finite: some elements were not written, or were "
+             "computed from an output or a halo that had not been filled");
     }
   }
   if (traits(setup.c.type).is_integer()) {

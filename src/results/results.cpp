@@ -129,7 +129,7 @@ void require_known_format(const Id& file) {
 
 Row& row_at(Results& results, Index index) {
   if (index < 0 || index >= Index(results.rows.size())) {
-    throw std::runtime_error("it has times for a row that it lacks");
+    throw std::runtime_error("it is damaged: some of its times belong to no row");
   }
   return results.rows[index];
 }

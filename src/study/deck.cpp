@@ -114,7 +114,7 @@ Deck parse_deck(const std::string& text, const std::string& name) {
         deck.studies.push_back(read_settings(*study.as_table(), name, true));
       }
     } else {
-      throw InputError(place(name, key.source()) + ": a study starts with the line [[study]]");
+      throw InputError(place(name, key.source()) + ": to start a study, write the line [[study]]");
     }
   }
   return deck;

@@ -25,11 +25,11 @@ const char* objection(const Case& c) {
   if (!has(kernel.workloads.types, c.type)) return "the kernel lacks that type";
   if (!has(kernel.variants, c.variant)) return "the kernel lacks that variant";
   const bool batched = c.launch != Launch::fenced;
-  if (batched && c.data != Data::resident) return "queued and graph launches need resident data";
+  if (batched && c.data != Data::resident) return "--launch queued and graph need --data resident";
   if (c.is_burn_in() && (batched || c.data != Data::resident))
-    return "a burn-in is resident and fenced";
+    return "a burn-in (--duration) needs --data resident and --launch fenced";
   if ((batched || c.data == Data::pipelined) && ranks_communicate(c)) {
-    return "queued, graph and pipelined apply only where ranks do not communicate";
+    return "--launch queued or graph, and --data pipelined, do not work where ranks communicate";
   }
   return kernel.objection ? kernel.objection(c) : nullptr;
 }
@@ -129,7 +129,7 @@ class Planner {
 
   void add_curve(Case c, const Size& size, const std::vector<int>& ranks) {
     if (size.form == Size::Form::shape && !c.kernel->takes_shapes) {
-      objections_.insert(c.kernel->name + " takes no size MxNxK");
+      objections_.insert(c.kernel->name + " takes a single number as its size, not MxNxK");
       return;
     }
     c.size = size.text;

@@ -100,7 +100,7 @@ std::vector<int> parse_ranks(const std::string& item) {
 double parse_timeout(const std::string& text) {
   const double seconds = parse_seconds(text);
   if (seconds > 0 && seconds < 1) {
-    throw InputError("is under a second, which a healthy rank may take to answer");
+    throw InputError("is under a second, and even a healthy rank may take that long to answer");
   }
   return seconds;
 }
@@ -215,7 +215,7 @@ Request make_request(const Deck& deck, const Settings& command_line) {
     total += combinations(study);
     if (total > most_combinations) {
       throw InputError(
-          fmt::format("the studies make more than {} combinations", most_combinations));
+          fmt::format("the lists of options make more than {} combinations", most_combinations));
     }
     settings["min-time"].values = {fmt::format("{}", study.budget.min_time)};
     settings["max-time"].values = {fmt::format("{}", study.budget.max_time)};

@@ -255,13 +255,14 @@ int invert_file(const InvertArguments& arguments, const Communicator& world) {
                     word(c.type), word(c.backend), steps.lines(), "residual", accuracy.residual,
                     "condition", accuracy.condition));
   if (accuracy.pivot_growth) {
-    warn("pivot growth has cost the inverse digits: " + growth_text(accuracy.residual, c.type));
+    warn("pivot growth has made the inverse less accurate: " +
+         growth_text(accuracy.residual, c.type));
   }
   if (accuracy.condition > (c.type == Type::f32 ? 1e5 : 1e8)) {
-    warn(
-        fmt::format("the matrix is ill-conditioned: its condition number is {:.2e}, so the inverse "
-                    "may be wrong by that many times the rounding of {}",
-                    accuracy.condition, word(c.type)));
+    warn(fmt::format(
+        "the matrix is ill-conditioned: its condition number is {:.2e}, so the inverse's "
+        "relative error may be that many times the rounding error of {}",
+        accuracy.condition, word(c.type)));
   }
   return 0;
 }

@@ -81,7 +81,7 @@ std::vector<Kernel> invert() {
   };
   k.objection = [](const Case& c) {
     const bool in_one_go = c.launch != Launch::graph && c.data != Data::pipelined;
-    return in_one_go ? nullptr : "invert is neither pipelined nor recorded";
+    return in_one_go ? nullptr : "invert takes neither --data pipelined nor --launch graph";
   };
   k.workloads = workloads_of<Invert, double, float>();
   return {k};

@@ -52,7 +52,8 @@ void refuse_julia(const std::filesystem::path& path) {
   std::ifstream(path, std::ios::binary).read(header.data(), std::streamsize(header.size()));
   if (header.rfind("Julia data file", 0) == 0 || header.rfind("HDF5-based Julia", 0) == 0) {
     throw InputError(
-        "this is Julia's own format, which is by columns: save the matrix with writedlm");
+        "this is Julia's own format, which would be read transposed: save the matrix with "
+        "writedlm");
   }
 }
 

@@ -21,7 +21,7 @@ std::string to_utf8(void* converter, std::string& bytes) {
   std::size_t unread = bytes.size();
   std::size_t room = text.size();
   if (iconv(converter, &from, &unread, &to, &room) == SIZE_MAX && errno != EINVAL) {
-    throw InputError("the file starts as UTF-16 text, but does not go on so");
+    throw InputError("the file starts with a UTF-16 byte-order mark, but is not valid UTF-16");
   }
   bytes.erase(0, bytes.size() - unread);
   text.resize(text.size() - room);

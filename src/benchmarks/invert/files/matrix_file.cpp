@@ -43,7 +43,8 @@ LoadedMatrix read_matrix(const fs::path& path, const ReadOptions& options) {
   try {
     const std::string extension = extension_of(path);
     if (names_hdf5(extension) || has_hdf5_signature(path)) return read_hdf5_matrix(path, options);
-    if (!options.dataset.empty()) throw InputError("--dataset is for HDF5, and this is not");
+    if (!options.dataset.empty())
+      throw InputError("--dataset is for HDF5 files, and this is not one");
     return read_text(in, options, names_matrix_market(extension));
   } catch (const InputError& error) {
     throw InputError(fmt::format("{}: {}", path.string(), error.what()));

@@ -38,7 +38,8 @@ Banner parse_banner(std::string_view line) {
   expect(words[4], {"general", "symmetric", "skew-symmetric", "hermitian"});
   Banner banner{words[2] == "array", words[3] == "pattern"};
   if (words[4] != "general") banner.mirror = words[4] == "skew-symmetric" ? -1 : 1;
-  if (banner.dense && banner.pattern) throw InputError("an array cannot be a pattern");
+  if (banner.dense && banner.pattern)
+    throw InputError("a Matrix Market file cannot be both array and pattern");
   return banner;
 }
 
@@ -114,8 +115,9 @@ class Reader {
     }
     entries_ = whole_number(sizes[2]);
     if (entries_ * (banner_.mirror == 0 ? 1 : 2) < n) {
-      throw InputError(fmt::format("the matrix is singular: {} entries leave a row of the {} empty",
-                                   entries_, n));
+      throw InputError(fmt::format(
+          "the matrix is singular: {} entries are too few for {} rows, so a row is empty", entries_,
+          n));
     }
   }
 

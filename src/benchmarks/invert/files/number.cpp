@@ -98,9 +98,10 @@ double NumberReader::read(std::string_view cell) {
   if (!mark_ && cell.find_first_of(".,") != std::string_view::npos && is_number(cell)) {
     // Where the decimal mark is a comma, spreadsheets separate with semicolons.
     if (cell.find(',') != std::string_view::npos || delimiter_ == ';') {
-      throw InputError(excerpt(cell) +
-                       " is ambiguous, as its mark could be decimal or group thousands: give "
-                       "--decimal point or --decimal comma");
+      throw InputError(
+          excerpt(cell) +
+          " is ambiguous, as it may have a decimal mark or a thousands separator: give "
+          "--decimal point or --decimal comma");
     }
     mark_ = DecimalMark::point;
   }
