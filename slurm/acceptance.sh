@@ -3,9 +3,9 @@
 # Accepts whole nodes with all their GPUs: speeds (DECK, or inputs/node_check.toml), links and a
 # burn-in. It ends with the verdict, and exits 0 only if all of that ran and passed.
 #   --limits FILE  judge against these limits, and not the nodes against each other
-#   --strict       also fail rows that something else disturbed
-#   --duration T   of the burn-in (10m). Give sbatch a --time that is half an hour longer
-#   -o FOLDER      for the results, the verdict and the report (results/acceptance-JOB)
+#   --strict       also fail results that other work on a node disturbed
+#   --duration T   the burn-in's length (10m). Give sbatch a --time that is half an hour longer
+#   -o FOLDER      where the results, the verdict and the report go (results/acceptance-JOB)
 # Of `oxbench run` it takes --size (not for the links), --min-time, --max-time and --repeat (not for
 # the burn-in), --threads, --mpi-buffers, --timeout, --seed, --label, --resume and --force.
 #SBATCH --job-name=oxbench-acceptance
@@ -117,6 +117,7 @@ give_verdict() {
   # A run that broke off leaves no row that could fail.
   ((code > 0 || status == 0)) || no_verdict "a part broke off; its error is above. $rest"
   tee "$stem/verdict.txt" <<<"$verdict"
+  say "the report is in $stem/report.html"
   exit "$code"
 }
 
@@ -126,7 +127,7 @@ sort_options ${options[@]+"${options[@]}"}
 find_analyze
 "$analyze" check "$stem" "${judging[@]}" --dry-run || {
   status=$(($? == 2 ? 2 : 1))
-  say "nothing was measured: the verdict needs oxbench-analyze (see scripts/setup) and sound limits"
+  say "nothing was measured: the verdict needs oxbench-analyze (see scripts/setup) and a valid limits file"
   exit "$status"
 }
 

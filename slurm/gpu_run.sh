@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Usage: sbatch [SBATCH OPTIONS] slurm/gpu_run.sh [DECK] [OPTIONS]    or the same with bash
-# When the GPU pays (inputs/offload.toml), with one rank for each GPU that is granted.
+# Finds the size from which the GPU pays (inputs/offload.toml), with one rank for each GPU.
+# A second sweep then narrows each break-even to 25 %.
 # For more GPUs, or one of a type, give sbatch --gpus-per-node=[TYPE:]N, and not --gres.
 #SBATCH --job-name=oxbench-gpu-run
 #SBATCH --nodes=1
@@ -22,4 +23,5 @@ find_program_for_job
 show_placement
 require_device
 measure "$stem.h5"
+refine_break_even
 finish

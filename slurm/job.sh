@@ -57,7 +57,9 @@ given() { # OPTION
 
 unless_given() { given "$1" || options+=("--$1" "$2"); }
 
-unless_given_or_in_deck() { grep -qsiE "^[[:space:]]*$1[[:space:]]*=" "$deck" || unless_given "$@"; }
+in_deck() { grep -qsiE "^[[:space:]]*$1[[:space:]]*=" "$deck"; }
+
+unless_given_or_in_deck() { in_deck "$1" || unless_given "$@"; }
 
 # Sets `oxbench` to the program: the user's own, a ready one, or the preset's, built for this node if
 # need be.
@@ -104,7 +106,7 @@ find_program_for_job() {
   if ((gpus > 0)); then
     backend=$(gpu_preset)
   elif [[ -n ${SLURM_JOB_GPUS:-} ]]; then
-    say "this job asked for no GPU, so it measures the CPU; sbatch --gpus-per-node=N takes the GPUs"
+    say "this job asked for no GPU, so it measures the CPU. For the GPUs, give sbatch --gpus-per-node=N"
   fi
   find_program "$backend"
   ((gpus == 0)) || backend=$(device_backend || echo "$backend")
@@ -114,13 +116,54 @@ show_placement() { launch "$oxbench" info || die "the ranks did not start; check
 
 require_device() { [[ $(device_backend) ]] || die "$oxbench was built without CUDA, HIP or SYCL"; }
 
+# A line for each case would bury the verdict, so they go to a file, unless the user asked to see them.
+run_into() { # FILE ARGUMENT...
+  local run=(launch "$oxbench" run "${@:2}" -o "$1") rows=${1%.h5}-rows.txt code=0
+  if given dry-run || given format || in_deck '(dry.run|format)'; then
+    "${run[@]}"
+    return
+  fi
+  ! given force || rm -f -- "$rows"
+  mkdir -p -- "$(dirname -- "$rows")" && touch -- "$rows" || return 2
+  say "measuring since $(date +%T); $rows gets a line for each case"
+  "${run[@]}" >>"$rows" || code=$?
+  [[ -s $rows ]] || rm -- "$rows"
+  return "$code"
+}
+
+keep_result() { # FILE EXIT_CODE
+  (($2 <= status)) || status=$2
+  [[ ! -f $1 ]] || files+=("$1")
+}
+
 measure() { # FILE [OPTION...]
   ((status < 128)) || return 0
-  local file=$1 code=0
-  launch "$oxbench" run ${deck:+"$deck"} "${@:2}" ${options[@]+"${options[@]}"} -o "$file" || code=$?
-  ((code <= status)) || status=$code
+  local code=0
+  run_into "$1" ${deck:+"$deck"} "${@:2}" ${options[@]+"${options[@]}"} || code=$?
   ((code != 2)) || exit 2
-  [[ ! -f $file ]] || files+=("$file")
+  keep_result "$1" "$code"
+}
+
+# Measures the sizes around each break-even of the first sweep, in steps of 25 %.
+refine_break_even() {
+  if ((status >= 128 || ${#files[@]} == 0)) || given dry-run; then return; fi
+  local fine=$stem-fine coarse="so each break-even is known only to a step of the first sweep"
+  local flag flags=() code=0
+  find_analyze
+  rm -f -- "$fine.toml"
+  if ! { command -v "$analyze" >/dev/null && "$analyze" refine "$stem.h5" -o "$fine.toml"; }; then
+    say "oxbench-analyze did not run here to plan a finer sweep, $coarse"
+    return
+  fi
+  [[ -f $fine.toml ]] || return 0
+  # The deck repeats the user's other options. Given again, --size would override its sizes.
+  for flag in resume force; do ! given $flag || flags+=("--$flag"); done
+  run_into "$fine.h5" "$fine.toml" ${flags[@]+"${flags[@]}"} || code=$?
+  if ((code == 2)); then
+    say "the finer sweep did not start, $coarse"
+  else
+    keep_result "$fine.h5" "$code"
+  fi
 }
 
 find_analyze() {
@@ -128,13 +171,13 @@ find_analyze() {
   [[ -x $analyze ]] || analyze="oxbench-analyze"
 }
 
-# Prints the findings, writes the report, and exits as the worst run did.
+# Ends the log with the verdict and the report's path, and exits as the worst run did.
 finish() {
   ((${#files[@]})) || exit "$status"
   find_analyze
-  if ! { command -v "$analyze" >/dev/null && "$analyze" summary "${files[@]}" &&
+  if ! { command -v "$analyze" >/dev/null && "$analyze" summary --answer-last "${files[@]}" &&
     "$analyze" report "${files[@]}" -o "$stem.html"; }; then
-    say "the results are saved, but oxbench-analyze did not run here. Where it is installed, run:"
+    say "the results are saved, but oxbench-analyze did not run here. For the verdict, run this where it is installed:"
     say "  oxbench-analyze summary$(printf ' %q' "${files[@]}")"
   fi
   exit "$status"

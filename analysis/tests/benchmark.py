@@ -1,4 +1,4 @@
-"""Times 10,000 cases, 3,650 small files and 4,096 ranks: python analysis/tests/benchmark.py"""
+"""Times 100,000 cases, 3,650 small files and 4,096 ranks: python analysis/tests/benchmark.py"""
 
 import datetime
 import itertools
@@ -13,13 +13,13 @@ from pathlib import Path
 
 import synthetic
 
-CASES = 10_000
 HOSTS, DAYS = 10, 365
 NODES, GPUS_PER_NODE, BURN_IN_ROWS = 1024, 4, 30
 MOST_MIB = 1024
+MOST_PAGE_MB = 10
 
 
-def cases():
+def cases(count):
     """Every kind of study, filled up with dense size sweeps in all variants and data modes."""
     yield from synthetic.whole_study()
     places = [("serial", "resident"), ("openmp", "resident")]
@@ -29,7 +29,8 @@ def cases():
         for kernel, type_name, variant, (backend, data) in itertools.product(
             kernels, ("f64", "f32"), ("naive", "tuned", "vendor"), places
         ):
-            n = step + round(2 ** (step / (4 if kernel == "gemm" else 2)))
+            doublings = step * 5000 / count
+            n = step + round(2 ** (doublings / 2 if kernel == "gemm" else doublings))
             yield synthetic.modelled(kernel, backend, n, type=type_name, variant=variant, data=data)
 
 
@@ -124,14 +125,29 @@ def meets_target(command, path, most_seconds, *options, exit_code=0):
     return as_expected and seconds <= most_seconds and mib <= MOST_MIB
 
 
+def write_cases(path, count):
+    synthetic.write(path, list(itertools.islice(cases(count), count)))
+
+
+def many_cases_meet_targets(folder, count, summary_seconds, report_seconds):
+    path = folder / f"{count}-cases.h5"
+    with ProcessPoolExecutor(1) as pool:
+        pool.submit(write_cases, path, count).result()
+    met = [
+        meets_target("summary", path, summary_seconds),
+        meets_target("report", path, report_seconds),
+    ]
+    page_mb = (folder / "report.html").stat().st_size / 1e6
+    print(f"its page has {page_mb:.1f} MB; the target is {MOST_PAGE_MB} MB")
+    return [*met, page_mb < MOST_PAGE_MB]
+
+
 def main():
     with tempfile.TemporaryDirectory() as folder:
-        many = list(itertools.islice(cases(), CASES))
-        path = synthetic.write(Path(folder) / f"{CASES}-cases.h5", many)
         met = [
             *check_meets_targets(Path(folder)),
-            meets_target("summary", path, 5),
-            meets_target("report", path, 30),
+            *many_cases_meet_targets(Path(folder), 10_000, 5, 30),
+            *many_cases_meet_targets(Path(folder), 100_000, 25, 90),
             meets_target("summary", write_node_checks(Path(folder) / f"{HOSTS * DAYS}-files"), 20),
         ]
     return 0 if all(met) else 1

@@ -33,7 +33,7 @@ def test_scaling_and_faults_are_in_the_first_lines(write, analyze):
     text = analyze("summary", write(synthetic.whole_study()))[1]
     assert len(text.splitlines()) <= 60
     assert "of the ideal speed on" in opening(text)
-    assert "Something is wrong: 1 row failed" in opening(text)
+    assert "Something is wrong: 1 result failed" in opening(text)
 
 
 def test_the_faster_library_stands_for_a_side_and_unlike_rows_for_none(findings):
@@ -54,7 +54,7 @@ def test_the_faster_library_stands_for_a_side_and_unlike_rows_for_none(findings)
 
 def test_compare_opens_with_its_verdict(write, analyze):
     out = analyze("compare", write([row(time=1)], "a.h5"), write([row(time=2)], "b.h5"))[1]
-    assert out.splitlines()[2].startswith("1 slower, 0 faster")
+    assert out.splitlines()[2].startswith("NEW is slower in 1 case, faster in 0")
 
 
 def bytes_of(text):
@@ -81,3 +81,63 @@ def test_advise_takes_sizes_as_people_type_them(text, expected):
 def test_an_ambiguous_size_is_refused(text):
     with pytest.raises(SystemExit):
         bytes_of(text)
+
+
+def test_a_log_can_end_with_the_answers(write, analyze):
+    files = [write(synthetic.whole_study(), f"{label}.h5", label=label) for label in "ab"]
+    first, last = (analyze("summary", files[0], *how)[1] for how in ([], ["--answer-last"]))
+    assert sorted(last.splitlines()) == sorted(first.splitlines())
+    assert last.endswith(first.partition("\n\n")[0] + "\n")
+    both = analyze("summary", *files, "--answer-last")[1]
+    assert both.index("=== b ===") < both.rindex("--all adds") < both.index("The processor is")
+
+
+def test_the_readme_shows_the_samples_verdict(analyze):
+    package = Path(__file__).parents[1]
+    answer = analyze("summary", package / "sample/h100.h5")[1].partition("\n\n")[0]
+    sentences = answer.split("\n", 2)[2]
+    assert f"```text\n{sentences}\n```" in (package.parent / "README.md").read_text("utf-8")
+
+
+def test_details_are_shown_where_there_is_room(write, analyze):
+    few = analyze("summary", write([row("peak", parameter=2048)], "few.h5"))[1]
+    many = analyze("summary", write(synthetic.whole_study()))[1]
+    assert ("\nLimits\n" in few, "--all adds" in few) == (True, False)
+    assert "Launch cost" in many.partition("--all adds")[2].replace("\n", " ")
+
+
+def test_check_opens_with_its_verdict(write, analyze):
+    out = analyze("check", write(synthetic.whole_study()))[1]
+    assert out.startswith("FAIL: 1 of 4 hosts and 1 case failed.\n")
+
+
+def test_the_networks_cost_is_in_the_first_lines(write, analyze):
+    rows = [synthetic.network("pingpong", n, 2e-6 + n / 1e10) for n in (8, 10**9)]
+    text = opening(analyze("summary", write(rows))[1])
+    assert "(between nodes), 8 B take 2.00 µs, and the best bandwidth is 10.0 GB/s." in text
+
+
+def test_a_sweep_within_the_caches_still_gets_a_rate(write, analyze):
+    text = opening(
+        analyze("summary", write([row("triad", n=1000, time=1e-7, notes="in-cache")]))[1]
+    )
+    assert "triad (f64) is 240 GB/s on 8 of 8 cores. Its arrays fit in the caches" in text
+
+
+@pytest.mark.parametrize(
+    ("type_name", "unit"), [("tf32", "FLOP"), ("f16", "FLOP"), ("f8", "FLOP"), ("i8", "OP")]
+)
+def test_a_gemm_type_stands_beside_its_peak_where_that_is_known(summary, type_name, unit):
+    fields = {"type": type_name, "implementation": "wgmma", "gpu_clock_mhz": 1000}
+    rows = [row("gemm", "cuda", 10**4, 0.01, **fields)]
+    known = summary(rows, machine={f"gpu_{type_name}_tensor_lanes": 4000})
+    assert f"gemm {type_name} 200 T{unit}/s 10000 800 T{unit}/s" in known
+    assert f"200000 G{unit}/s 25%" in known
+    assert "peak" not in summary(rows)
+
+
+def test_a_tables_text_is_neither_markup_nor_cut(summary):
+    message = "[bold]a[/] :smile: " + "x" * 150
+    text = summary([row(status="failed", message=message)])
+    assert "[bold]a[/] :smile:" in text
+    assert "x" * 150 in text.replace(" ", "")

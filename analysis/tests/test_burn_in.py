@@ -18,7 +18,7 @@ def overheating(rank, turn):
 def test_a_healthy_burn_in(summary):
     text = summary(burn_in(8))
     assert "8 ranks on 2 nodes under load for 20.0 min, from 2026-03-01 00:00:00 UTC" in text
-    assert "No call was wrong" in text
+    assert "No call gave a wrong result" in text
     assert "gemm f64 cuda 8r 10000 10.0 min 2000 2000 2000 GFLOP/s 100%" in text
     assert "Throttling: 0 of 8 GPUs. Uncorrected ECC errors: 0 of 8 GPUs." in text
     assert "slowed down" not in text
@@ -27,7 +27,7 @@ def test_a_healthy_burn_in(summary):
 def test_heat_throttling_and_ecc_errors_are_named(summary):
     text = summary(burn_in(8, each=overheating))
     assert "2000 1600 1600 GFLOP/s 80%" in text
-    assert "10000 slowed down, and in its last turn the slowest was node1 GPU-5." in text
+    assert "10000 slowed down, and at the end the slowest was node1 GPU-5." in text
     assert "The highest temperature was 91 C, on node1 GPU-5" in text
     assert "throttled uncorrected node0 GPU-1 60 C 2 node1 GPU-5 91 C yes" in text
 
@@ -45,7 +45,7 @@ def test_a_wrong_call_has_its_host_gpu_and_time(summary, duration_s):
     text = summary([*rows, rows[5] | wrong | {"duration_s": duration_s}])
     assert "It had 1 failure" in text
     assert "2026-03-01 00:05:07 node1 GPU-6 gemm" in text
-    assert "No call was wrong" not in text
+    assert "No call gave a wrong result" not in text
 
 
 def test_a_pause_before_a_resume_is_no_load(findings):

@@ -186,7 +186,7 @@ def test_a_host_that_some_rows_lack_fails(check):
 def test_disturbed_rows_are_judged_with_a_caution(check, note, limits):
     status, _, out = check([on_nodes([0.05, 0.05, 0.1, 0.1], notes=note)], limits)
     assert status == 0
-    assert f"Caution: Judged despite the note {note}" in out
+    assert f"Caution: The verdict includes 1 result with the note {note}" in out
     assert list(check([on_nodes([0.05, 0.3, 0.1, 0.1], notes=note)], limits)[1]) == ["host node1"]
     assert check([on_nodes([0.1] * 4, notes=note)], limits, "--strict")[0] == 1
     assert check([on_nodes([0.1] * 4)], limits, "--strict")[0] == 0
@@ -243,7 +243,7 @@ def test_it_says_what_had_no_peer(check):
         ('\nkernel = "dot"\n' + TRIAD, 2, "unknown key 'kernel'"),
         (TRIAD + '[[limit]]\nkernel = [\n"dot", # ]\n]\nkernal = "x"\n', 8, "mean 'kernel'?"),
         (TRIAD + "[[limit]]\n[limit.min]\ngflops = 1\ngflop = 1\n", 7, "mean 'gflops'?"),
-        (TRIAD + "max.kernel = 1\n", 4, "no numeric field"),
+        (TRIAD + "max.kernel = 1\n", 4, "not a numeric field"),
         (TRIAD + "min_gflops = 1\n", 4, "mean 'min.gflops'?"),
         (TRIAD + "gflops = 1\n", 4, "min.gflops or max.gflops"),
         (TRIAD + "max = 1\n", 4, "needs a field"),

@@ -137,7 +137,7 @@ def test_many_noisy_cases_raise_no_more_alarms_than_one():
 def test_cannot_tell_is_an_answer(write, analyze):
     base, new = write(passes([1, 1.2, 0.9]), "a.h5"), write(passes([1.3, 0.95, 1.2]), "b.h5")
     status, out, _ = analyze("compare", base, new)
-    assert (status, "Cannot tell for 1 case" in out, "Caution" in out) == (0, True, False)
+    assert (status, "leave 1 case undecided" in out, "Caution" in out) == (0, True, False)
 
 
 def test_equal_steady_passes_are_the_same(compare):
@@ -178,7 +178,7 @@ def test_a_slowdown_between_single_runs_may_be_the_machines(
         for run in range(runs):
             write(passes([level] * 10), f"{side}/{run}.h5")
     status, out, _ = analyze("compare", tmp_path / "base", tmp_path / "new")
-    assert (status, "a slow spell" in out) == (1, cautioned)
+    assert (status, "other work that slowed the machine" in out) == (1, cautioned)
 
 
 def test_passes_do_not_hide_how_files_differ(write, analyze, tmp_path):

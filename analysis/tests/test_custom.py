@@ -89,7 +89,9 @@ def test_no_share_is_given_of_a_roof_that_does_not_apply(summary):
     assert "cuda 1024 0.500 memory 2000 GB/s 50%" in summary([stencil("cuda", 1024), *roofs()])
     assert "memory 2000 GB/s in-cache" in summary([stencil("cuda", 64), *roofs()])
     for other in ({"threads": 4}, {"type": "f32"}):
-        assert "not known For the roofs" in summary([stencil("openmp", 1024, **other), *roofs()])
+        assert "not known To find the limits" in summary(
+            [stencil("openmp", 1024, **other), *roofs()]
+        )
 
 
 def test_it_is_never_the_machines_bandwidth_or_peak(findings, write, analyze):
@@ -109,7 +111,7 @@ def test_unoptimised_rows_enter_no_headline_or_verdict(findings, summary, write,
         found = findings(rows + others)
         assert "stencil" not in {best["kernel"] for best in found["best_rates"]}
         assert found["break_even"] == found["reuse"] == found["roofline"] == []
-    assert "note unoptimised (the kernel was compiled without" in summary(rows)
+    assert "note unoptimised: the kernel was compiled without" in summary(rows)
     base = write(stencil_study(slowdown=1), "base.h5")
     status, out, _ = analyze("compare", "--json", base, write(rows))
     assert (status, json.loads(out)["changes"]) == (0, [])

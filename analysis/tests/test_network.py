@@ -104,7 +104,7 @@ def test_the_summary_names_what_is_slow_or_failed(summary):
     assert "failed link node0 GPU-0 to node0 GPU-1" in text
     assert "no node, GPU or link is slower" in summary([links(3, slowed(1))])
     busy = summary([links(3, slowed(40, 2), notes="busy")])
-    assert all(text in busy for text in ("slow node node2", "GB/s busy", "by a wider limit"))
+    assert all(text in busy for text in ("slow node node2", "GB/s busy", "with more tolerance"))
     assert "no other to be compared with" in summary([links(2, slowed(1))])
 
 

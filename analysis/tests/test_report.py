@@ -1,8 +1,12 @@
+import contextlib
 import html
 import json
+import os
+import pty
 import re
 import shutil
 import subprocess
+import sys
 
 import pytest
 
@@ -95,3 +99,40 @@ def test_the_page_says_how_many_plots_did_not_fit(write, analyze, tmp_path, monk
     path = write([row(kernel, n=n) for kernel in ("copy", "dot", "triad") for n in (1, 2, 4)])
     analyze("report", path, "-o", tmp_path / "r.html")
     assert "2 more did not fit" in (tmp_path / "r.html").read_text(encoding="utf-8")
+
+
+def test_plots_can_be_chosen_by_name(write, analyze, tmp_path):
+    path, figures = write(synthetic.offload_study()), tmp_path / "figures"
+    command = ("report", path, "-o", tmp_path / "r.html", "--figures", figures, "--plots")
+    assert analyze(*command, "Break-even gemm,rate-dot")[0] == 0
+    assert {file.stem for file in figures.iterdir()} == {"break-even-gemm-f64", "rate-dot-f64"}
+    status, _, err = analyze(*command, "rate,rooflin")
+    assert status == 2
+    assert "no plot has 'rooflin' in its name" in err
+    assert "break-even-dot-f64" in err
+
+
+def test_the_page_says_that_it_lists_only_the_first_rows(write, analyze, tmp_path, monkeypatch):
+    monkeypatch.setattr(report, "MOST_ROWS", 2)
+    analyze("report", write([row(n=7, repeat=n) for n in range(5)]), "-o", tmp_path / "r.html")
+    listed = (tmp_path / "r.html").read_text(encoding="utf-8").partition('<h2 id="rows"')[2]
+    assert "5 results" in listed
+    assert "These are the first 2." in listed
+    assert listed.count("daxpy") == 2
+
+
+def test_progress_shows_on_a_terminal_only(write, tmp_path):
+    path = write([row(n=2**power) for power in range(3)])
+    command = [sys.executable, "-m", "oxbench", "report", path, "-o", tmp_path / "r.html"]
+    variables = os.environ | {"TERM": "xterm", "FORCE_COLOR": "1"}
+    assert b"Drawing" not in subprocess.run(command, env=variables, capture_output=True).stderr
+    screen, terminal = pty.openpty()
+    with subprocess.Popen(command, env=variables, stdout=subprocess.PIPE, stderr=terminal) as child:
+        os.close(terminal)
+        shown = b""
+        with contextlib.suppress(OSError):  # Linux ends a terminal's input with an error.
+            while True:
+                shown += os.read(screen, 4096)
+        assert child.stdout.read() == b""
+    os.close(screen)
+    assert b"Drawing" in shown

@@ -37,7 +37,7 @@ def test_disturbed_rows_alone_are_shown_as_such(findings, summary, note):
     }
     assert shown == {(None, None, note)}
     text = summary(rows)
-    assert "Best rates, of disturbed rows only" in text
+    assert "Best rates, of disturbed results only" in text
     assert not re.search(r"\d%", text)
 
 
@@ -45,7 +45,7 @@ def test_the_summary_names_the_cases_that_it_left_out(findings, summary):
     rows = [row("dot"), *passes([1, 1], "gemm", notes="busy")]
     assert [best["kernel"] for best in findings(rows)["best_rates"]] == ["dot"]
     text = summary(rows)
-    assert "Left out: 2 rows with the note busy (something else was using" in text
+    assert "leave out 2 results with the note busy: something else was using" in text
     assert "gemm f64 openmp 8t 1024 busy" in text
 
 
@@ -53,7 +53,7 @@ def test_disturbed_rows_are_listed_and_never_plotted(write, analyze, tmp_path):
     path = write(noted(offload_study(["gemm"]), "busy"))
     assert analyze("report", path, "-o", tmp_path / "r.html")[0] == 0
     text = (tmp_path / "r.html").read_text(encoding="utf-8")
-    assert ("disturbed rows only" in text, "<img" in text) == (True, False)
+    assert ("disturbed results only" in text, "<img" in text) == (True, False)
 
 
 def test_the_naive_kernel_does_not_stand_in_for_a_busy_tuned_one(findings):
@@ -97,7 +97,7 @@ def test_a_held_back_pass_gives_way_to_the_others(findings):
 
 def test_the_summary_opens_with_a_small_tile(summary):
     text = summary([row("gemm", "cuda", notes="small-tile")])
-    assert text.index("1 row with the note small-tile") < text.index("Best rates")
+    assert text.index("1 result with the note small-tile") < text.index("Best rates")
 
 
 @pytest.mark.parametrize(

@@ -35,8 +35,9 @@ def cpu_cluster(cluster):
 
 
 def verdict(log):
-    """From its headline on. Nothing else may follow."""
+    """From its headline on. Only the report's path may follow."""
     headline, standard, *rest = re.search(r"^(PASS|FAIL): .*", log, re.M | re.S)[0].splitlines()
+    assert re.fullmatch(r"oxbench: the report is in results/\S+/report.html", rest.pop()), log
     assert all(line.startswith(("  ", "Caution: ")) for line in rest), log
     return headline, standard, [line.strip() for line in rest if line.startswith("  ")]
 
@@ -83,7 +84,7 @@ def test_nodes_that_are_all_too_slow_fail_a_limit(cpu_cluster):
 def test_an_interrupted_job_has_no_verdict_until_it_is_requeued_and_done(cpu_cluster):
     log = cpu_cluster(
         "sbatch -c1 $slurm/acceptance.sh --size 40 --max-time 0 --duration 4;"
-        "timeout 300 sh -c 'until grep -qs \" 0 gemm\" slurm-1.out; do sleep 0.1; done';"
+        "timeout 300 sh -c 'until grep -qs \" 0 gemm\" results/*/burn*.txt; do sleep 0.1; done';"
         f"scancel --signal=USR1 1; {UNTIL_IT_ENDS}; test ! -e results/*/verdict.xml;"
         "scontrol show job 1 | grep -q JobState=FAILED;"
         "scontrol requeue 1; until [[ $(squeue -ho %T) == PENDING ]]; do sleep 0.2; done;"

@@ -16,8 +16,14 @@ pytestmark = pytest.mark.skipif("openmp" not in LISTING.stdout, reason="needs Op
 needs_serial = pytest.mark.skipif("serial" not in LISTING.stdout, reason="needs Serial too")
 
 LONG_JOB = "$slurm/cpu_run.sh deck.toml --kernel dot --size 1:30:+1 --min-time 0.2"
-UNTIL_THREE_ROWS = "until [[ $(grep -cs '^dot' slurm-1.out) -ge 3 ]]; do sleep 0.1; done"
+UNTIL_THREE_ROWS = (
+    "until [[ $(grep -cs '^dot' results/cpu_run-1-rows.txt) -ge 3 ]]; do sleep 0.1; done"
+)
 UNTIL_IT_ENDS = "while [[ $(squeue -h) ]]; do sleep 0.2; done"
+REQUEUE = (
+    "scontrol requeue 1; until [[ $(squeue -ho %T) == PENDING ]]; do sleep 0.2; done;"
+    "scontrol update JobId=1 StartTime=now"
+)
 
 
 def read(pattern, *fields, group="results"):
@@ -210,11 +216,7 @@ def test_a_job_that_is_ended_saves_its_rows(cluster, how):
 
 
 def test_a_requeued_job_goes_on(cluster):
-    requeue = (
-        "scontrol requeue 1; until [[ $(squeue -ho %T) == PENDING ]]; do sleep 0.2; done;"
-        "scontrol update JobId=1 StartTime=now"
-    )
-    log = cluster(f"sbatch -c1 {LONG_JOB}; {UNTIL_THREE_ROWS}; {requeue}; {UNTIL_IT_ENDS}")
+    log = cluster(f"sbatch -c1 {LONG_JOB}; {UNTIL_THREE_ROWS}; {REQUEUE}; {UNTIL_IT_ENDS}")
     assert read("cpu_run-1.h5", "n") == [(n,) for n in range(1, 31)]
     assert "cases are measured already" in log
 
@@ -258,12 +260,32 @@ def test_a_job_without_set_up_or_network_says_what_to_run(cluster, unbuilt, tmp_
 )
 def test_a_script_runs_under_plain_bash(shell, script, ranks):
     text = f"mv deck.toml 'my deck'; bash $slurm/{script}.sh 'my deck' -o 'results/a b.h5'"
-    shell(text, OXBENCH_RANKS=2, OMP_NUM_THREADS=1)
+    log = shell(text, OXBENCH_RANKS=2, OMP_NUM_THREADS=1)
+    *verdict, last_line = log.splitlines()[-8:]
+    assert re.search("No fault was found|Something is wrong: ranks are slow", " ".join(verdict))
+    assert last_line == "Wrote the report to results/a b.html"
     assert {count for (count,) in read("a b*.h5", "ranks")} == ranks
 
 
+def test_each_cases_line_goes_to_a_file_unless_it_is_asked_for(shell):
+    job = "bash $slurm/cpu_run.sh deck.toml --kernel dot -o results/r.h5"
+    for again in ("", "--force"):
+        log = shell(f"{job} {again}")
+        header, line = Path("results/r-rows.txt").read_text().splitlines()
+        assert line.startswith("dot")
+        assert line not in log
+    assert header.startswith("kernel")
+    assert '{"kernel":"dot"' in shell(f"{job} --force --format json")
+    assert re.search("^dot", shell(f"{job} --dry-run"), re.M)
+
+
+def test_an_output_that_cannot_be_written_is_bad_input(shell):
+    assert "deck.toml" in shell("bash $slurm/cpu_run.sh deck.toml -o deck.toml/r.h5", status=2)
+
+
 def test_a_wrong_option_ends_the_script_as_it_ends_oxbench(shell):
-    assert "is not one of" in shell("bash $slurm/thread_scaling.sh --type f8", status=2)
+    assert "is not one of" in shell("bash $slurm/thread_scaling.sh --type f7", status=2)
+    assert not list(Path().glob("results/*"))
 
 
 @pytest.mark.parametrize(("visible", "ranks"), [(None, 3), ("0,2", 2)])

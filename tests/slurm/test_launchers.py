@@ -57,7 +57,7 @@ def test_mpirun_gets_only_the_options_that_it_knows(shell, pretend, version, opt
 def test_each_vendors_gpu_gets_a_rank_and_its_backend(shell, pretend, backend):
     tool, listing = TOOLS[backend]
     pretend(tool, f"echo '{listing}'")
-    pretend("mpirun", 'echo "given $*"')
+    pretend("mpirun", 'echo "given $*" >&2')
     pretend("oxbench", f"echo backends: serial,openmp,{backend}")
     hidden = {"CUDA_VISIBLE_DEVICES": None, "HIP_VISIBLE_DEVICES": None}
     log = shell("bash $slurm/node_check.sh", OXBENCH_BIN_DIR=Path("bin").resolve(), **hidden)

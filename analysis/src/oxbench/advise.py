@@ -14,7 +14,7 @@ from oxbench.findings.devices import TINY, Device, find_devices
 from oxbench.findings.reuse import calls_to_repay
 from oxbench.findings.trust import LeftOut, find_left_out
 from oxbench.grouping import distinct, group_by
-from oxbench.rows import Row, fastest, fastest_by_size
+from oxbench.rows import MATRIX_UNIT_TYPES, Row, fastest, fastest_by_size
 from oxbench.systems import System
 
 MACHINE_DECK = "inputs/machine.toml"
@@ -177,7 +177,7 @@ def _compute_s(side: str, device: Device, kernel: Kernel) -> float:
     large = (row for row in _well_tuned(device) if row.kernel == "gemm" and min(row.shape) >= 512)
     gemms = [row for row in large if row.type == kernel.type]
     if not gemms:
-        deck = PEERS_DECK if kernel.type in ("f16", "bf16") else MACHINE_DECK
+        deck = PEERS_DECK if kernel.type in MATRIX_UNIT_TYPES else MACHINE_DECK
         raise _NotMeasuredError(f"the {side}'s {kernel.type} peak", deck)
     return kernel.flops / (fastest(gemms).rate.value * 1e9)
 

@@ -36,10 +36,41 @@ def parser() -> argparse.ArgumentParser:
     summary = command("summary", "print the answer, and the tables that fit in 60 lines")
 
     report = command("report", "write the findings and plots as one HTML page")
-    report.add_argument("-o", "--output", type=Path, default="report.html", help="(report.html)")
+    report.add_argument(
+        "-o",
+        "--output",
+        type=Path,
+        default="report.html",
+        help="the page to write (default: report.html)",
+    )
     report.add_argument(
         "--figures", type=Path, metavar="DIR", help="also write each plot there, as PDF and PNG"
     )
+    report.add_argument(
+        "--plots",
+        type=_words,
+        metavar="LIST",
+        help="draw only the plots whose names hold one of these, as in roofline,break-even-gemm",
+    )
+
+    for pairing in (summary, report):
+        pairing.add_argument(
+            "--cpu-from",
+            type=Path,
+            action="append",
+            metavar="FILE",
+            help="set the GPU against the CPU of this file or folder, in place of its own host's",
+        )
+
+    machines = command("machines", "set machines side by side, as Markdown, CSV or LaTeX")
+    machines.add_argument(
+        "--format",
+        choices=("markdown", "csv", "latex"),
+        help="default: csv or latex if the output ends in .csv or .tex, else markdown",
+    )
+
+    refine = command("refine", "write a deck that finds each break-even to within a quarter", False)
+    refine.add_argument("file", type=Path, metavar="FILE", help="the results of a sweep of sizes")
 
     compare = command("compare", "compare two builds or machines; exit 1 on a slowdown", False)
     for side in ("base", "new"):
@@ -47,10 +78,13 @@ def parser() -> argparse.ArgumentParser:
             side, type=Path, metavar=side.upper(), help="a file, or a folder of repeated runs"
         )
     compare.add_argument(
-        "--across", choices=("backend", "variant"), help="match cases whatever this field says"
+        "--across", choices=("backend", "variant"), help="compare cases that differ in this field"
     )
     compare.add_argument(
-        "--threshold", type=_share, default=0.05, help="extra time to tolerate: 5%% or 0.05 (5%%)"
+        "--threshold",
+        type=_share,
+        default=0.05,
+        help="the extra time to tolerate, as in 0.05 or 5%% (the default)",
     )
 
     advise = command("advise", "predict your kernel's time on the CPU and on the GPU")
@@ -68,50 +102,77 @@ def parser() -> argparse.ArgumentParser:
             help=meaning,
         )
     advise.add_argument(
-        "--reuse", type=_count, default=1, metavar="R", help="calls between the transfers (1)"
+        "--reuse",
+        type=_count,
+        default=1,
+        metavar="R",
+        help="calls between the upload and the download (default: 1)",
     )
-    advise.add_argument("--type", type=str.lower, choices=TYPES, default="f64", help="(f64)")
+    advise.add_argument(
+        "--type",
+        type=str.lower,
+        choices=TYPES,
+        default="f64",
+        help="the type that it computes in (default: f64)",
+    )
 
     check = command("check", "pass or fail every host, GPU and link; exit 1 if one fails")
     check.add_argument(
         "--limits",
         type=Path,
         metavar="TOML",
-        help="(without it, they are judged against each other)",
+        help="the limits to judge by; without them, hardware of the same kind is compared",
     )
     check.add_argument("--junit", type=Path, metavar="XML", help="also write the verdict as JUnit")
     check.add_argument(
-        "--strict", action="store_true", help="fail rows that are busy or oversubscribed"
+        "--strict",
+        action="store_true",
+        help="fail results that were disturbed, such as by other work",
     )
     check.add_argument("--no-skips", action="store_true", help="fail cases that were skipped")
     check.add_argument(
-        "--dry-run", action="store_true", help="only read the options and the limits; no verdict"
+        "--dry-run", action="store_true", help="only check the options and the limits file"
     )
     check.add_argument(
         "--write-limits", type=Path, metavar="TOML", help="if the run passes, write limits from it"
     )
     check.add_argument(
-        "--margin", type=_share, help="the room that --write-limits leaves: 10%% or 0.1 (10%%)"
+        "--margin",
+        type=_share,
+        help="the slowdown that the written limits allow, as in 0.1 or 10%% (the default)",
     )
 
     export = command("export", "write every row, rank or link as CSV, JSON or Prometheus' text")
-    export.add_argument("-o", "--output", type=Path, help="(standard output)")
     export.add_argument(
         "--format",
         choices=("csv", "json", "prometheus"),
-        help="(json or prometheus if the output ends in .json or .prom, else csv)",
+        help="default: json or prometheus if the output ends in .json or .prom, else csv",
     )
     export.add_argument(
         "--per",
         choices=("row", "rank", "link"),
-        help="what gets a line (row; in Prometheus' format, all three)",
+        help="write a line for each of these (default: row, and all three for Prometheus)",
     )
 
+    for writing in (machines, refine, export):
+        writing.add_argument(
+            "-o", "--output", type=Path, help="the file to write (default: standard output)"
+        )
     for printing in (summary, compare, advise):
         printing.add_argument("--json", action="store_true", help="print JSON, for scripts")
     summary.add_argument("--all", action="store_true", help="print every table, whole")
+    summary.add_argument(
+        "--answer-last", action="store_true", help="end with the answer, as suits a job's log"
+    )
     compare.add_argument("--all", action="store_true", help="do not shorten long tables")
     return main
+
+
+def _words(text: str) -> list[str]:
+    words = [word.strip() for word in text.split(",")]
+    if not all(words):
+        raise argparse.ArgumentTypeError(f"'{text}' is not a list such as roofline,break-even")
+    return words
 
 
 def _amount(text: str) -> float:

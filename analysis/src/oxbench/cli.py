@@ -15,17 +15,23 @@ from oxbench.advise import Kernel, advise
 from oxbench.check import check
 from oxbench.check.first_limits import first_limits
 from oxbench.check.junit import to_junit
+from oxbench.check.limits_file import read_limits
 from oxbench.compare import compare
 from oxbench.errors import InputError
 from oxbench.export import to_csv, to_json
-from oxbench.findings import conclude
+from oxbench.findings import Findings, conclude
 from oxbench.frame import load
 from oxbench.lines import FIELDS, lines
+from oxbench.markup import to_markup
+from oxbench.pairing import pair
+from oxbench.progress import track
 from oxbench.prometheus import to_prometheus
-from oxbench.reading import is_hdf5, read_all
+from oxbench.reading import is_hdf5, read, read_all
+from oxbench.refine import refining_deck
 from oxbench.systems import System, split_into_systems
 from oxbench.wording.advice import advice
 from oxbench.wording.comparison import comparison
+from oxbench.wording.machines import machines
 from oxbench.wording.trust import left_out_sentence
 from oxbench.wording.verdict import verdict_lines
 from oxbench.writing import write_file
@@ -33,7 +39,8 @@ from oxbench.writing import write_file
 # A login node is shared.
 _MOST_READERS = 4
 _USUAL_MARGIN = 0.10
-_FORMATS = {".json": "json", ".prom": "prometheus"}
+_EXPORT_FORMATS = {".json": "json", ".prom": "prometheus"}
+_TABLE_FORMATS = {".csv": "csv", ".tex": "latex"}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -57,8 +64,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 128 + signal.SIGINT
 
 
-def _fail(message: str, status: int) -> int:
+def _say(message: str) -> None:
     print(f"oxbench-analyze: {terminal.printable(message)}", file=sys.stderr)
+
+
+def _fail(message: str, status: int) -> int:
+    _say(message)
     return status
 
 
@@ -69,46 +80,72 @@ def _systems(paths: list[Path]) -> list[System]:
 def _real_systems(paths: list[Path]) -> list[System]:
     systems = _systems(paths)
     for file in (file for system in systems for file in system.files if file.simulated):
-        raise InputError(f"{file.path}: is of a simulated cluster, so it judges no real machine")
+        raise InputError(
+            f"{file.path}: comes from a simulated cluster, so it says nothing about a real machine"
+        )
     return systems
 
 
+def _one_system(paths: list[Path]) -> System:
+    systems = _systems(paths)
+    if len(systems) > 1:
+        raise InputError(
+            f"{', '.join(map(str, paths))}: one side must come from one build, machine and label, "
+            f"but this holds several: {'; '.join(system.name for system in systems)}"
+        )
+    return systems[0]
+
+
+def _findings(paths: list[Path], cpu_from: list[Path] | None = None) -> list[Findings]:
+    systems = _systems(paths)
+    if cpu_from:
+        cpu_side = _one_system(cpu_from)
+        systems = [pair(cpu_side, system) for system in systems]
+    return [conclude(system) for system in track(systems, "Analysing")]
+
+
 def _summary(options: Namespace) -> int:
-    found = [conclude(system) for system in _systems(options.files)]
+    found = _findings(options.files, options.cpu_from)
     if options.json:
         sys.stdout.write(to_json({"systems": found}))
     else:
-        pages = (
-            terminal.render(sections, True) if options.all else terminal.render_briefly(sections)
-            for sections in map(wording.summary, found)
-        )
-        sys.stdout.write(f"\n{'=' * terminal.WIDTH}\n".join(pages))
+        summaries = [wording.summary(findings) for findings in found]
+        sys.stdout.write(terminal.render_summaries(summaries, options.all, options.answer_last))
     return 0
 
 
 def _report(options: Namespace) -> int:
     _check_output(options.output)
-    found = [conclude(system) for system in _systems(options.files)]
+    found = _findings(options.files, options.cpu_from)
     from oxbench.report import build_page  # Matplotlib is slow to import.
 
-    _write(options.output, build_page(found, options.figures))
+    _write(options.output, build_page(found, options.figures, options.plots), "the report")
+    return 0
+
+
+def _machines(options: Namespace) -> int:
+    output = _output_file(options)
+    by_name = _TABLE_FORMATS.get(output.suffix.lower(), "markdown") if output else "markdown"
+    text = to_markup(machines(_findings(options.files)), options.format or by_name)
+    _write_or_print(output, text, "the table")
+    return 0
+
+
+def _refine(options: Namespace) -> int:
+    output = _output_file(options)
+    if deck := refining_deck(read(options.file)):
+        _write_or_print(output, deck, "the deck of a finer sweep")
+    else:
+        _say(f"{options.file} has no break-even that a finer sweep would narrow; no deck is needed")
     return 0
 
 
 def _compare(options: Namespace) -> int:
-    base, new = _one_system(options.base), _one_system(options.new)
+    base, new = _one_system([options.base]), _one_system([options.new])
     found = compare(base, new, options.threshold, options.across)
     text = to_json(found) if options.json else terminal.render(comparison(found), options.all)
     sys.stdout.write(text)
     return 1 if found.regressed else 0
-
-
-def _one_system(path: Path) -> System:
-    systems = _systems([path])
-    if len(systems) > 1:
-        names = "; ".join(system.name for system in systems)
-        raise InputError(f"{path}: a side must be one build, machine and label, but holds: {names}")
-    return systems[0]
 
 
 def _advise(options: Namespace) -> int:
@@ -130,11 +167,7 @@ def _advise(options: Namespace) -> int:
 
 def _check(options: Namespace) -> int:
     _check_verdict_options(options)
-    limits = None
-    if options.limits:
-        from oxbench.check.limits_file import read_limits  # Nothing else needs TOML.
-
-        limits = read_limits(options.limits)
+    limits = read_limits(options.limits) if options.limits else None
     if options.dry_run:
         return 0
     systems = _real_systems(options.files)
@@ -143,13 +176,13 @@ def _check(options: Namespace) -> int:
         print(*map(terminal.printable, verdict_lines(verdict)), sep="\n", flush=True)
     finally:  # A closed pipe must not cost the report.
         if options.junit:
-            _write(options.junit, to_junit(verdict))
+            _write(options.junit, to_junit(verdict), "the verdict")
     if options.write_limits:
         if not verdict.passed:
             return _fail(f"{options.write_limits} was not written, since this run failed", 1)
         files = [file for system in systems for file in system.files]
         margin = _USUAL_MARGIN if options.margin is None else options.margin
-        _write(options.write_limits, first_limits(files, margin))
+        _write(options.write_limits, first_limits(files, margin), "the limits")
     return 0 if verdict.passed else 1
 
 
@@ -168,15 +201,10 @@ def _check_verdict_options(options: Namespace) -> None:
 
 
 def _export(options: Namespace) -> int:
-    output = None if options.output == Path("-") else options.output
-    if output:
-        _check_output(output)
-    by_name = _FORMATS.get(output.suffix.lower(), "csv") if output else "csv"
+    output = _output_file(options)
+    by_name = _EXPORT_FORMATS.get(output.suffix.lower(), "csv") if output else "csv"
     text = _exported(options.files, options.format or by_name, options.per)
-    if output:
-        _write(output, text)
-    else:
-        sys.stdout.write(text)
+    _write_or_print(output, text, "the results")
     return 0
 
 
@@ -194,6 +222,14 @@ def _exported(paths: list[Path], form: str, per: str | None) -> str:
     return to_csv(frame.columns, frame.itertuples(index=False, name=None))
 
 
+def _output_file(options: Namespace) -> Path | None:
+    """None stands for standard output."""
+    output: Path | None = None if options.output == Path("-") else options.output
+    if output:
+        _check_output(output)
+    return output
+
+
 def _check_output(path: Path, option: str = "-o") -> None:
     """`-o *.h5` is a slip that would destroy a result."""
     if path.suffix.lower() == ".h5" or is_hdf5(path):
@@ -202,15 +238,24 @@ def _check_output(path: Path, option: str = "-o") -> None:
         raise InputError(f"{path}: is a folder; give {option} the name of a file")
 
 
-def _write(path: Path, text: str) -> None:
+def _write_or_print(path: Path | None, text: str, what: str) -> None:
+    if path:
+        _write(path, text, what)
+    else:
+        sys.stdout.write(text)
+
+
+def _write(path: Path, text: str, what: str) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     write_file(path, text.encode("utf-8", "replace"))
-    print(f"Wrote {terminal.printable(str(path))}", file=sys.stderr)
+    print(f"Wrote {what} to {terminal.printable(str(path))}", file=sys.stderr)
 
 
 _COMMANDS = {
     "summary": _summary,
     "report": _report,
+    "machines": _machines,
+    "refine": _refine,
     "compare": _compare,
     "advise": _advise,
     "check": _check,

@@ -26,7 +26,7 @@ class Section:
     blocks: list[Block]
     warning: bool = False
     detail: bool = False
-    """Whether it is shown only on request."""
+    """Whether the brief summary shows it only if all else leaves room."""
 
 
 def table(header: list[str], align: str, rows: list[list[str]], caption: str = "") -> Table:

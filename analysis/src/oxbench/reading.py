@@ -15,6 +15,7 @@ import h5py
 from h5py import h5f, h5g
 
 from oxbench.errors import InputError
+from oxbench.progress import track
 from oxbench.rows import LinkTime, RankTime, Row
 from oxbench.tables import Column, open_column, open_table, read_attributes
 
@@ -74,11 +75,12 @@ def read_all(paths: Iterable[PathLike], processes: int = 1) -> list[ResultsFile]
     """Reads the files, and the .h5 files under the folders. One named twice is read once."""
     found = {os.path.realpath(file): file for path in paths for file in _expand(Path(path))}
     if processes == 1 or len(found) <= 2 * _FILES_PER_TASK:
-        return [read(path) for path in found.values()]
+        return [read(path) for path in track(found.values(), "Reading")]
     # Ctrl-C is left to this process.
     ignoring = (signal.SIGINT, signal.SIG_IGN)
     with ProcessPoolExecutor(processes, initializer=signal.signal, initargs=ignoring) as pool:
-        return list(pool.map(read, found.values(), chunksize=_FILES_PER_TASK))
+        files = pool.map(read, found.values(), chunksize=_FILES_PER_TASK)
+        return list(track(files, "Reading", len(found)))
 
 
 def read(path: Path) -> ResultsFile:

@@ -4,22 +4,28 @@ from __future__ import annotations
 
 import base64
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import jinja2
 
 from oxbench import plots, units, wording
 from oxbench.document import Block, Section, Table, table
+from oxbench.errors import InputError
 from oxbench.findings import Findings
 from oxbench.grouping import distinct, group_by
 from oxbench.plots.canvas import Plot, render
+from oxbench.progress import track
 from oxbench.rows import Row
 from oxbench.systems import System
 from oxbench.wording import names
 
 # A plot takes a quarter of a second, and nobody reads hundreds.
 MOST_PLOTS = 50
+# These take about 2 MB, and a browser struggles with many more.
+MOST_ROWS = 5000
+
+Families = list[tuple[str, list[Plot]]]
 
 
 @dataclass(frozen=True)
@@ -35,22 +41,11 @@ class Gallery:
     left_out: int
 
 
-def build_page(found: list[Findings], figures: Path | None = None) -> str:
-    """With `figures`, also writes every plot there, even those that the page has no room for."""
-    if figures:
-        figures.mkdir(parents=True, exist_ok=True)
-    used_names: set[str] = set()
-
-    def picture(plot: Plot) -> Picture:
-        stem = figures / _file_name(plot.name, used_names) if figures else None
-        return Picture(plot, base64.b64encode(render(plot, stem)).decode())
-
-    families = plots.families(found)
-    room = _room_per_family([len(family) for _, family in families])
-    galleries = []
-    for title, family in families:
-        pictures = [picture(plot) for plot in (family if figures else family[:room])]
-        galleries.append(Gallery(title, pictures[:room], len(family[room:])))
+def build_page(
+    found: list[Findings], figures: Path | None = None, chosen: list[str] | None = None
+) -> str:
+    """With `figures`, also writes the plots there, even those that the page has no room for."""
+    galleries = _galleries(_chosen(_named_as_files(plots.families(found)), chosen), figures)
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("oxbench"),
         autoescape=True,
@@ -62,10 +57,55 @@ def build_page(found: list[Findings], figures: Path | None = None) -> str:
         summaries=[wording.summary(findings) for findings in found],
         lead=galleries[0].pictures[0] if galleries else None,
         galleries=galleries,
-        machines=[_machine(findings.system) for findings in found],
+        machines=[_machine(part) for findings in found for part in findings.system.parts],
         decks=[(f.path, f.deck) for findings in found for f in findings.system.files if f.deck],
-        row_tables=[(findings.name, _rows(findings.system)) for findings in found],
+        row_tables=[
+            (one.name, len(one.system.all_rows), _rows(one.system, MOST_ROWS // len(found)))
+            for one in found
+        ],
     )
+
+
+def _named_as_files(families: Families) -> Families:
+    used: set[str] = set()
+    return [
+        (title, [replace(plot, name=_file_name(plot.name, used)) for plot in family])
+        for title, family in families
+    ]
+
+
+def _chosen(families: Families, words: list[str] | None) -> Families:
+    if words is None:
+        return families
+    known = [plot.name for _, family in families for plot in family]
+    wanted = set()
+    for word in words:
+        matching = [name for name in known if _dashed(word) in name]
+        if not matching:
+            raise InputError(
+                f"--plots: no plot has '{word}' in its name. "
+                f"These results have: {', '.join(known) or 'none'}"
+            )
+        wanted.update(matching)
+    kept = ((title, [p for p in family if p.name in wanted]) for title, family in families)
+    return [(title, family) for title, family in kept if family]
+
+
+def _galleries(families: Families, figures: Path | None) -> list[Gallery]:
+    if figures:
+        figures.mkdir(parents=True, exist_ok=True)
+    room = _room_per_family([len(family) for _, family in families])
+    drawn = [plot for _, family in families for plot in (family if figures else family[:room])]
+    svg = {
+        plot.name: base64.b64encode(render(plot, figures / plot.name if figures else None)).decode()
+        for plot in track(drawn, "Drawing")
+    }
+    return [
+        Gallery(
+            title, [Picture(plot, svg[plot.name]) for plot in family[:room]], len(family[room:])
+        )
+        for title, family in families
+    ]
 
 
 def _room_per_family(sizes: list[int]) -> int:
@@ -74,9 +114,13 @@ def _room_per_family(sizes: list[int]) -> int:
     return max((r for r in rooms if sum(min(r, size) for size in sizes) <= MOST_PLOTS), default=1)
 
 
+def _dashed(words: str) -> str:
+    return re.sub(r"[^a-z0-9]+", "-", words.lower())
+
+
 def _file_name(words: str, used: set[str]) -> str:
     """Safe and unique, whatever a label or a kernel is called."""
-    name = plain = re.sub(r"[^a-z0-9]+", "-", words.lower()).strip("-")[:120]
+    name = plain = _dashed(words).strip("-")[:120]
     copy = 1
     while name in used:
         copy += 1
@@ -112,10 +156,10 @@ def _result(row: Row) -> str:
     return f"{units.number(row.rate.value)} {row.unit}"
 
 
-def _rows(system: System) -> Table:
+def _rows(system: System, room: int) -> Table:
     repeated = any(row.repeat for row in system.all_rows)
     rows = []
-    for row in system.all_rows:
+    for row in system.all_rows[:room]:
         interval = row.measured and row.has_interval
         rows.append(
             [
@@ -139,4 +183,5 @@ def _rows(system: System) -> Table:
         "implementation",
         "notes",
     ]
-    return table(header, "lrlrrrll", rows)
+    cut = f"These are the first {room}. `oxbench-analyze export` writes them all."
+    return table(header, "lrlrrrll", rows, cut if len(system.all_rows) > room else "")

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import functools
 import math
-from collections.abc import Iterable
+import operator
+from collections.abc import Callable, Iterable
 from datetime import datetime
 from statistics import median, median_low
 from typing import NamedTuple
@@ -14,7 +16,9 @@ from oxbench.grouping import distinct, group_by
 DEVICES = ("host", "gpu", "other")
 KINDS = ("custom", "vector", "matrix", "network", "probe")
 VARIANTS = ("naive", "portable", "tuned", "vendor")
-TYPES = ("f64", "f32", "i32", "f16", "bf16")
+TYPES = ("f64", "f32", "i32", "tf32", "f16", "bf16", "f8", "i8")
+# No scalar unit multiplies these, so only GEMM measures them.
+MATRIX_UNIT_TYPES = ("tf32", "f16", "bf16", "f8", "i8")
 DATA_MODES = ("resident", "pageable", "pinned", "pipelined")
 LAUNCH_MODES = ("fenced", "queued", "graph")
 # Tables follow STREAM's order. Other kernels of a kind come by name.
@@ -288,11 +292,16 @@ class Case(NamedTuple):
     burn_in: bool = False
 
     def without(self, *fields: str) -> tuple[object, ...]:
-        return tuple(value for name, value in zip(self._fields, self) if name not in fields)
+        return _all_fields_but(fields)(self)
+
+
+@functools.cache
+def _all_fields_but(fields: tuple[str, ...]) -> Callable[[Case], tuple[object, ...]]:
+    return operator.attrgetter(*(name for name in Case._fields if name not in fields))
 
 
 def flop_unit(type_name: str) -> str:
-    return "GOP/s" if type_name == "i32" else "GFLOP/s"
+    return "GOP/s" if type_name in ("i32", "i8") else "GFLOP/s"
 
 
 def is_threaded(device: str, backend: str) -> bool:

@@ -25,6 +25,11 @@ class System:
     def provenance(self) -> Provenance:
         return self.files[0].provenance
 
+    @property
+    def parts(self) -> list[System]:
+        """The machines that were measured."""
+        return [self]
+
     @cached_property
     def all_rows(self) -> list[Row]:
         """As recorded: failed, skipped and repeated ones too."""

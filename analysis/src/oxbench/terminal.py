@@ -2,8 +2,13 @@
 
 from __future__ import annotations
 
+import io
 import sys
 import textwrap
+
+import rich.console
+import rich.table
+import rich.text
 
 from oxbench.document import NO_BREAK_SPACE, Section, Table
 from oxbench.grouping import distinct
@@ -13,8 +18,9 @@ MOST_ROWS = 40
 MOST_LINES = 60
 _WARNING_ROWS = 10
 _FOOTER_LINES = 2
-_GAP = "  "
-_NARROWEST = 16
+_INDENT = "  "
+# rich breaks lines at a no-break space too. `printable` removes this character from users' text.
+_GLUE = "\ue000"
 
 
 def render(sections: list[Section], every_row: bool = False) -> str:
@@ -22,32 +28,35 @@ def render(sections: list[Section], every_row: bool = False) -> str:
     return "\n".join(line for section in sections for line in _section(section, room))
 
 
-def render_briefly(sections: list[Section]) -> str:
-    """The first section, and those others that fit in MOST_LINES. A last line names the rest."""
-
-    def footer(titles: list[str]) -> list[str]:
-        text = f"--all adds: {'; '.join(distinct(titles))}."
-        return [*textwrap.wrap(printable(text), WIDTH, max_lines=_FOOTER_LINES), ""] * bool(titles)
-
-    lines = _section(sections[0], MOST_ROWS)
-    omitted: list[str] = []
-    for section in sections[1:]:
-        shown = _section(section, _WARNING_ROWS if section.warning else MOST_ROWS)
-        if not section.detail and len(lines) + len(shown) + _FOOTER_LINES <= MOST_LINES:
-            lines += shown
-        else:
-            omitted.append(section.title)
-    return "\n".join(lines + footer(omitted))
+def render_summaries(summaries: list[list[Section]], whole: bool, answer_last: bool) -> str:
+    """Each is one system's sections, of which the first is its answer."""
+    answers, details = [], []
+    for answer, *others in summaries:
+        answers.append(render([answer]))
+        room = MOST_LINES - _FOOTER_LINES - len(answers[-1].split("\n"))
+        details.append(render(others, True) if whole else _render_briefly(others, room))
+    if not answer_last:
+        return f"\n{'=' * WIDTH}\n".join(map("\n".join, zip(answers, details)))
+    if len(summaries) > 1:
+        headings = (printable(f"=== {answer.title} ===") for answer, *_ in summaries)
+        details = [f"{heading}\n\n{text}" for heading, text in zip(headings, details)]
+    return "\n".join(details + answers)
 
 
-def _section(section: Section, room: int) -> list[str]:
-    title = _wrap(section.title, WIDTH)
-    lines = [*title, "-" * max(map(len, title))]
-    for block, following in zip(section.blocks, [*section.blocks[1:], None]):
-        lines += _table(block, room) if isinstance(block, Table) else _wrap(block, WIDTH)
-        if not (isinstance(block, str) and isinstance(following, str)):
-            lines.append("")
-    return [line.replace(NO_BREAK_SPACE, " ").rstrip() for line in lines]
+def _render_briefly(sections: list[Section], room: int) -> str:
+    """Those that fit in so many lines, with details last in the queue. A footer names the rest."""
+    shown: dict[int, list[str]] = {}
+    for index, section in sorted(enumerate(sections), key=lambda item: item[1].detail):
+        lines = _section(section, _WARNING_ROWS if section.warning else MOST_ROWS)
+        if len(lines) <= room:
+            shown[index] = lines
+            room -= len(lines)
+    lines = [line for index in sorted(shown) for line in shown[index]]
+    omitted = [section.title for index, section in enumerate(sections) if index not in shown]
+    if omitted:
+        footer = f"oxbench-analyze summary --all adds: {'; '.join(distinct(omitted))}."
+        lines += [*textwrap.wrap(printable(footer), WIDTH, max_lines=_FOOTER_LINES), ""]
+    return "\n".join(lines)
 
 
 def printable(text: str) -> str:
@@ -57,36 +66,38 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() or c == NO_BREAK_SPACE else " " for c in text)
 
 
-def _wrap(text: str, width: int) -> list[str]:
-    text = printable(text)
-    return [text] if len(text) <= width else textwrap.wrap(text, width, break_on_hyphens=False)
+def _section(section: Section, room: int) -> list[str]:
+    title = _wrap(section.title)
+    lines = [*title, "-" * max(map(len, title))]
+    for block, following in zip(section.blocks, [*section.blocks[1:], None]):
+        lines += _table(block, room) if isinstance(block, Table) else _wrap(block)
+        if not (isinstance(block, str) and isinstance(following, str)):
+            lines.append("")
+    return [line.replace(NO_BREAK_SPACE, " ").rstrip() for line in lines]
+
+
+def _wrap(text: str) -> list[str]:
+    return textwrap.wrap(printable(text), WIDTH, break_on_hyphens=False) or [""]
 
 
 def _table(table: Table, room: int) -> list[str]:
-    rows = [table.header, *table.rows[:room]]
-    widths = _widths(rows, table.align)
-    lines = _wrap(table.caption, WIDTH) if table.caption else []
-    for row in rows:
-        cells = [_wrap(cell, width) for cell, width in zip(row, widths)]
-        for depth in range(max(map(len, cells), default=0)):
-            parts = (cell[depth] if depth < len(cell) else "" for cell in cells)
-            padded = (
-                part.rjust(width) if align == "r" else part.ljust(width)
-                for part, width, align in zip(parts, widths, table.align)
-            )
-            lines.append(_GAP + _GAP.join(padded))
+    grid = rich.table.Table(box=None, pad_edge=False)
+    for name, side in zip(table.header, table.align):
+        grid.add_column(_cell(name), justify="right" if side == "r" else "left", overflow="fold")
+    for row in table.rows[:room]:
+        grid.add_row(*map(_cell, row))
+    text = io.StringIO()
+    width = WIDTH - len(_INDENT)
+    console = rich.console.Console(
+        file=text, width=width, color_system=None, force_terminal=False, force_jupyter=False
+    )
+    console.print(grid)
+    lines = text.getvalue().replace(_GLUE, " ").splitlines()
     if len(table.rows) > room:
-        lines.append(f"{_GAP}... and {len(table.rows) - room} more: --all shows them.")
-    return lines
+        lines.append(f"... and {len(table.rows) - room} more: --all shows them.")
+    return (_wrap(table.caption) if table.caption else []) + [_INDENT + line for line in lines]
 
 
-def _widths(rows: list[list[str]], align: str) -> list[int]:
-    """Narrows the widest text columns, whose cells then wrap, until the table fits."""
-    widths = [min(max(map(len, column)), WIDTH) for column in zip(*rows)]
-    text_columns = [index for index, side in enumerate(align) if side == "l"]
-    while text_columns and sum(widths) + len(_GAP) * len(widths) > WIDTH:
-        widest = max(text_columns, key=lambda index: widths[index])
-        if widths[widest] <= _NARROWEST:
-            break
-        widths[widest] -= 1
-    return widths
+def _cell(text: str) -> rich.text.Text:
+    """A Text is never read as markup."""
+    return rich.text.Text(printable(text).replace(NO_BREAK_SPACE, _GLUE))

@@ -131,7 +131,7 @@ class _Reader:
         for name, value in table.items():
             place = (*key, side, name)
             if name not in NUMERIC_FIELDS:
-                self._refuse(place, f"'{name}' is no numeric field{_hint(name, NUMERIC_FIELDS)}")
+                self._refuse(place, f"'{name}' is not a numeric field{_hint(name, NUMERIC_FIELDS)}")
             if type(value) not in (int, float) or not abs(value) <= sys.float_info.max:
                 self._refuse(
                     place, f"{side}.{name} must be a finite number, with no quotes or unit"

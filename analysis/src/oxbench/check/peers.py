@@ -40,7 +40,9 @@ def judge_peers(verdict: Verdict, systems: list[System]) -> None:
     judged = [not math.isnan(group.limit) for found in links for group in found.groups]
     verdict.compared = bool(compared) or any(judged)
     if not all(judged):
-        verdict.cautions.append("A single link has no peer, so only a limit can judge its speed.")
+        verdict.cautions.append(
+            "A single link has no other to compare with, so only --limits can judge its speed."
+        )
     slow = [
         f"{part.name} ({units.ratio(lag)} times)"
         for part, lag in doubtful.items()
@@ -48,14 +50,14 @@ def judge_peers(verdict: Verdict, systems: list[System]) -> None:
     ]
     if slow:
         verdict.cautions.append(
-            "Slower than the median, but by no more than sharing a machine explains: "
+            "These are slower than the median, but other work on the machine may explain it: "
             f"{some(slow)}. Measure again when nothing else runs."
         )
     alone = [p.name for p in verdict.parts if p.kind in ("host", "GPU") and p not in compared]
     if alone and verdict.compared:
         verdict.cautions.append(
-            "No like hardware ran the same replicated case, so there is no speed verdict on "
-            f"{some(alone)}."
+            "No other hardware of the same kind ran the same replicated case, so there is no "
+            f"speed verdict on {some(alone)}."
         )
 
 
@@ -66,7 +68,8 @@ def _warn_of_memory_errors(verdict: Verdict, rows: list[Row]) -> None:
     }
     if gpus:
         verdict.cautions.append(
-            f"ECC errors, which max.gpu_ecc_errors = 0 would fail: {some(sorted(gpus))}."
+            "These GPUs have ECC errors, which the limit max.gpu_ecc_errors = 0 would fail: "
+            f"{some(sorted(gpus))}."
         )
 
 

@@ -39,7 +39,7 @@ def judge_soundness(
             for row in same:
                 verdict.fail(case_part(row), "skipped", f"it was not measured: {message}")
         else:
-            verdict.cautions.append(f"Not measured: {_cases(same)} ({message}).")
+            verdict.cautions.append(f"{_cases(same)} was not measured: {message}.")
 
 
 def unmeasured(rows: list[Row]) -> list[Row]:
@@ -126,8 +126,8 @@ def _weigh_note(verdict: Verdict, note: str, rows: list[Row], strict: bool) -> N
             verdict.fail(case_part(row), note, text)
     elif rows:
         verdict.cautions.append(
-            f"Judged despite the note {note} ({MEANINGS[note]}), which --strict fails: "
-            f"{units.plural(len(rows), 'row')} of {_cases(rows)}."
+            f"The verdict includes {units.plural(len(rows), 'result')} with the note {note}: "
+            f"{MEANINGS[note]}. --strict would fail {_cases(rows)}."
         )
 
 

@@ -30,6 +30,11 @@ class BreakEven(Offload):
     by_size: list[tuple[Row, Row]] = field(repr=False)
 
     @property
+    def last_loss(self) -> int | None:
+        """The measured size just below `size`; only for 'from'."""
+        return max((gpu.n for gpu, _ in self.by_size if gpu.n < (self.size or 0)), default=None)
+
+    @property
     def speedups(self) -> list[Estimate]:
         return _speedups(self.by_size)
 

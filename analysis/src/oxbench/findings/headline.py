@@ -6,6 +6,7 @@ import math
 from dataclasses import dataclass, field
 
 from oxbench.findings.devices import at_one_count
+from oxbench.findings.limits import nominal_rate
 from oxbench.grouping import group_by
 from oxbench.rows import Row, backend_order, fastest
 from oxbench.systems import System
@@ -19,6 +20,8 @@ class Side:
     shape: tuple[int, int, int]
     rate: float
     part_of_cpu: bool
+    nominal_rate: float
+    """What the data sheet allows; NaN where that is not known."""
     row: Row = field(repr=False)
 
 
@@ -37,8 +40,8 @@ class Headline:
 def find_headlines(system: System) -> list[Headline]:
     """The faster of oxbench and the vendor stands for a side, so that neither is flattered."""
     rows = [row for row in system.rows if row.is_compute and (row.on_host or row.on_gpu)]
-    hosts = [backend_order(row) for row in rows if row.on_host]
-    rows = [row for row in rows if row.on_gpu or backend_order(row) == max(hosts)]
+    best_host = max((backend_order(row) for row in rows if row.on_host), default=None)
+    rows = [row for row in rows if row.on_gpu or backend_order(row) == best_host]
     by_kernel = group_by(filter(_is_comparable, rows), lambda row: (row.kernel, row.type))
     return [_headline(system, same) for same in by_kernel.values()]
 
@@ -64,5 +67,6 @@ def _side(system: System, rows: list[Row]) -> Side | None:
     part_of_cpu = best.on_host and system.leaves_cores_idle(best)
     hardware = system.hardware_of(best)
     return Side(
-        hardware, best.backend, best.variant, best.shape, best.rate.value, part_of_cpu, best
-    )
+        hardware, best.backend, best.variant, best.shape, best.rate.value, part_of_cpu,
+        nominal_rate(system, best), best,
+    )  # fmt: skip

@@ -28,6 +28,8 @@ COLOURS = (BLUE, RED, GREEN, ORANGE, PURPLE, SKY, BLACK, GREY)
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
 HATCHES = ("", "////", "||||", "xxxx", "\\\\\\\\")
 
+# A denser curve shows its noise by itself, and its band would take most of the page's bytes.
+_MOST_BAND_POINTS = 200
 _WIDTH = 5.2
 STYLE: dict[Any, Any] = {
     "font.size": 9.5,
@@ -87,6 +89,8 @@ def band(axes: Axes, x: Sequence[float], y: Sequence[Estimate], **style: Any) ->
     """A curve with its interval."""
     every = max(1, len(x) // 16)
     (line,) = axes.plot(x, [point.value for point in y], markevery=every, **style)
+    if len(x) > _MOST_BAND_POINTS:
+        return
     low, high = [point.low for point in y], [point.high for point in y]
     axes.fill_between(x, low, high, color=line.get_color(), alpha=0.18, linewidth=0)
 

@@ -12,19 +12,19 @@ from oxbench.wording.trust import left_out_sentence
 
 def advice(found: Advice) -> Section:
     kernel = found.kernel
-    blocks: list[Block] = []
+    blocks = _verdict(found) + _memory(found)
     if found.predictions:
         total = f"{units.plural(kernel.reuse, 'call')} in all"
         header = ["on", "data", "one call", "transfers", total, "bound by"]
         caption = (
-            f"A well-tuned {kernel.type} kernel of {kernel.flops:.3g} flops and {kernel.bytes:.3g} "
-            "bytes, at the rates measured here. Other code is slower, on either side."
+            f"These times are for a well-tuned {kernel.type} kernel of {kernel.flops:.3g} flops "
+            f"and {kernel.bytes:.3g} bytes, at the measured rates. Less tuned code is slower on "
+            "both sides."
         )
         blocks.append(table(header, "llrrrl", list(map(_line, found.predictions)), caption))
-    blocks += _verdict(found) + _memory(found)
     blocks += map(left_out_sentence, found.left_out)
     blocks += [
-        f"Not measured: {missing.what}. Add the results of `oxbench run {missing.deck}`."
+        f"The files do not show {missing.what}. Add the results of `oxbench run {missing.deck}`."
         for missing in found.missing
     ]
     return Section(f"Advice for {found.system}", blocks)
@@ -49,7 +49,9 @@ def _memory(found: Advice) -> list[Block]:
             "so there is no verdict. Ask about one piece that fits, with its transfers."
         ]
         if kernel.upload == kernel.download == 0:
-            lines.append("If a call passes over less data many times, give its size as --upload.")
+            lines.append(
+                "If a call reads a smaller array many times, give that array's size as --upload."
+            )
         return lines
     if kernel.most_data > found.gpu_memory_bytes:
         return [
@@ -69,10 +71,13 @@ def _verdict(found: Advice) -> list[Block]:
     calls = units.plural(found.kernel.reuse, "call")
     lines: list[Block] = [f"With {calls}{how}, the {found.winner} is {margin} times as fast."]
     if math.isinf(resident.turning_reuse or 0):
-        lines.append("No reuse turns the verdict: the CPU is faster even on resident data.")
+        lines.append("More calls would not help: the CPU is faster even without the transfers.")
     elif offloads:
-        turns = (f"{one.turning_reuse:.0f} with {one.data} memory" for one in offloads)
-        lines.append(f"The GPU wins from a reuse of {', and of '.join(turns)}.")
+        turns = (
+            f"{units.plural(int(one.turning_reuse or 0), 'call')} with {one.data} memory"
+            for one in offloads
+        )
+        lines.append(f"The GPU repays the transfers after {', and after '.join(turns)}.")
     if cpu.part_of_cpu:
         lines.append(f"Warning: {cpu.hardware} is only part of the CPU, which flatters the GPU.")
     return lines

@@ -7,15 +7,16 @@ from collections.abc import Sequence
 from typing import Protocol, TypeVar
 
 from oxbench import units
-from oxbench.document import Block, Section, table
+from oxbench.document import NO_BREAK_SPACE, Block, Section, table
 from oxbench.findings import Findings
 from oxbench.findings.break_even import BreakEven
 from oxbench.findings.headline import Headline, Side
+from oxbench.findings.network import MessageCurve
 from oxbench.findings.scaling import ScalingCurve
 from oxbench.findings.sweep_pairs import BEST_CPU
 from oxbench.grouping import distinct, group_by
 from oxbench.wording import names, offload, scaling
-from oxbench.wording.network import end_name
+from oxbench.wording.network import end_name, route
 from oxbench.wording.notes import MEANINGS
 
 _MOST_NAMED = 3
@@ -36,9 +37,13 @@ _T = TypeVar("_T", bound=_OfKernel)
 def answer(findings: Findings) -> Section:
     sentences = [
         _machine(findings),
-        *map(_speed, _representatives(findings.headlines)),
+        *(
+            [_speed(line) for line in _representatives(findings.headlines)]
+            or _lesser_speeds(findings)
+        ),
         *_break_evens(findings.break_even),
         _scaling(findings.scaling),
+        _network(findings.network),
         _health(findings),
     ]
     return Section(findings.name, [sentence for sentence in sentences if sentence])
@@ -49,18 +54,25 @@ def side_by_side(headlines: list[Headline]) -> Section:
         if side is None:
             return ["", ""]
         vendor = " (vendor)" if side.variant == "vendor" else ""
-        return [_rate(side, line), names.size(line.kind, side.shape) + vendor]
+        return [_rate(side.rate, line.unit), names.size(line.kind, side.shape) + vendor]
 
     rows = [
-        [f"{one.kernel} {one.type}", *cells(one.cpu, one), *cells(one.gpu, one), _times(one)]
+        [
+            f"{one.kernel} {one.type}",
+            *cells(one.cpu, one),
+            *cells(one.gpu, one),
+            _times(one),
+            _rate(one.gpu.nominal_rate, one.unit) if one.gpu else "",
+        ]
         for one in headlines
     ]
-    header = ["kernel", "CPU", "at size", "GPU", "at size", "GPU / CPU"]
-    caption = "The faster of oxbench and the vendor's library, without copies or in-cache rates."
-    blocks: list[Block] = [table(header, "lrlrlr", rows, caption)]
-    return Section(
-        "The GPU's lead", blocks if any(one.cpu and one.gpu for one in headlines) else []
-    )
+    header = ["kernel", "CPU", "at size", "GPU", "at size", "GPU / CPU", "GPU's peak"]
+    caption = "Each rate is the faster of oxbench and the vendor's library, with no copies timed."
+    if any(row[-1] for row in rows):
+        caption += " The peak follows from the GPU's data sheet and the clock that it ran at."
+    blocks: list[Block] = [table(header, "lrlrlrr", rows, caption)]
+    title = "The GPU's lead" if any(one.cpu for one in headlines) else "The GPU's rates"
+    return Section(title, blocks if any(one.gpu for one in headlines) else [])
 
 
 def _representatives(found: Sequence[_T]) -> list[_T]:
@@ -83,11 +95,13 @@ def _listed(items: list[str]) -> str:
 def _machine(findings: Findings) -> str:
     system, facts = findings.system, findings.provenance["machine"]
     cores = system.number("cpu_cores")
-    text = f"The processor is {system.cpu}" + (f", with {cores:.0f} cores" if cores > 0 else "")
+    of_cpu, of_gpu = (f" of {part.name}" for part in system.parts) if system.parts[1:] else ("", "")
+    text = f"The processor{of_cpu} is {system.cpu}"
+    text += f", with {units.plural(int(cores), 'core')}" if cores > 0 else ""
     if "gpu" in facts and any(row.on_gpu for row in system.all_rows):
-        text += f", and the GPU is {system.gpu}"
+        text += f", and the GPU{of_gpu} is {system.gpu}"
     elif "device" in facts:
-        text += f", and the SYCL device is {facts['device']}"
+        text += f", and the SYCL device{of_gpu} is {facts['device']}"
     if not system.simulated:
         return f"{text}."
     return (
@@ -96,10 +110,10 @@ def _machine(findings: Findings) -> str:
     )
 
 
-def _rate(side: Side, line: Headline) -> str:
-    if line.unit.startswith("G") and side.rate >= 10_000:
-        return f"{units.number(side.rate / 1000)} T{line.unit[1:]}"
-    return f"{units.number(side.rate)} {line.unit}"
+def _rate(rate: float, unit: str) -> str:
+    if rate >= 10_000:
+        rate, unit = rate / 1000, f"T{unit[1:]}"
+    return f"{units.number(rate)}{NO_BREAK_SPACE}{unit}" if rate > 0 else ""
 
 
 def _times(line: Headline) -> str:
@@ -109,13 +123,13 @@ def _times(line: Headline) -> str:
 def _speed(line: Headline) -> str:
     def rate(side: Side) -> str:
         size = "" if line.kind == "vector" else f" at size {names.size(line.kind, side.shape)}"
-        return _rate(side, line) + size
+        return _rate(side.rate, line.unit) + size
 
     purposes = {"vector": "memory bandwidth", "matrix": "matrix arithmetic"}
     subject = f"In {purposes.get(line.kind, 'your kernel')} ({line.kernel}, {line.type}),"
     if not (line.cpu and line.gpu):
         (only,) = filter(None, (line.cpu, line.gpu))
-        return f"{subject} it reaches {rate(only)} on {only.hardware}."
+        return f"{subject} the machine reaches {rate(only)} on {only.hardware}."
     gpu = "the GPU is" if line.gpu.row.ranks == 1 else f"{line.gpu.hardware} are"
     return (
         f"{subject} {gpu} {_times(line)} times as fast as {line.cpu.hardware}: {rate(line.gpu)} "
@@ -123,6 +137,21 @@ def _speed(line: Headline) -> str:
         + " That is only part of the CPU, which flatters the GPU."
         * line.cpu.part_of_cpu
     )
+
+
+def _lesser_speeds(findings: Findings) -> list[str]:
+    """For results that hold no headline, such as a sweep that stays in the caches."""
+    sound = [best for best in findings.best_rates if not best.row.disturbances]
+    by_rate = sorted(sound, key=lambda best: -best.rate.value)
+    sentences = []
+    for best in _representatives([best for best in by_rate if best.rate.value > 0]):
+        modes = ", ".join([best.type, *names.unusual(best.variant, best.data, best.launch)])
+        cached = " Its arrays fit in the caches, so the memory is not that fast."
+        sentences.append(
+            f"The best rate of {best.kernel} ({modes}) is {_rate(best.rate.value, best.unit)} on "
+            f"{findings.system.hardware_of(best.row)}.{cached * best.row.has('in-cache')}"
+        )
+    return sentences
 
 
 def _break_evens(found: list[BreakEven]) -> list[str]:
@@ -169,11 +198,23 @@ def _scaling(curves: list[ScalingCurve]) -> str:
     return f"{scaling.study(first)}, from {scaling.baseline(first)}: {_listed(clauses)}."
 
 
+def _network(curves: list[MessageCurve]) -> str:
+    if not curves:
+        return ""
+    curve = max(curves, key=lambda one: (one.kernel == "pingpong", one.nodes, one.ranks))
+    smallest, fastest = curve.smallest, curve.fastest
+    return (
+        f"In {curve.kernel} ({route(curve)}), {units.byte_size(smallest.n)} take "
+        f"{units.seconds(smallest.latency_s.value)}, and the best bandwidth is "
+        f"{_rate(fastest.gbytes_per_s.value, 'GB/s')}."
+    )
+
+
 def _faults(findings: Findings) -> list[str]:
     failed = sum(row.status == "failed" for row in findings.system.all_rows)
-    faults = [f"{units.plural(failed, 'row')} failed"] if failed else []
+    faults = [f"{units.plural(failed, 'result')} failed"] if failed else []
     if hosts := distinct(outlier.host for outlier in findings.node_check.outliers):
-        faults.append(f"ranks lag or fail on {_listed(hosts)}")
+        faults.append(f"ranks are slow or fail on {_listed(hosts)}")
     if links := distinct(" to ".join(map(end_name, fault.ends)) for fault in findings.links.faults):
         faults.append(f"the network is slow or faulty at {_listed(links)}")
     gpus = (gpu for burn_in in findings.burn_ins for gpu in burn_in.gpus)
@@ -188,18 +229,19 @@ def _health(findings: Findings) -> str:
         text = f"Something is wrong: {'; '.join(faults)}."
     elif counts["ok"]:
         passed = "the one result" if counts["ok"] == 1 else f"all {counts['ok']} results"
-        compared = f", and none of {findings.node_check.hosts} hosts lags"
+        compared = f", and none of the {findings.node_check.hosts} hosts is slower than the rest"
         text = f"No fault was found: {passed} passed validation"
         text += compared * (findings.node_check.hosts > 1) + "."
     else:
         text = "Nothing was measured."
-    if disturbed := sum(one.rows for one in findings.left_out):
-        text += f" Left out of these figures: {units.plural(disturbed, 'disturbed row')}."
+    for one in findings.left_out:
+        results = units.plural(one.rows, "result")
+        text += f" These figures leave out {results}, since {MEANINGS[one.note]}."
     if counts["skipped"]:
-        text += f" Skipped: {units.plural(counts['skipped'], 'row')}."
+        text += f" {units.plural(counts['skipped'], 'case')} could not run here."
     if count := findings.cautions.get("small-tile"):
         text += (
-            f" Caution: in {units.plural(count, 'row')} with the note small-tile, "
+            f" Caution: in {units.plural(count, 'result')} with the note small-tile, "
             f"{MEANINGS['small-tile']}. The GPU can do more than those rates show."
         )
     return text

@@ -17,7 +17,7 @@ def burn_in(found: BurnIn) -> Section:
     outcome = (
         f"It had {units.plural(len(found.failures), 'failure')}."
         if found.failures
-        else "No call was wrong." * bool(found.loads)
+        else "No call gave a wrong result." * bool(found.loads)
     )
     blocks: list[Block] = [
         f"The burn-in in {found.file} held {where} under load for "
@@ -33,7 +33,7 @@ def burn_in(found: BurnIn) -> Section:
         header = ["case", "for", "first", "last", "lowest", "", "last / first", "notes"]
         blocks.append(table(header, "lrrrrlrl", [_load(load) for load in found.loads]))
     blocks += (
-        f"{load_name(load)} slowed down, and in its last turn the slowest was "
+        f"{load_name(load)} slowed down, and at the end the slowest was "
         + f"{load.slowest_host} {load.slowest_gpu_uuid}".strip()
         + "."
         for load in found.loads
@@ -101,7 +101,10 @@ def _troubled(gpus: list[GpuHealth]) -> Table:
         for gpu in gpus
     ]
     header = ["host", "GPU", "highest", "throttled", "uncorrected", "corrected", "replays"]
-    caption = "ECC errors count from the driver's loading; PCIe replays are the most in one turn."
+    caption = (
+        "ECC errors are counted since the driver was loaded. PCIe replays are the most that one "
+        "interval of the burn-in saw."
+    )
     return table(header, "llrlrrr", rows, caption)
 
 
@@ -115,6 +118,6 @@ def energy(found: list[Energy]) -> Section:
         ]
         for one in found
     ]
-    caption = "The power is that of the GPUs alone, or of the nodes' whole CPU packages."
+    caption = "A GPU's case counts only the GPUs' power, and a CPU's case only the CPU packages'."
     header = ["case", "W", "GFLOP/J", "GB/J"]
     return Section("Energy", [table(header, "lrrr", rows, caption)] if rows else [])

@@ -18,7 +18,7 @@ _VERDICTS = {"slower": "slower", "faster": "faster", "unsure": "cannot tell", "s
 
 def comparison(found: Comparison) -> list[Section]:
     differences = [[one.what, one.base or "-", one.new or "-"] for one in found.differences]
-    provenance: Block = "Nothing that the files record."
+    provenance: Block = "The files record no difference in the machine, the build or the settings."
     if differences:
         provenance = table(["", "BASE", "NEW"], "lll", differences)
     sections = [Section(f"{found.new} (NEW) against {found.base} (BASE)", _verdict(found))]
@@ -43,7 +43,10 @@ def _changes(changes: list[Change]) -> Table:
     # Changes come before the rest, the worst first, so that a long table loses none.
     changes = sorted(changes, key=lambda c: (list(_VERDICTS).index(c.verdict), c.speed.value))
     header = ["case", "BASE", "NEW", "speed, median", "speed, fastest", ""]
-    caption = "The speed is NEW's over BASE's, from the median and from the fastest samples."
+    caption = (
+        "A speed below 1 means that NEW is slower. It is given from the median and from the "
+        "fastest samples, each with its 95% interval."
+    )
     return table(header, "lrrrrl", list(map(_change, changes)), caption)
 
 
@@ -64,13 +67,13 @@ def _change(change: Change) -> list[str]:
 def _verdict(found: Comparison) -> list[Block]:
     counts = Counter(change.verdict for change in found.changes)
     lines: list[Block] = [
-        f"{counts['slower']} slower, {counts['faster']} faster, {counts['same']} within the noise "
-        f"or the threshold of {100 * found.threshold:g}%."
+        f"NEW is slower in {units.plural(counts['slower'], 'case')}, faster in {counts['faster']}, "
+        f"and within the noise or the threshold of {100 * found.threshold:g}% in {counts['same']}."
     ]
     if unsure := counts["unsure"] + len(found.not_judged):
         lines.append(
-            f"Cannot tell for {units.plural(unsure, 'case')}. More passes or a quieter machine "
-            "may settle it."
+            f"The results leave {units.plural(unsure, 'case')} undecided. More passes (--repeat) "
+            "or a quieter machine may settle that."
         )
     if found.newly_failed:
         lines.append(f"{units.plural(len(found.newly_failed), 'case')} failed in NEW.")
@@ -79,16 +82,22 @@ def _verdict(found: Comparison) -> list[Block]:
         lines.append(f"NEW skipped {count} that BASE measured.")
     if found.changes:
         mean = geometric_mean(change.speed.value for change in found.changes)
-        lines.append(f"Geometric mean of the speed ratios: {units.ratio(mean)}.")
+        lines.append(
+            f"On average (the geometric mean), NEW is {units.ratio(mean)} times as fast as BASE."
+        )
     if found.only_in_base or found.only_in_new:
-        lines.append(f"Not compared: {found.only_in_base} in BASE and {found.only_in_new} in NEW.")
+        lines.append(
+            f"Cases that only one side has are not compared: {found.only_in_base} in BASE and "
+            f"{found.only_in_new} in NEW."
+        )
     if found.disturbed_rows:
-        rows = units.plural(found.disturbed_rows, "busy, oversubscribed or unoptimised row")
-        lines.append(f"Left out: {rows}.")
+        rows = units.plural(found.disturbed_rows, "busy, oversubscribed or unoptimised result")
+        lines.append(f"The comparison leaves out {rows}.")
     if counts["slower"] and found.repeated and not found.several_runs:
         lines.append(
-            "Caution: a slow spell of the machine that lasted through NEW would look the same. To "
-            f"rule that out, run the sides in turns, {LEAST_PASSES} times or more, into folders."
+            "Caution: other work that slowed the machine during the whole NEW run would look the "
+            f"same. To rule that out, run BASE and NEW in turns, {LEAST_PASSES} times or more, and "
+            "compare the two folders."
         )
     if not found.repeated:
         lines.append(

@@ -22,8 +22,8 @@ def overview(findings: Findings) -> Section:
     counts = Counter(row.status for row in findings.system.all_rows)
     tally = ", ".join(f"{count} {status}" for status, count in counts.items())
     files = findings.files[0] if len(findings.files) == 1 else f"{len(findings.files)} files"
-    lines: list[Block] = [f"Built with {built}."] if built else []
-    return Section("The run", [*lines, f"Rows in {files}: {tally or 'none'}."])
+    lines: list[Block] = [f"oxbench was built with {built}."] if built else []
+    return Section("The run", [*lines, f"The results in {files} are: {tally or 'none'}."])
 
 
 def problems(found: list[Problem], status: str) -> Section:
@@ -33,29 +33,32 @@ def problems(found: list[Problem], status: str) -> Section:
         for problem in found
         if (problem.status == "failed") == failed
     ]
-    blocks: list[Block] = [table(["rows", "cases", "why"], "rll", rows)] if rows else []
+    blocks: list[Block] = [table(["count", "cases", "why"], "rll", rows)] if rows else []
     return Section(status.capitalize(), blocks, warning=failed)
 
 
 def cautions(counts: dict[str, int]) -> Section:
     rows = [[str(count), note, MEANINGS.get(note, "")] for note, count in counts.items()]
-    return Section("Notes", [table(["rows", "note", "meaning"], "rll", rows)] if rows else [])
+    return Section("Notes", [table(["results", "note", "meaning"], "rll", rows)] if rows else [])
 
 
 def node_check(check: NodeCheck) -> Section:
     where = units.plural(check.hosts, "host")
     if check.gpus:
         where += f" and {units.plural(check.gpus, 'GPU')}"
-    compared = f"Compared: {units.plural(check.cases, 'replicated case')} on {where}."
+    compared = f"The comparison covers {units.plural(check.cases, 'replicated case')} on {where}."
     if not check.outliers:
         verdict = (
-            "No rank lags the median of like hardware, or of its own earlier runs, by over "
-            f"{units.percent(LEAST_LAG)} and by more than chance explains. {compared}"
+            "No rank is slower than others on the same kind of hardware, or than its own earlier "
+            f"runs, by over {units.percent(LEAST_LAG)} and by more than chance explains. {compared}"
         )
         return Section("Outliers", [verdict] if check.cases else [])
-    header = ["host", "ranks", "time / median", "in", "when", "GPU"]
+    header = ["host", "ranks", "time / median", "kernels", "when", "GPU"]
     rows = [_outlier(outlier) for outlier in check.outliers]
-    caption = f"These fail, or lag the median of like hardware or of their past. {compared}"
+    caption = (
+        "These ranks failed, or are slower than others on the same kind of hardware, or than their "
+        f"own earlier runs. {compared}"
+    )
     return Section("Outliers", [table(header, "llrlll", rows, caption)], warning=True)
 
 
@@ -72,10 +75,11 @@ def trends(found: list[Trend]) -> Section:
         ]
         for trend in found
     ]
-    header = ["host", "drift", "latest", "in", "runs", "when", "GPU"]
+    header = ["host", "drift", "latest", "kernel", "runs", "when", "GPU"]
     caption = (
-        "Speed in the last third of the runs over the first third (drift), and in the latest run "
-        "over the earlier ones, in each node's worst case. Below 1, it has become slower."
+        "A ratio below 1 means that the node has become slower. Drift compares the last third of "
+        "its runs with the first third, and latest compares its last run with all earlier ones. "
+        "Each line shows the node's worst case."
     )
     return Section("Trends", [table(header, "lrrlrll", rows, caption)] if rows else [])
 

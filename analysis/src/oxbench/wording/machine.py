@@ -38,7 +38,9 @@ def _column(findings: Findings, device: Device) -> dict[str, str]:
         if not found:
             return ""
         share = units.percent(found.share_of_nominal)
-        return f"{units.number(found.rate)} {unit}" + (f" ({share} of nominal)" if share else "")
+        return f"{units.number(found.rate)} {unit}" + (
+            f" ({share} of the data sheet)" if share else ""
+        )
 
     def link(data: str) -> str:
         rates = ((device.upload_gbytes_per_s, "up"), (device.download_gbytes_per_s, "down"))
@@ -56,7 +58,7 @@ def _column(findings: Findings, device: Device) -> dict[str, str]:
         column[f"peak {name}"] = roof(device.peak_gflops.get(name), flop_unit(name))
     for name in TYPES:
         found = device.matrix_unit_gflops.get(name)
-        column[f"tensor or AMX GEMM {name}"] = roof(found, "GFLOP/s")
+        column[f"tensor or AMX GEMM {name}"] = roof(found, flop_unit(name))
     return column | {
         "memory bandwidth": roof(device.gbytes_per_s, "GB/s"),
         "ridge, flops per byte": ", ".join(f"{units.number(ridges[n])} in {n}" for n in ridges),
@@ -82,15 +84,17 @@ def roofline(points: list[RooflinePoint]) -> Section:
         ]
 
     header = ["kernel", "on", "size", "flops per byte", "bound by", "roof", "reaches", "notes"]
-    caption = "The roof that bounds each custom kernel, and the share of it that it reaches."
+    caption = "Each line says what limits one of your kernels, and how near it comes to that limit."
     lines = list(map(line, points))
     blocks: list[Block] = [table(header, "llrrlrrl", lines, caption)] if points else []
     if any(point.bound == "memory" and "in-cache" in point.notes for point in points):
-        blocks.append("Memory does not bound a kernel in the cache: measure a larger size.")
+        blocks.append(
+            "The memory does not limit data that fits in the caches, so measure a larger size."
+        )
     if not all(point.bound for point in points):
         blocks.append(
-            "For the roofs, also run `triad` beyond the caches and `peak` in the kernel's type, "
-            "with the same backend, threads, ranks and label."
+            "To find the limits, also run `triad` beyond the caches and `peak` in the kernel's "
+            "type, with the same backend, threads, ranks and label."
         )
     return Section("Roofline", blocks)
 
@@ -109,7 +113,7 @@ def probe_sentences(found: Probes) -> dict[str, str]:
             lambda one: f"{units.number(one.ridge_flops_per_byte)} flops per byte in {one.type}",
         ),
         "ilp": _each(
-            "Independent chains speed one thread up",
+            "Independent chains of operations speed one thread up",
             found.ilp,
             lambda one: (
                 f"{units.ratio(one.best_gflops / one.first_gflops)} times, to "
@@ -118,7 +122,7 @@ def probe_sentences(found: Probes) -> dict[str, str]:
         ),
         "concurrency": _concurrency(found),
         "branch": _each(
-            "Against sorted paths, shuffled ones take",
+            "Compared with branches in sorted order, shuffled ones take",
             found.branch,
             lambda one: (
                 f"{units.ratio(one.shuffled_over_sorted)} times as long ({one.paths:.0f} paths)"
@@ -140,7 +144,7 @@ def _peak(found: Probes) -> str:
         return f"{units.ratio(value)} times" if value > 0 else ""
 
     clauses = (
-        _each("Full width beats scalar code", found.peak, lambda one: times(one.simd_gain)),
+        _each("SIMD code beats scalar code", found.peak, lambda one: times(one.simd_gain)),
         _each("f32 beats f64", found.peak, lambda one: times(one.f32_over_f64)),
     )
     return "; ".join(filter(None, clauses))
@@ -160,5 +164,6 @@ def _concurrency(found: Probes) -> str:
     if found.gpu_overtakes_at is None:
         return sentence
     if math.isinf(found.gpu_overtakes_at):
-        return f"{sentence}, which never overtakes the CPU"
-    return f"{sentence}, which is the faster from {units.count(int(found.gpu_overtakes_at))}"
+        return f"{sentence}. The GPU never overtakes the CPU"
+    items = units.count(int(found.gpu_overtakes_at))
+    return f"{sentence}. The GPU is the faster from {items} work items"

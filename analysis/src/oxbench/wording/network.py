@@ -38,7 +38,10 @@ def messages(curves: list[MessageCurve]) -> Section:
         for curve in curves
     ]
     header = ["kernel", "where", "from", "latency", "at", "GB/s", "at", "notes"]
-    caption = "The latency of the smallest message, and the best bandwidth. Pingpong's are one way."
+    caption = (
+        "Each line gives the latency of the smallest message, and the best bandwidth of any size. "
+        "For pingpong, both are one way."
+    )
     return Section("Network", [table(header, "lllrrrrl", rows, caption)] if rows else [])
 
 

@@ -2,12 +2,12 @@
 
 MEANINGS = {
     "in-cache": "the arrays fit the caches, so this is not the memory's rate",
-    "noisy": "the interval is wider than 5% of the median",
-    "few-samples": "no interval was measured, so 10% is assumed",
+    "noisy": "the median's 95% interval is wider than 5% of it",
+    "few-samples": "there were too few samples for an interval, so 10% is assumed",
     "throttled": "power or heat held the GPU's clock down",
     "busy": "something else was using the cores or the GPU",
-    "oversubscribed": "more threads than processors",
-    "unoptimised": "the kernel was compiled without optimisation; build it as Release",
+    "oversubscribed": "there were more threads than processors",
+    "unoptimised": "the kernel was compiled without optimisation (build it as Release)",
     "no-reference": "the kernel has no reference, so this backend's result was only checked for "
     "being finite, written and repeatable",
     "narrow-binding": "the launcher bound each rank to one core, and left cores idle",

@@ -71,12 +71,13 @@ def break_even(found: list[BreakEven]) -> Section:
         blocks.append(table(["kernel", *modes], "l" * (len(modes) + 1), rows, caption))
     if blocks:
         custom = [one.kind == "custom" for one in found]
-        meaning = "" if all(custom) else " (elements, or a matrix's order)"
         blocks.insert(
             0,
-            f"The size{meaning} from which the {device_noun(*found)} wins at every larger "
-            "measured size. In brackets, where the crossing may lie; ? marks what the noise leaves "
-            "open." + " A custom kernel's size has the meaning that it gives it." * any(custom),
+            f'"256 (128..256)" means that the {device_noun(*found)} wins at size 256 and at every '
+            "larger one measured, and that the crossing lies between 128 and 256. A ? marks an "
+            "end that the noise leaves open."
+            + " A size counts a vector's elements, or is a matrix's order." * (not all(custom))
+            + " Your own kernel defines what its size means." * any(custom),
         )
     return Section("Break-even", blocks)
 
@@ -108,7 +109,11 @@ def reuse(found: list[Reuse]) -> Section:
         caption = f"{sides(same[0])}.{warning(same[0])}"
         blocks.append(table(header, "lrrrlll", rows, caption))
     if blocks:
-        blocks.insert(0, "How many calls on resident data repay one upload and download.")
+        blocks.insert(
+            0,
+            "If the data is copied once and then stays on the device, this many calls repay one "
+            "upload and download. There is a column for each way of copying.",
+        )
     return Section("Reuse", blocks)
 
 
@@ -126,7 +131,7 @@ def launch(found: list[LaunchCost]) -> Section:
         for cost in found
     ]
     header = ["kernel", "on", "size", *LAUNCH_MODES]
-    caption = "Time per call, when there is almost nothing to do."
+    caption = "This is the time of a call that has almost nothing to do, in each launch mode."
     if any(cost.kind == "custom" for cost in found):
-        caption = "Time per call, at the smallest size that was launched in batches."
+        caption = "This is the time of a call at the smallest size that was launched in batches."
     return Section("Launch cost", [table(header, "llrrrr", rows, caption)] if rows else [])

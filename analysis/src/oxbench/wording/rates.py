@@ -33,14 +33,17 @@ def best_rates(found: list[BestRate]) -> Section:
         if best.kind == "custom" and best.unit != "GB/s" and best.gbytes_per_s.value > 0:
             share = units.percent(best.share_of_nominal_bandwidth)
             rows.append(["", "", "", units.number(best.gbytes_per_s.value), "GB/s", "", share, ""])
-    header = ["kernel", "on", "size", "rate", "", "of vendor", "of nominal", "notes"]
+    header = ["kernel", "on", "size", "rate", "", "of vendor", "of peak", "notes"]
     custom = any(best.kind == "custom" for best in found)
     code = "each kernel's own variants" if custom else "oxbench's own code"
-    caption = f"The fastest of {code}, beyond the caches if measured (t threads, r ranks)."
+    caption = (
+        f"These are the best rates of {code}, at a size beyond the caches if one was measured. "
+        'Under "on", t counts threads and r counts ranks.'
+    )
     disturbed = any(best.row.disturbances for best in found)
     if disturbed:
-        caption = "No undisturbed row is left. These rates do not show what the machine can do."
-    title = "Best rates, of disturbed rows only" if disturbed else "Best rates"
+        caption = "Every result was disturbed, so these rates do not show what the machine can do."
+    title = "Best rates, of disturbed results only" if disturbed else "Best rates"
     return Section(title, [table(header, "llrrlrrl", rows, caption)] if rows else [], disturbed)
 
 
@@ -57,7 +60,8 @@ def steps(found: list[Steps]) -> Section:
     ]
     header = ["kernel", "on", "size", *columns, ""]
     align = "llr" + "r" * len(columns) + "l"
-    return Section("From naive to vendor", [table(header, align, rows)] if rows else [])
+    caption = "Each line gives the rates of a kernel's variants on the same problem."
+    return Section("From naive to vendor", [table(header, align, rows, caption)] if rows else [])
 
 
 def peers(found: list[PeerRatios]) -> Section:
@@ -75,11 +79,11 @@ def peers(found: list[PeerRatios]) -> Section:
     if not rows:
         return Section("Tuned over vendor", [])
     libraries = "; ".join(dict.fromkeys(ratios.vendor for ratios in found if ratios.vendor))
-    caption = "Above 1, tuned is faster. The mean is geometric."
+    caption = "Above 1, oxbench's kernel is faster than the vendor's. The mean is geometric."
     if any(case.passes > 1 for ratios in found for case in ratios.cases):
-        caption += " In brackets, the 95% interval from the passes."
+        caption += " The brackets hold the 95% interval, from the passes."
     if libraries:
-        caption += f" Vendor: {libraries}."
+        caption += f" The vendor's library is {libraries}."
     header = ["kernel", "on", "mean", "size: ratio"]
     return Section("Tuned over vendor", [table(header, "llrl", rows, caption)])
 

@@ -54,19 +54,21 @@ def scaling(curves: list[ScalingCurve]) -> Section:
     if blocks:
         blocks.insert(
             0,
-            "Efficiency is the rate per rank or thread over the baseline's. The speed-up, the "
-            "Karp-Flatt serial fraction and the share of communication are at the last count.",
+            "Each numbered column gives the efficiency at that many ranks or threads: 100% means "
+            "that the rate grew in proportion. The speed-up, the Karp-Flatt serial fraction and "
+            "the share of time in communication (comm.) are those at the largest count.",
         )
     if any(curve.points[-1].communication_share_of_loss >= 0 for curve in curves):
         blocks.append(
-            '"Of loss" is how much of the time beyond the ideal went to communication that was '
-            "not hidden. That includes waiting for a slower rank, so the network explains at most "
-            "this much by itself. The rest is lost while the ranks compute."
+            'A call takes longer than perfect scaling would allow, and "of loss" is the share of '
+            "that extra time which the ranks spent waiting for messages. It includes waiting for "
+            "a slower rank, so the network explains at most this much. The rest is lost while the "
+            "ranks compute."
         )
     if any(curve.points[-1].no_serial_fraction for curve in curves):
         blocks.append(
             "There is no serial fraction for a slowdown, for a superlinear speed-up, or where the "
-            "rows are too noisy."
+            "times are too noisy."
         )
     return Section("Scaling", blocks)
 

@@ -11,25 +11,27 @@ from oxbench.rows import Case
 from oxbench.wording import names
 from oxbench.wording.notes import MEANINGS
 
-_REASONS = MEANINGS | {TOO_NOISY: "the times vary too much to support it"}
+_REASONS = MEANINGS | {TOO_NOISY: "the times vary too much"}
 
 
 def left_out_sentence(one: LeftOut) -> str:
-    rows = units.plural(one.rows, "row")
-    return f"Left out: {rows} with the note {one.note} ({MEANINGS[one.note]})."
+    results = units.plural(one.rows, "result")
+    return f"The figures leave out {results} with the note {one.note}: {MEANINGS[one.note]}."
 
 
 def left_out(findings: Findings) -> Section:
     blocks: list[Block] = [left_out_sentence(one) for one in findings.left_out]
     lost = [[line, one.note] for one in findings.left_out for line in _by_kernel(one.cases)]
     if lost:
-        caption = "These cases have no undisturbed pass, so they enter no ratio, fit or verdict."
+        caption = "These cases were disturbed every time, so no ratio, curve or verdict uses them."
         blocks.append(table(["cases", "note"], "ll", lost, caption))
         if any(case.kernel == "links" for one in findings.left_out for case in one.cases):
-            blocks.append("Links are the exception: they are judged, by a wider limit.")
+            blocks.append("Links are the exception: they are still judged, with more tolerance.")
     elif blocks:
-        blocks.append("Every case has undisturbed passes too, and the findings come from those.")
-    return Section("Disturbed rows", blocks, warning=bool(lost))
+        blocks.append(
+            "Each of these cases also ran undisturbed, and the findings use those results."
+        )
+    return Section("Disturbed results", blocks, warning=bool(lost))
 
 
 def withheld(found: list[Withheld]) -> Section:

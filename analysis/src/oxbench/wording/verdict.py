@@ -53,7 +53,7 @@ def _standard(verdict: Verdict) -> str:
         )
     return (
         "Without --limits, hosts, GPUs and links are judged against each other, but none had a "
-        "peer: no speed was judged."
+        "peer, so no speed was judged."
     )
 
 

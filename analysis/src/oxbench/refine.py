@@ -1,0 +1,80 @@
+"""The deck of a second sweep, which finds each break-even to within 25 %."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import tomli
+import tomli_w
+
+from oxbench.errors import InputError
+from oxbench.findings.break_even import BreakEven, find_break_even
+from oxbench.findings.sweep_pairs import find_sweep_pairs
+from oxbench.grouping import group_by
+from oxbench.reading import ResultsFile
+from oxbench.rows import Row
+from oxbench.systems import System
+
+STEP = 1.25
+_HEADING = "# Sizes in steps of 25 % around each break-even, from `oxbench-analyze refine`.\n"
+# A study needs no `scaling`: n is the whole problem, which is what the default means.
+_FIELDS = ("kernel", "type", "backend", "variant", "data", "launch", "ranks", "placement")
+
+Choices = tuple[tuple[str, Any], ...]
+
+
+def refining_deck(file: ResultsFile) -> str:
+    """Empty if there is no break-even, or if each is known closely enough."""
+    studies = _studies(System(str(file.path), [file]))
+    return _HEADING + tomli_w.dumps(_settings(file) | {"study": studies}) if studies else ""
+
+
+def _studies(system: System) -> list[dict[str, Any]]:
+    swept = (row for row in system.measured_rows if row.in_size_sweep and not row.is_burn_in)
+    rows_at = group_by(swept, lambda row: (row.kernel, row.type, row.n))
+    sizes: dict[tuple[bool, Choices], set[int]] = {}
+    for found in find_break_even(find_sweep_pairs(system)):
+        if found.last_loss and found.size:
+            ends = (found.last_loss, found.size)
+            for row in (row for n in ends for row in rows_at[found.kernel, found.type, n]):
+                if _competes(row, found):
+                    key = (not row.on_host, _choices(row))
+                    sizes.setdefault(key, set()).update(_sizes_between(*ends))
+    # The CPU comes first, so that in an interrupted sweep the GPU never meets only a part of it.
+    ordered = sorted(sizes.items(), key=lambda item: item[0][0])
+    return [
+        dict(choices) | {"size": ",".join(map(str, sorted(between)))}
+        for (_, choices), between in ordered
+        if between
+    ]
+
+
+def _competes(row: Row, found: BreakEven) -> bool:
+    """Every variant does, since the fastest stands for its side at each size."""
+    return row.on_host or (row.data, row.launch) == (found.data, found.launch)
+
+
+def _choices(row: Row) -> Choices:
+    parameter = () if math.isnan(row.parameter) else (("parameter", int(row.parameter)),)
+    return (*((name, getattr(row, name)) for name in _FIELDS), *parameter)
+
+
+def _sizes_between(low: int, high: int) -> Iterator[int]:
+    size = low
+    while (size := max(size + 1, math.floor(size * STEP))) < high:
+        yield size
+
+
+def _settings(file: ResultsFile) -> dict[str, Any]:
+    """The first sweep's label, threads, seed and passes, and its longest sampling times."""
+    try:
+        settings = tomli.loads(file.deck)
+        studies = settings.pop("study", [])
+        for name in ("min-time", "max-time"):
+            if times := [float(study[name]) for study in studies if name in study]:
+                settings[name] = max(times)
+    except (ValueError, TypeError, RecursionError) as error:
+        raise InputError(f"{file.path}: the deck that it records is damaged ({error})") from error
+    return settings
