@@ -93,10 +93,9 @@ def test_a_log_can_end_with_the_answers(write, analyze):
 
 
 def test_the_readme_shows_the_samples_verdict(analyze):
-    package = Path(__file__).parents[1]
-    answer = analyze("summary", package / "sample/h100.h5")[1].partition("\n\n")[0]
+    answer = analyze("summary", SAMPLE)[1].partition("\n\n")[0]
     sentences = answer.split("\n", 2)[2]
-    assert f"```text\n{sentences}\n```" in (package.parent / "README.md").read_text("utf-8")
+    assert f"```text\n{sentences}\n```" in (SAMPLE.parents[2] / "README.md").read_text("utf-8")
 
 
 def test_details_are_shown_where_there_is_room(write, analyze):
@@ -124,16 +123,15 @@ def test_a_sweep_within_the_caches_still_gets_a_rate(write, analyze):
     assert "triad (f64) is 240 GB/s on 8 of 8 cores. Its arrays fit in the caches" in text
 
 
-@pytest.mark.parametrize(
-    ("type_name", "unit"), [("tf32", "FLOP"), ("f16", "FLOP"), ("f8", "FLOP"), ("i8", "OP")]
-)
-def test_a_gemm_type_stands_beside_its_peak_where_that_is_known(summary, type_name, unit):
-    fields = {"type": type_name, "implementation": "wgmma", "gpu_clock_mhz": 1000}
-    rows = [row("gemm", "cuda", 10**4, 0.01, **fields)]
-    known = summary(rows, machine={f"gpu_{type_name}_tensor_lanes": 4000})
-    assert f"gemm {type_name} 200 T{unit}/s 10000 800 T{unit}/s" in known
-    assert f"200000 G{unit}/s 25%" in known
-    assert "peak" not in summary(rows)
+def test_a_gemm_stands_beside_its_peak_where_that_is_known(summary):
+    def text(type_name, engine):
+        fields = {"type": type_name, "implementation": engine, "gpu_clock_mhz": 1000}
+        rows = [row("gemm", "cuda", 10**4, 0.01, **fields)]
+        return summary(rows, machine={f"gpu_{type_name}_lanes": 4000})
+
+    assert "gemm f32 200 TFLOP/s 10000 800 TFLOP/s" in text("f32", "simt")
+    assert "200000 GFLOP/s 25%" in text("f32", "simt")
+    assert "peak" not in text("f64", "dmma")
 
 
 def test_a_tables_text_is_neither_markup_nor_cut(summary):

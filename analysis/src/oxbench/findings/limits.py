@@ -19,11 +19,10 @@ def nominal_rate(system: System, row: Row) -> float:
     """In the row's unit: the memory's rate, or the multiply-add rate at the row's clock."""
     if row.rated_by_bytes:
         return _nominal_bandwidth(system, row)
-    if not _has_gpus_to_itself(row):
+    if not _has_gpus_to_itself(row) or may_use_matrix_units(row):
         return math.nan
     clock_mhz = row.gpu_clock_mhz if row.gpu_clock_mhz > 0 else system.number("gpu_max_clock_mhz")
-    fact = "tensor_lanes" if may_use_matrix_units(row) else "lanes"
-    lanes = system.number(f"gpu_{row.type}_{fact}") * system.number("gpu_multiprocessors")
+    lanes = system.number(f"gpu_{row.type}_lanes") * system.number("gpu_multiprocessors")
     return 2 * lanes * clock_mhz / 1e3 * row.ranks
 
 
