@@ -25,7 +25,9 @@ CUTS = {
     r"(?<=--gpus-per-node=)\w+:(?=\d)": "3090:",
     r"( -[Nnc] ?| --(?:nodes|(?:ntasks|gpus)-per-node)=(?:\w+:)?)(?:[3-9]|\d\d+)(?= )": r"\g<1>2",
 }
-RUN_ARGUMENTS = re.compile(r"(?:oxbench run|scripts/run|(?:bash|sbatch) .*?slurm/\w+\.sh)([^|;>]*)")
+RUN_ARGUMENTS = re.compile(
+    r"(?:oxbench run|scripts/run|(?:bash|sbatch) .*?slurm/\w+\.sh)((?:\\\n|[^|;>\n])*)"
+)
 
 
 def cases():

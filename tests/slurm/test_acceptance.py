@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from test_jobs import BIN, LISTING, ROOT, UNTIL_IT_ENDS, pytestmark, read  # noqa: F401
+from test_jobs import BIN, LISTING, REQUEUE, ROOT, UNTIL_IT_ENDS, pytestmark, read  # noqa: F401
 
 SMALL = "--size 40 --min-time 0.1 --max-time 0.1 --duration 0.5"
 JOB = f"$slurm/acceptance.sh {SMALL}"
@@ -87,8 +87,7 @@ def test_an_interrupted_job_has_no_verdict_until_it_is_requeued_and_done(cpu_clu
         "timeout 300 sh -c 'until grep -qs \" 0 gemm\" results/*/burn*.txt; do sleep 0.1; done';"
         f"scancel --signal=USR1 1; {UNTIL_IT_ENDS}; test ! -e results/*/verdict.xml;"
         "scontrol show job 1 | grep -q JobState=FAILED;"
-        "scontrol requeue 1; until [[ $(squeue -ho %T) == PENDING ]]; do sleep 0.2; done;"
-        f"scontrol update JobId=1 StartTime=now; {UNTIL_IT_ENDS}"
+        f"{REQUEUE}; {UNTIL_IT_ENDS}"
     )
     interrupted, _, resumed = log.partition("NO VERDICT: the job was interrupted")
     assert "PASS" not in interrupted

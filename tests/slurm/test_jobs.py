@@ -20,9 +20,10 @@ UNTIL_THREE_ROWS = (
     "until [[ $(grep -cs '^dot' results/cpu_run-1-rows.txt) -ge 3 ]]; do sleep 0.1; done"
 )
 UNTIL_IT_ENDS = "while [[ $(squeue -h) ]]; do sleep 0.2; done"
+# Slurm refuses to start a job in the second in which it ended: "Job credential revoked".
 REQUEUE = (
     "scontrol requeue 1; until [[ $(squeue -ho %T) == PENDING ]]; do sleep 0.2; done;"
-    "scontrol update JobId=1 StartTime=now"
+    "scontrol update JobId=1 StartTime=now+2"
 )
 
 
