@@ -1,8 +1,11 @@
 // The CPU engines' blocks, for every size of cache and not only this machine's.
 #include <gtest/gtest.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include <Kokkos_Core.hpp>
 #include <algorithm>
+#include <memory>
 #include <random>
 #include <vector>
 
@@ -26,10 +29,11 @@ void expect_planned_tiles_fit(GemmEngine engine, long l2_bytes) {
   const auto up_to = [&](Index most) { return 1 + Index(random() % most); };
   for (int trial = 0; trial < 60; ++trial) {
     // Just under a whole number of the largest blocks, where rounding up does most harm.
-    const Extents whole{up_to(4) * kernel->max_rows + 1 - up_to(16), up_to(9000), up_to(3000)};
+    const Extents whole{up_to(4) * kernel->shape.max_rows + 1 - up_to(16), up_to(9000),
+                        up_to(3000)};
     const int units = trial % 2 == 0 ? 1 : int(up_to(64));
-    const Extents tile = plan(shape_of(*kernel), whole, sizeof(Accumulator<T>), units).tile;
-    const Index packed_rows = round_up(tile.rows, kernel->rows) + kernel->cols;
+    const Extents tile = plan(kernel->shape, whole, sizeof(Accumulator<T>), units).tile;
+    const Index packed_rows = round_up(tile.rows, kernel->panel_rows) + kernel->shape.step.cols;
     ASSERT_LE(packed_rows * kernel->max_depth * packed_bytes, kernel->scratch_bytes)
         << name(engine) << ", L2 of " << l2_bytes << ", " << whole.rows << " rows";
   }
@@ -72,8 +76,8 @@ TEST(CpuBlocks, FullBlocksMultiplyWithEveryCache) {
       const auto kernel = block_kernel<double>(engine, l2 * kibibyte);
       if (!kernel || !runs_on_this_processor(engine)) continue;
       for (const Extents& whole :
-           {Extents{257, 3, 511}, {2 * Index{kernel->max_rows} - 1, 3, 768}}) {
-        const auto c = multiply_ones(*kernel, whole, plan(shape_of(*kernel), whole, 8, 1).tile);
+           {Extents{257, 3, 511}, {2 * Index{kernel->shape.max_rows} - 1, 3, 768}}) {
+        const auto c = multiply_ones(*kernel, whole, plan(kernel->shape, whole, 8, 1).tile);
         EXPECT_EQ(std::count(c.begin(), c.end(), whole.depth), whole.rows * whole.cols)
             << name(engine) << ", L2 of " << l2 << " KiB";
       }
@@ -81,11 +85,64 @@ TEST(CpuBlocks, FullBlocksMultiplyWithEveryCache) {
   }
 }
 
+// Ones that end where an unreadable page begins. A sanitizer does not see masked loads and stores.
+std::shared_ptr<double> ones_before_a_guard(Index count) {
+  const Index page = sysconf(_SC_PAGESIZE);
+  const Index bytes = round_up(count * Index{sizeof(double)}, page);
+  auto* start = static_cast<char*>(
+      mmap(nullptr, bytes + page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  EXPECT_EQ(mprotect(start + bytes, page, PROT_NONE), 0);
+  double* ones = reinterpret_cast<double*>(start + bytes) - count;
+  std::fill_n(ones, count, 1);
+  return {ones, [=](double* /*ones*/) { munmap(start, bytes + page); }};
+}
+
+void expect_nothing_touched_beyond(const BlockKernel<double>& kernel, const Extents& whole) {
+  const auto [m, n, k] = whole;
+  const auto a = ones_before_a_guard(m * k);
+  const auto b = ones_before_a_guard(k * n);
+  const auto c = ones_before_a_guard(m * n);
+  Driver<Host, PackedEngine<double>>::launch(
+      Host(), {m, n, k, 1, 1, {a.get(), m}, {b.get(), k}, {c.get(), m}}, whole, kernel);
+  Host().fence();
+  EXPECT_EQ(std::count(c.get(), c.get() + m * n, k + 1), m * n);
+}
+
+TEST(CpuBlocks, RaggedEdgesTouchNothingBeyondTheMatrices) {
+  for (const GemmEngine engine : cpu_engines) {
+    const auto packing = block_kernel<double>(engine, 512 * kibibyte);
+    if (!packing || !runs_on_this_processor(engine)) continue;
+    auto kernels = thin_kernels<double>(engine);
+    kernels.push_back(*packing);
+    for (const auto& kernel : kernels) {
+      for (const Index m : {1, 3, 9, 37})
+        expect_nothing_touched_beyond(kernel, {std::min(m, kernel.shape.max_rows), 9, 13});
+    }
+  }
+}
+
+#ifdef __x86_64__
+TEST(CpuBlocks, OnlyThinProductsGoUnpacked) {
+  for (const GemmEngine engine : {GemmEngine::avx2, GemmEngine::avx512}) {
+    const auto packs = [&](const Extents& whole) {
+      const auto cost = [&](const auto& kernel) { return plan(kernel.shape, whole, 8, 1).cost; };
+      const double packing = cost(block_kernel<double>(engine, 1024 * kibibyte).value());
+      const auto thin = thin_kernels<double>(engine);
+      return std::all_of(thin.begin(), thin.end(), [&](auto& way) { return cost(way) > packing; });
+    };
+    for (const Extents& whole : {Extents{32, 32, 32}, {1, 1000, 1000}, {100000, 4, 4}})
+      EXPECT_FALSE(packs(whole)) << whole.rows << 'x' << whole.cols << 'x' << whole.depth;
+    for (const Extents& whole : {Extents{256, 256, 256}, {4096, 16, 1024}, {64, 2000, 2000}})
+      EXPECT_TRUE(packs(whole)) << whole.rows << 'x' << whole.cols << 'x' << whole.depth;
+  }
+}
+#endif
+
 #ifdef __SANITIZE_ADDRESS__
 TEST(CpuBlocksDeathTest, TheSanitizerSeesAnOverrunOfScratch) {
   testing::FLAGS_gtest_death_test_style = "threadsafe";
   const auto kernel = block_kernel<double>(GemmEngine::portable, 512 * kibibyte).value();
-  const Extents too_high{kernel.max_rows + 1, 3, kernel.max_depth};
+  const Extents too_high{kernel.shape.max_rows + 1, 3, kernel.max_depth};
   EXPECT_DEATH(multiply_ones(kernel, too_high, too_high), "use-after-poison");
 }
 #endif

@@ -242,6 +242,13 @@ TYPED_TEST(Gemm, AddsUpManyBlocksAndSplits) {
   check<TypeParam>({1100, 5, 1030, 1, 1});
 }
 
+TYPED_TEST(Gemm, MultipliesThinProducts) {
+  for (const Index side : {1, 2, 3, 5}) {
+    check<TypeParam>({side, 7, 4200, 2, -1, side % 2});
+    check<TypeParam>({301, side, 70, -1, 2, side % 2});
+  }
+}
+
 TYPED_TEST(Gemm, OnlyScalesWhenThereIsNothingToAdd) {
   for (const Scenario& s :
        {Scenario{0, 5, 3}, {5, 0, 3}, {5, 3, 0, 1, 0}, {5, 3, 0, 1, 2}, {5, 3, 4, 0, 2}}) {

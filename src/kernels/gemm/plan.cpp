@@ -22,7 +22,8 @@ double cost(const TileShape& shape, const Extents& whole, const Extents& tile, i
   const auto rows = static_cast<double>(tile.rows);
   const auto cols = static_cast<double>(tile.cols);
   const double per_k = shape.per_product * rows * cols + shape.per_a * rows + shape.per_b * cols;
-  const double multiplying = turns * (per_k * static_cast<double>(tile.depth) + shape.per_tile);
+  const double per_tile = shape.per_tile + shape.per_c * rows * cols;
+  const double multiplying = turns * (per_k * static_cast<double>(tile.depth) + per_tile);
   if (splits == 1) return multiplying;
   const auto partials = static_cast<double>(whole.rows * whole.cols * splits);
   return multiplying + shape.per_launch + shape.per_partial * partials / units;
@@ -57,6 +58,7 @@ Plan plan(const TileShape& shape, const Extents& whole, std::size_t sum_bytes, i
       fewest_splits, std::min({whole.depth / min_split_depth, results_that_fit, Index{units}}));
 
   Plan best{{}, std::numeric_limits<double>::infinity()};
+  if (shape.suits != nullptr && !shape.suits(whole)) return best;
   for (Index splits = fewest_splits; splits <= most_splits; splits = next_split_count(splits)) {
     for (Index row_tiles = fewest_rows; row_tiles <= most_rows; ++row_tiles) {
       // Enough columns of tiles to give every unit the same number of teams.

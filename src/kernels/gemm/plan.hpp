@@ -18,6 +18,9 @@ struct TileShape {
   double per_tile = 0;     // of starting a team and storing its tile
   double per_launch = 0;   // of a second kernel, to add up the splits of k
   double per_partial = 0;  // of each element that this kernel adds
+  double per_c = 0;        // of finishing an element of C, beyond a plain store
+
+  bool (*suits)(const Extents& whole) = nullptr;  // null if it suits every product
 };
 
 struct Plan {
@@ -28,7 +31,8 @@ struct Plan {
 // The partial results of a split k must fit in this much memory.
 inline constexpr std::size_t workspace_bytes = std::size_t{32} << 20;
 
-// The cheapest way to share out a product among `units` cores or multiprocessors.
+// The cheapest way to share out a product among `units` cores or multiprocessors. Its cost is
+// infinite if the shape does not suit the product.
 Plan plan(const TileShape& shape, const Extents& whole, std::size_t sum_bytes, int units);
 
 }  // namespace oxbench::kernels::blocked

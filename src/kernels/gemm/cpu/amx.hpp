@@ -71,7 +71,7 @@ class Amx {
           "tdpbf16ps %%tmm6, %%tmm5, %%tmm2\n"
           "tdpbf16ps %%tmm7, %%tmm5, %%tmm3"
           :
-          : [a] "r"(tile.a + p * rows), [a_stride] "r"(a_stride), [left] "r"(&tile.b(p, 0)),
+          : [a] "r"(&tile.a(0, p)), [a_stride] "r"(a_stride), [left] "r"(&tile.b(p, 0)),
             [right] "r"(&tile.b(p, cols / 2)), [b_stride] "r"(b_stride)
           : "memory");
     }

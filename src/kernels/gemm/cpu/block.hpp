@@ -20,8 +20,7 @@ template <class Packed, class Sum>
 struct MicroTile {
   int rows, cols, depth;
   Sum alpha, beta;
-  const Packed* a;
-  Columns<const Packed> b;
+  Columns<const Packed> a, b;
   Columns<Sum> c;
   Columns<const Packed> upcoming_b;  // two columns that a later call needs
 
@@ -47,7 +46,7 @@ struct MicroTile {
 //   products_per_cycle
 //   Target::run(f)  calls f, compiled for its instruction set
 //   Session         an object that must exist while it runs
-//   multiply(tile)
+//   multiply(tile)  which reads no more than the tile's columns of B, if depth_step is 1
 template <class T, class Micro>
 class BlockLoops {
   using Packed = typename Micro::Packed;
@@ -61,9 +60,10 @@ class BlockLoops {
     const int column_bytes = depth * static_cast<int>(sizeof(Packed));
     constexpr int row_step = cache_line / sizeof(Sum);
     const int rows = static_cast<int>(round_up(bytes / column_bytes, std::lcm(mr, row_step)));
-    return {
-        row_step, mr,      nr, rows, depth, (rows + nr) * column_bytes, Micro::products_per_cycle,
-        pack,     multiply};
+    TileShape shape = cpu_shape<T>(row_step, nr, rows);
+    shape.per_product = 1.0 / Micro::products_per_cycle;
+    shape.per_a = 0.2 * sizeof(T);
+    return {shape, mr, depth, (rows + nr) * column_bytes, pack, multiply};
   }
 
  private:
@@ -114,10 +114,9 @@ class BlockLoops {
   // panel that must be converted or padded is copied, just before its use.
   static Columns<const Packed> panel_of_b(const Product<T>& block, Index first, int cols,
                                           Packed* spare) {
+    if constexpr (std::is_same_v<T, Packed> && Micro::depth_step == 1)
+      return block.b.from(0, first);
     const int depth = padded_depth(block);
-    if constexpr (std::is_same_v<T, Packed> && Micro::depth_step == 1) {
-      if (cols == nr) return block.b.from(0, first);
-    }
     Target::run([=] {
       for (int j = 0; j < nr; ++j) {
         Packed* to = spare + Index{j} * depth;
@@ -134,7 +133,7 @@ class BlockLoops {
     const int depth = padded_depth(block);
     auto* a = static_cast<Packed*>(scratch);
     Packed* spare = a + round_up(block.m, mr) * depth;
-    MicroTile<Packed, Sum> tile{0, 0, depth, block.alpha, block.beta, a, {}, {}, {}};
+    MicroTile<Packed, Sum> tile{0, 0, depth, block.alpha, block.beta, {}, {}, {}, {}};
 
     for (Index j = 0; j < block.n; j += nr) {
       tile.cols = static_cast<int>(std::min<Index>(nr, block.n - j));
@@ -142,7 +141,7 @@ class BlockLoops {
       Index upcoming = j + nr;
       for (Index i = 0; i < block.m; i += mr, upcoming += 2) {
         tile.rows = static_cast<int>(std::min<Index>(mr, block.m - i));
-        tile.a = a + i * depth;
+        tile.a = {a + i * depth, mr};
         tile.c = block.c.from(i, j);
         if constexpr (std::is_same_v<T, Packed>) {
           if (upcoming + 1 < std::min(j + 2 * nr, block.n))

@@ -5,6 +5,8 @@
 
 #include "kernels/gemm/cpu/simd.hpp"
 #include "kernels/gemm/cpu/targets.hpp"
+#include "kernels/gemm/cpu/thin.hpp"
+#include "kernels/gemm/tiling.hpp"
 #ifdef OXBENCH_HAVE_AMX
 #include "kernels/gemm/cpu/amx.hpp"
 #endif
@@ -55,10 +57,22 @@ std::optional<BlockKernel<T>> block_kernel(GemmEngine engine, long l2_bytes) {
   return std::nullopt;
 }
 
-template std::optional<BlockKernel<double>> block_kernel(GemmEngine, long);
-template std::optional<BlockKernel<float>> block_kernel(GemmEngine, long);
-template std::optional<BlockKernel<std::int32_t>> block_kernel(GemmEngine, long);
-template std::optional<BlockKernel<f16>> block_kernel(GemmEngine, long);
-template std::optional<BlockKernel<bf16>> block_kernel(GemmEngine, long);
+template <class T>
+std::vector<BlockKernel<T>> thin_kernels([[maybe_unused]] GemmEngine engine) {
+#ifdef __x86_64__
+  if constexpr (std::is_floating_point_v<T>) {
+    if (engine == GemmEngine::avx2)
+      return {InPlace<T, Simd<T, Avx2, 3, 4>>::kernel(), RowDots<T, Avx2>::kernel()};
+    if (engine == GemmEngine::avx512)
+      return {InPlace<T, Simd<T, Avx512, 4, 6>>::kernel(), RowDots<T, Avx512>::kernel()};
+  }
+#endif
+  return {};
+}
+
+#define OXBENCH_INSTANTIATE(unused, T)                                   \
+  template std::optional<BlockKernel<T>> block_kernel(GemmEngine, long); \
+  template std::vector<BlockKernel<T>> thin_kernels(GemmEngine);
+OXBENCH_FOR_GEMM_TYPES(OXBENCH_INSTANTIATE, )
 
 }  // namespace oxbench::kernels::blocked

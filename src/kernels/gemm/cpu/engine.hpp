@@ -2,6 +2,7 @@
 
 #include <Kokkos_Core.hpp>
 #include <optional>
+#include <vector>
 
 #include "kernels/gemm/gemm.hpp"
 #include "kernels/gemm/plan.hpp"
@@ -16,13 +17,11 @@ namespace oxbench::kernels::blocked {
 // The two steps on a block, compiled for one instruction set, and the sizes that suit them.
 template <class T>
 struct BlockKernel {
-  int row_step;    // rows come in whole cache lines
-  int rows, cols;  // of the micro-kernel
-  int max_rows;
+  TileShape shape;
+  int panel_rows;  // of the micro-kernel
   int max_depth;
   int scratch_bytes;
-  int products_per_cycle;  // roughly, for the planner
-  void (*pack)(const Product<T>& block, void* scratch);
+  void (*pack)(const Product<T>& block, void* scratch);  // null if A is read where it lies
   void (*multiply)(const Product<T>& block, void* scratch);
 };
 
@@ -36,6 +35,10 @@ long l2_cache_bytes();
 // For a core with that much L2 cache. Nothing, unless this build has that engine for T.
 template <class T>
 std::optional<BlockKernel<T>> block_kernel(GemmEngine engine, long l2_bytes);
+
+// The engine's ways for products in which packing A would not pay.
+template <class T>
+std::vector<BlockKernel<T>> thin_kernels(GemmEngine engine);
 
 // The driver's engine on a CPU, where a team is one thread, and its scratch is a packed block of A
 // that stays in the L2 cache while B and C stream past it.
@@ -66,7 +69,9 @@ class PackedEngine {
     return static_cast<int>(ceil_div(remaining_, kernel_.max_depth));
   }
 
-  KOKKOS_FUNCTION void load(int /*slice*/) const { kernel_.pack(block_, scratch_); }
+  KOKKOS_FUNCTION void load(int /*slice*/) const {
+    if (kernel_.pack != nullptr) kernel_.pack(block_, scratch_);
+  }
 
   KOKKOS_FUNCTION void multiply(int /*slice*/) {
     kernel_.multiply(block_, scratch_);
@@ -105,12 +110,10 @@ class PackedEngine {
   Index remaining_;  // of k
 };
 
+// With the costs that all block kernels share.
 template <class T>
-TileShape shape_of(const BlockKernel<T>& kernel) {
-  TileShape shape{
-      {kernel.row_step, kernel.cols, PackedEngine<T>::depth_step}, kernel.max_rows, 4096};
-  shape.per_product = 1.0 / kernel.products_per_cycle;
-  shape.per_a = 0.2 * sizeof(T);
+TileShape cpu_shape(int row_step, int col_step, int max_rows) {
+  TileShape shape{{row_step, col_step, PackedEngine<T>::depth_step}, max_rows, 4096};
   shape.per_b = 0.1 * sizeof(T);
   shape.per_launch = 10000;
   shape.per_partial = 4;

@@ -13,6 +13,17 @@ struct Register {
       __attribute__((vector_size(Bytes)));  // NOLINT(modernize-use-using): GCC needs this form
 };
 
+template <class T, int Bytes>
+OXBENCH_INLINE T sum_of_lanes(const typename Register<T, Bytes>::type& vector) {
+  if constexpr (Bytes == 2 * sizeof(T)) {
+    return vector[0] + vector[1];
+  } else {
+    typename Register<T, Bytes / 2>::type halves[2];
+    std::memcpy(halves, &vector, Bytes);
+    return sum_of_lanes<T, Bytes / 2>(halves[0] + halves[1]);
+  }
+}
+
 // The micro-kernel for every SIMD instruction set: `Vectors` registers down by `Cols` across hold
 // the sums, and each step along k adds a column of A times a row of B.
 template <class Sum, class InstructionSet, int Vectors, int Cols>
@@ -30,83 +41,116 @@ class Simd {
   static constexpr int rows = Vectors * lanes, cols = Cols, interleave = 1, depth_step = 1;
   static constexpr int products_per_cycle = 2 * lanes;
 
-  // The last panel of A may need fewer registers.
-  template <int Used = Vectors>
+  // Unless A is `InPlace`, it is a packed panel. The last columns of C go in twos, and then singly.
+  template <bool InPlace = false>
   static void multiply(const Tile& tile) {
-    if constexpr (Used > 1) {
-      if (tile.rows <= (Used - 1) * lanes) return multiply<Used - 1>(tile);
-    }
-    Target::run([&tile] { compute<Used>(tile); });
+    if (tile.cols == Cols) return with_fewest_vectors<InPlace, Cols>(tile);
+    Tile rest = tile;
+    for (; rest.cols >= 2; rest.cols -= 2, rest.b = rest.b.from(0, 2), rest.c = rest.c.from(0, 2))
+      with_fewest_vectors<InPlace, 2>(rest);
+    if (rest.cols == 1) with_fewest_vectors<InPlace, 1>(rest);
   }
 
  private:
-  template <int Used>
+  using Mask = typename Target::Mask;
+
+  template <bool InPlace, int Across, int Down = Vectors>
+  static void with_fewest_vectors(const Tile& tile) {
+    if constexpr (Down > 1) {
+      if (tile.rows <= (Down - 1) * lanes)
+        return with_fewest_vectors<InPlace, Across, Down - 1>(tile);
+    }
+    // AVX2 has no register to spare for the mask, so the usual tile is read without one.
+    if constexpr (InPlace && Across == Cols && Down == Vectors) {
+      if (tile.rows == rows)
+        return Target::run([&tile] { compute<InPlace, Across, Down, false>(tile); });
+    }
+    Target::run([&tile] { compute<InPlace, Across, Down>(tile); });
+  }
+
+  template <bool InPlace, int Across, int Down, bool Masked = InPlace>
   OXBENCH_INLINE static void compute(const Tile& tile) {
     constexpr int unroll = 4;
-    Vector sums[Cols][Used] = {};
-    const Sum* a = tile.a;
+    // A few sums would wait for their own last results, so successive steps get sets of their own.
+    constexpr int sets = Across * Down <= 2 ? 4 : (Across * Down <= 6 ? 2 : 1);
+    Vector sums[sets][Across][Down] = {};
+    const Sum* a = tile.a.data;
+    const Index a_stride = InPlace ? tile.a.stride : rows;
     const Columns<const Sum> b = tile.b;
     const Columns<const Sum> upcoming = tile.upcoming_b;
     const Index depth = tile.depth;
+    Mask last;
+    Target::set(last, (tile.rows - (Down - 1) * lanes) * sizeof(Sum));
 
     // Prefetches are spread out: a burst of misses would hold up the loads of A.
     Index p = 0;
 
     for (int j = 0; p + unroll <= depth; ++j) {
-      if (j < 2 * Cols && j % 2 == 0) {
-        OXBENCH_UNROLL
-        for (int i = 0; i < Used * lanes; i += per_line) prefetch_to_l2(&tile.c(i, j / 2));
-        prefetch_to_l2(&tile.c(Used * lanes - 1, j / 2));
+      if constexpr (!InPlace) {
+        if (j < 2 * Across && j % 2 == 0) {
+          OXBENCH_UNROLL
+          for (int i = 0; i < Down * lanes; i += per_line) prefetch_to_l2(&tile.c(i, j / 2));
+          prefetch_to_l2(&tile.c(Down * lanes - 1, j / 2));
+        }
+        prefetch_to_l2(&upcoming(p, 0));
+        prefetch_to_l2(&upcoming(p, 1));
       }
-      prefetch_to_l2(&upcoming(p, 0));
-      prefetch_to_l2(&upcoming(p, 1));
       OXBENCH_UNROLL
-      for (int step = 0; step < unroll; ++step, ++p, a += rows)
-        add_outer_product(sums, a, b.from(p, 0));
+      for (int step = 0; step < unroll; ++step, ++p, a += a_stride)
+        add_outer_product<Masked>(sums[step % sets], a, last, b.from(p, 0));
     }
-    for (; p < depth; ++p, a += rows) add_outer_product(sums, a, b.from(p, 0));
-    store(sums, tile);
-  }
-
-  template <int Used>
-  OXBENCH_INLINE static void add_outer_product(Vector (&sums)[Cols][Used], const Sum* a,
-                                               Columns<const Sum> b) {
-    Vector column[Used];
+    for (; p < depth; ++p, a += a_stride) add_outer_product<Masked>(sums[0], a, last, b.from(p, 0));
     OXBENCH_UNROLL
-    for (int i = 0; i < Used; ++i) std::memcpy(&column[i], a + i * lanes, sizeof(Vector));
+    for (int e = Across * Down; e < sets * Across * Down; ++e)
+      sums[0][e / Down % Across][e % Down] += sums[e / Down / Across][e / Down % Across][e % Down];
 
-    OXBENCH_UNROLL
-    for (int j = 0; j < Cols; ++j) {
-      OXBENCH_UNROLL
-      for (int i = 0; i < Used; ++i) Target::multiply_add(sums[j][i], column[i], b(0, j));
+    if (tile.rows == Down * lanes) {
+      store<false>(sums[0], last, tile);
+    } else {
+      store<true>(sums[0], last, tile);
     }
   }
 
-  template <int Used>
-  OXBENCH_INLINE static void store(const Vector (&sums)[Cols][Used], const Tile& tile) {
+  template <bool Masked, int Across, int Down>
+  OXBENCH_INLINE static void add_outer_product(Vector (&sums)[Across][Down], const Sum* a,
+                                               const Mask& last, Columns<const Sum> b) {
+    Vector column[Down];
+    OXBENCH_UNROLL
+    for (int i = 0; i < Down; ++i) load(column[i], a + i * lanes, Masked && i == Down - 1, last);
+
+    OXBENCH_UNROLL
+    for (int j = 0; j < Across; ++j) {
+      OXBENCH_UNROLL
+      for (int i = 0; i < Down; ++i) Target::multiply_add(sums[j][i], column[i], b(0, j));
+    }
+  }
+
+  OXBENCH_INLINE static void load(Vector& to, const Sum* from, bool masked, const Mask& mask) {
+    if (masked) return Target::load(to, from, mask);
+    std::memcpy(&to, from, sizeof(Vector));
+  }
+
+  template <bool Ragged, int Across, int Down>
+  OXBENCH_INLINE static void store(const Vector (&sums)[Across][Down], const Mask& last,
+                                   const Tile& tile) {
     const Sum alpha = tile.alpha;
     const Sum beta = tile.beta;
     const Columns<Sum> c = tile.c;
-    if (tile.rows == Used * lanes && tile.cols == Cols) {
-      OXBENCH_UNROLL
-      for (int e = 0; e < Cols * Used; ++e) {
-        Sum* to = &c(e % Used * lanes, e / Used);
-        Vector result = alpha * sums[e / Used][e % Used];
-        if (beta != Sum(0)) {
-          Vector old;
-          std::memcpy(&old, to, sizeof(Vector));
-          result += beta * old;
-        }
+    OXBENCH_UNROLL
+    for (int e = 0; e < Across * Down; ++e) {
+      const bool masked = Ragged && e % Down == Down - 1;
+      Sum* to = &c(e % Down * lanes, e / Down);
+      Vector result = alpha * sums[e / Down][e % Down];
+      if (beta != Sum(0)) {
+        Vector old;
+        load(old, to, masked, last);
+        result += beta * old;
+      }
+      if (masked) {
+        Target::store(to, result, last);
+      } else {
         std::memcpy(to, &result, sizeof(Vector));
       }
-    } else {
-      Sum spilled[Cols * Used * lanes];
-      OXBENCH_UNROLL
-      for (int e = 0; e < Cols * Used; ++e) {
-        const Vector sum = sums[e / Used][e % Used];
-        std::memcpy(spilled + e * lanes, &sum, sizeof(Vector));
-      }
-      tile.update(spilled, Used * lanes);
     }
   }
 };

@@ -9,13 +9,17 @@ TileTable<Space, T> cpu_table() {
   TileTable<Space, T> table{
       {}, [](const Space& space) { return static_cast<int>(space.concurrency()); }};
   for (const GemmEngine engine : cpu_engines) {
-    const auto kernel = block_kernel<T>(engine, l2_cache_bytes());
-    if (!kernel || !runs_on_this_processor(engine)) continue;
-    const auto launch = [setup = *kernel](const Space& space, const Product<T>& product,
-                                          const Extents& tile) {
-      Driver<Space, PackedEngine<T>>::launch(space, product, tile, setup);
-    };
-    table.tilings.push_back({engine, shape_of(*kernel), 1, launch});
+    const auto packing = block_kernel<T>(engine, l2_cache_bytes());
+    if (!packing || !runs_on_this_processor(engine)) continue;
+    std::vector<BlockKernel<T>> kernels = thin_kernels<T>(engine);
+    kernels.push_back(*packing);
+    for (const BlockKernel<T>& kernel : kernels) {
+      const auto launch = [kernel](const Space& space, const Product<T>& product,
+                                   const Extents& tile) {
+        Driver<Space, PackedEngine<T>>::launch(space, product, tile, kernel);
+      };
+      table.tilings.push_back({engine, kernel.shape, 1, launch});
+    }
   }
   return table;
 }

@@ -1,10 +1,13 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
+#include <cstring>
 #include <type_traits>
 
 // Instruction sets. run(f) calls f, compiled for that set whatever the build's flags are, so one
-// binary holds them all and chooses when it runs.
+// binary holds them all and chooses when it runs. load() and store() move only the first bytes of a
+// vector, as many as its Mask says, and touch no memory beyond those.
 namespace oxbench::kernels::blocked {
 
 // Whatever the build's flags allow: the compiler's largest alignment is that of its widest vector.
@@ -19,6 +22,19 @@ struct AnyProcessor {
   template <class Vector, class T>
   static void multiply_add(Vector& sum, const Vector& a, T b) {
     sum += a * b;
+  }
+
+  using Mask = int;
+  static void set(Mask& mask, int bytes) { mask = bytes; }
+
+  template <class Vector>
+  static void load(Vector& to, const void* from, Mask bytes) {
+    to = Vector{};
+    std::memcpy(&to, from, bytes);
+  }
+  template <class Vector>
+  static void store(void* to, const Vector& from, Mask bytes) {
+    std::memcpy(to, &from, bytes);
   }
 };
 
@@ -42,12 +58,32 @@ struct AnyProcessor {
     }                                                                                             \
   }
 
+// Tells the compiler which memory an instruction may touch.
+struct Line {
+  char bytes[64];
+};
+
 struct Avx2 {
   static constexpr int vector_bytes = 32;
   static bool available() {
     return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
   }
   OXBENCH_X86_TARGET("avx2,fma")
+
+  using Mask = std::int32_t __attribute__((vector_size(vector_bytes)));
+  __attribute__((target("avx2"))) static void set(Mask& mask, int bytes) {
+    mask = Mask{0, 4, 8, 12, 16, 20, 24, 28} < bytes;
+  }
+
+  template <class Vector>
+  __attribute__((target("avx2"))) static void load(Vector& to, const void* from, const Mask& mask) {
+    asm("vmaskmovps %1, %2, %0" : "=x"(to) : "m"(*static_cast<const Line*>(from)), "x"(mask));
+  }
+  template <class Vector>
+  __attribute__((target("avx2"))) static void store(void* to, const Vector& from,
+                                                    const Mask& mask) {
+    asm("vmaskmovps %1, %2, %0" : "+m"(*static_cast<Line*>(to)) : "x"(from), "x"(mask));
+  }
 };
 
 struct Avx512 {
@@ -56,6 +92,18 @@ struct Avx512 {
     return __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl");
   }
   OXBENCH_X86_TARGET("avx512bw,avx512vl,fma")
+
+  using Mask = std::uint16_t;
+  static void set(Mask& mask, int bytes) { mask = Mask((1U << unsigned(bytes / 4)) - 1); }
+
+  template <class Vector>
+  __attribute__((target("avx512f"))) static void load(Vector& to, const void* from, Mask mask) {
+    asm("vmovups %1, %0%{%2%}%{z%}" : "=v"(to) : "m"(*static_cast<const Line*>(from)), "Yk"(mask));
+  }
+  template <class Vector>
+  __attribute__((target("avx512f"))) static void store(void* to, const Vector& from, Mask mask) {
+    asm("vmovups %1, %0%{%2%}" : "+m"(*static_cast<Line*>(to)) : "v"(from), "Yk"(mask));
+  }
 };
 #undef OXBENCH_X86_TARGET
 #endif
