@@ -54,6 +54,8 @@ MpiSession::MpiSession(bool threaded) {
 MpiSession::~MpiSession() { MPI_Finalize(); }
 
 void abort_all_ranks(int exit_code) {
+  // MPICH's launcher drops the output that it has not yet read, and with it the cause.
+  std::this_thread::sleep_for(std::chrono::milliseconds(200));
   MPI_Abort(MPI_COMM_WORLD, exit_code);
   std::_Exit(exit_code);
 }
