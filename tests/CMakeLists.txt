@@ -43,7 +43,7 @@ endif()
 set(three_ranks ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3)
 set(every_kernel
     run --kernel stream,daxpy,gemm,invert --variant tuned,naive,portable,vendor
-    --type f64,f32,i32,f16,bf16 --size 1,67 --min-time 0 --max-time 0 --force)
+    --type f64,f32,i32,f16,bf16,tf32,f8,i8 --size 1,67 --min-time 0 --max-time 0 --force)
 add_test(NAME core COMMAND core_tests)
 add_test(NAME kernels COMMAND kernel_tests)
 add_test(NAME communicator COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 5 $<TARGET_FILE:mpi_tests>)

@@ -69,6 +69,24 @@ def test_tensor_cores_are_a_ceiling_apart(findings):
     assert found["best_rates"][0]["share_of_nominal"] is None
 
 
+@pytest.mark.parametrize(
+    ("gpu", "type_name", "peak"),
+    [
+        ("NVIDIA H100 80GB HBM3", "bf16", 989e3),
+        ("NVIDIA H200", "f8", 1979e3),
+        ("NVIDIA H200 NVL", "i8", 1671e3),
+        ("NVIDIA A100-SXM4-40GB", "tf32", 156e3),
+        ("NVIDIA A100-SXM4-40GB", "f8", None),
+        ("NVIDIA A100-SXM4-40GB MIG 1g.5gb", "f16", None),
+        ("NVIDIA H20", "f16", None),
+    ],
+)
+def test_a_tensor_peak_goes_by_the_gpus_name(write, systems, gpu, type_name, peak):
+    tensor = row("gemm", "cuda", 10**4, time=0.02, type=type_name, implementation="wgmma")
+    (found,) = systems(write([tensor], machine={"gpu": gpu}))
+    assert found["best_rates"][0]["share_of_nominal"] == pytest.approx(peak and 1e5 / peak)
+
+
 def test_probes(findings):
     probes = findings(probe_study())["probes"]
     assert probes["peak"]["CPU"] == pytest.approx({"simd_gain": 4, "f32_over_f64": 2})

@@ -26,6 +26,9 @@ class Blas {
   // BLAS counts in int, so a vector goes in pieces of at most this many elements.
   static constexpr Index longest_vector = Index{1} << 30U;
 
+  // Tensor cores read 8-bit types only along k, so `gemm` takes such an A as k by m.
+  static constexpr bool wants_a_transposed(Type type) { return element_bytes(type) == 1; }
+
   virtual ~Blas() = default;
 
   // Comes before the first call. Throws CannotRun if this build lacks the routine.

@@ -1,4 +1,5 @@
 // The CUDA backend, with cuBLAS and cuSOLVER.
+#include <cublasLt.h>
 #include <cublas_v2.h>
 #ifdef OXBENCH_HAVE_CUSOLVER
 #include <cusolverDn.h>
@@ -7,6 +8,8 @@
 #include <array>
 #include <cctype>
 #include <cstdio>
+#include <map>
+#include <tuple>
 
 #include "backends/kokkos_executor.hpp"
 #include "backends/nvml.hpp"
@@ -123,25 +126,78 @@ std::function<void(const void*, void*)> make_inversion(Index n) {
 }
 #endif
 
+constexpr std::size_t work_space_bytes = std::size_t{32} << 20U;  // NVIDIA's advice for Hopper
+
+// One shape of 8-bit GEMM in cuBLASLt, with A transposed. Its "fast accumulation" for f8 stays off,
+// since that does not sum in f32.
+class EightBitGemm {
+ public:
+  EightBitGemm(cublasLtHandle_t library, Type type, const Shape& shape)
+      : integer_(type == Type::i8) {
+    const cudaDataType sum = integer_ ? CUDA_R_32I : CUDA_R_32F;
+    // CUDA_R_8F_E4M3, which CUDA names only from 11.8 on.
+    const cudaDataType factor = integer_ ? CUDA_R_8I : static_cast<cudaDataType>(28);
+    const cublasOperation_t transposed = CUBLAS_OP_T;
+    require(
+        cublasLtMatmulDescInit(&product_, integer_ ? CUBLAS_COMPUTE_32I : CUBLAS_COMPUTE_32F, sum));
+    require(cublasLtMatmulDescSetAttribute(&product_, CUBLASLT_MATMUL_DESC_TRANSA, &transposed,
+                                           sizeof(transposed)));
+    require(cublasLtMatrixLayoutInit(&a_, factor, shape.k, shape.m, shape.k));
+    require(cublasLtMatrixLayoutInit(&b_, factor, shape.k, shape.n, shape.k));
+    require(cublasLtMatrixLayoutInit(&c_, sum, shape.m, shape.n, shape.m));
+
+    cublasLtMatmulPreferenceOpaque_t wishes{};
+    require(cublasLtMatmulPreferenceInit(&wishes));
+    require(cublasLtMatmulPreferenceSetAttribute(&wishes, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES,
+                                                 &work_space_bytes, sizeof(work_space_bytes)));
+    const std::uint32_t alignment = 128;  // Kokkos', or a piece's within such an array
+    for (const auto matrix :
+         {CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES, CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES,
+          CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES, CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES})
+      require(cublasLtMatmulPreferenceSetAttribute(&wishes, matrix, &alignment, sizeof(alignment)));
+    int found = 0;
+    cublasLtMatmulAlgoGetHeuristic(library, &product_, &a_, &b_, &c_, &c_, &wishes, 1, &chosen_,
+                                   &found);
+    if (found == 0) throw CannotRun("cuBLASLt has no kernel for this type and shape on this GPU");
+  }
+
+  void run(cublasLtHandle_t library, cudaStream_t stream, const void* a, const void* b, double beta,
+           void* c, void* work) {
+    const auto with = [&](auto one) {
+      const auto old = decltype(one)(beta);
+      return cublasLtMatmul(library, &product_, &one, a, &a_, b, &b_, &old, c, &c_, c, &c_,
+                            &chosen_.algo, work, work_space_bytes, stream);
+    };
+    require(integer_ ? with(1) : with(1.0F));
+  }
+
+ private:
+  bool integer_;
+  cublasLtMatmulDescOpaque_t product_{};
+  cublasLtMatrixLayoutOpaque_t a_{}, b_{}, c_{};
+  cublasLtMatmulHeuristicResult_t chosen_{};
+};
+
 class CudaBlas : public Blas {
  public:
   // A handle for each stream, with a work space of its own. Otherwise streams would share one, and
   // a graph would allocate another for each call.
-  Describe prepare(Routine /*routine*/, Type /*type*/) override {
-    constexpr std::size_t bytes = std::size_t{32} << 20U;  // NVIDIA's advice for Hopper
+  Describe prepare(Routine /*routine*/, Type type) override {
     for (int stream = 0; stream < stream_count; ++stream) {
       if (work_spaces_[stream]) continue;
       // Kokkos aligns it to 128 bytes. Without 256, cuBLAS takes slower kernels, and says nothing.
-      std::size_t room = bytes + 256;
+      std::size_t room = work_space_bytes + 256;
       const auto memory = work_space(room);
       void* aligned = memory.get();
-      std::align(256, bytes, aligned, room);
+      std::align(256, work_space_bytes, aligned, room);
       require(cublasCreate(&handles_[stream]));
       require(cublasSetStream(handles_[stream], instance<Cuda>(stream).cuda_stream()));
-      require(cublasSetWorkspace(handles_[stream], aligned, bytes));
-      work_spaces_[stream] = memory;
+      require(cublasSetWorkspace(handles_[stream], aligned, work_space_bytes));
+      work_spaces_[stream] = {memory, aligned};
     }
-    return [](Row& row) { row.implementation = "cuBLAS"; };
+    return [type](Row& row) {
+      row.implementation = wants_a_transposed(type) ? "cuBLASLt, A transposed" : "cuBLAS";
+    };
   }
 
   void axpy(int stream, Type type, int n, double alpha, const void* x, void* y) override {
@@ -167,6 +223,14 @@ class CudaBlas : public Blas {
 
   void gemm(int stream, Type type, const Shape& shape, const void* a, const void* b, double beta,
             void* c) override {
+    if (wants_a_transposed(type)) {
+      auto* const library =
+          reinterpret_cast<cublasLtHandle_t>(handles_[stream]);  // as NVIDIA allows
+      const std::tuple key(type, shape.m, shape.n, shape.k);
+      return eight_bit_gemms_.try_emplace(key, library, type, shape)
+          .first->second.run(library, instance<Cuda>(stream).cuda_stream(), a, b, beta, c,
+                             work_spaces_[stream].get());
+    }
     const int m = int(shape.m), n = int(shape.n), k = int(shape.k);
     require(with_real_type(traits(type).accumulator, [&](auto zero) {
       using Sum = decltype(zero);
@@ -177,9 +241,12 @@ class CudaBlas : public Blas {
             static_cast<const Sum*>(a), m, static_cast<const Sum*>(b), k, &factors[1],
             static_cast<Sum*>(c), m);
       }
-      const cudaDataType half = type == Type::f16 ? CUDA_R_16F : CUDA_R_16BF;
-      return cublasGemmEx(handles_[stream], CUBLAS_OP_N, CUBLAS_OP_N, m, n, k, &factors[0], a, half,
-                          m, b, half, k, &factors[1], c, CUDA_R_32F, m, CUBLAS_COMPUTE_32F,
+      const bool tf32 = type == Type::tf32;
+      const cudaDataType factor =
+          tf32 ? CUDA_R_32F : (type == Type::f16 ? CUDA_R_16F : CUDA_R_16BF);
+      return cublasGemmEx(handles_[stream], CUBLAS_OP_N, CUBLAS_OP_N, m, n, k, &factors[0], a,
+                          factor, m, b, factor, k, &factors[1], c, CUDA_R_32F, m,
+                          tf32 ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F,
                           CUBLAS_GEMM_DEFAULT);
     }));
   }
@@ -203,6 +270,7 @@ class CudaBlas : public Blas {
  private:
   std::array<cublasHandle_t, stream_count> handles_{};
   std::array<std::shared_ptr<void>, stream_count> work_spaces_;
+  std::map<std::tuple<Type, Index, Index, Index>, EightBitGemm> eight_bit_gemms_;
 };
 
 class CudaExecutor : public KokkosExecutor<Cuda> {

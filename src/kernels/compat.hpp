@@ -79,6 +79,28 @@ void launch_teams(const std::string& label, const Policy& policy, const Functor&
   Kokkos::parallel_for(label, policy, functor);
 }
 
+#ifdef KOKKOS_ENABLE_CUDA
+// The CUDA kernel that parallel_for launches.
+template <class Policy, class Functor>
+auto cuda_kernel() {
+  return Kokkos::Impl::CudaParallelLaunch<Kokkos::Impl::ParallelFor<Functor, Policy>,
+                                          typename Policy::launch_bounds>::get_kernel_func();
+}
+#endif
+
+#ifdef OXBENCH_HAVE_WGMMA
+// From now on, each `teams` successive teams of this kernel run as one of Hopper's clusters.
+template <class Policy, class Functor>
+bool launch_in_clusters(int teams) {
+  const auto require = [](cudaFuncAttribute side, int length) {
+    return cudaFuncSetAttribute(cuda_kernel<Policy, Functor>(), side, length) == cudaSuccess;
+  };
+  return require(cudaFuncAttributeRequiredClusterWidth, teams) &&
+         require(cudaFuncAttributeRequiredClusterHeight, 1) &&
+         require(cudaFuncAttributeRequiredClusterDepth, 1);
+}
+#endif
+
 #if defined(KOKKOS_ENABLE_CUDA) && KOKKOS_VERSION < 50200
 // These releases stop at the 48 KB of shared memory that a CUDA kernel gets without asking.
 namespace detail {
@@ -118,24 +140,23 @@ class RaisedScratchLimit {
 // If this fails, so does the launch, with Kokkos' message.
 template <class Policy, class Functor>
 cudaError_t allow_all_shared_memory(const Kokkos::Cuda& space) {
-  using Launch = Kokkos::Impl::CudaParallelLaunch<Kokkos::Impl::ParallelFor<Functor, Policy>,
-                                                  typename Policy::launch_bounds>;
   cudaFuncAttributes kernel{};
-  cudaFuncGetAttributes(&kernel, Launch::get_kernel_func());
+  cudaFuncGetAttributes(&kernel, cuda_kernel<Policy, Functor>());
   return cudaFuncSetAttribute(
-      Launch::get_kernel_func(), cudaFuncAttributeMaxDynamicSharedMemorySize,
+      cuda_kernel<Policy, Functor>(), cudaFuncAttributeMaxDynamicSharedMemorySize,
       static_cast<int>(space.cuda_device_prop().sharedMemPerBlockOptin - kernel.sharedSizeBytes));
 }
 
 }  // namespace detail
 
-template <class Bounds, class Functor>
-void launch_teams(const std::string& label, const Kokkos::TeamPolicy<Kokkos::Cuda, Bounds>& policy,
+template <class... Traits, class Functor>
+void launch_teams(const std::string& label,
+                  const Kokkos::TeamPolicy<Kokkos::Cuda, Traits...>& policy,
                   const Functor& functor) {
   const Kokkos::Cuda space = policy.space();
   // Before the first launch, since Kokkos reads a kernel's attributes only once.
   [[maybe_unused]] static const cudaError_t asked =
-      detail::allow_all_shared_memory<Kokkos::TeamPolicy<Kokkos::Cuda, Bounds>, Functor>(space);
+      detail::allow_all_shared_memory<Kokkos::TeamPolicy<Kokkos::Cuda, Traits...>, Functor>(space);
   const detail::RaisedScratchLimit raised(space);
   Kokkos::parallel_for(label, policy, functor);
 }

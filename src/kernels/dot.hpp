@@ -9,18 +9,16 @@ namespace detail {
 
 template <class Space, class T>
 struct Dot {
-  Vector<Space, const T> a, b;
+  const T *a, *b;
 
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index i, T& sum) const { sum += a(i) * b(i); }
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index i, T& sum) const { sum += a[i] * b[i]; }
 };
 
 template <class Space, class T>
 struct PackedDot {
-  // Each team ends in a reduction, so a few large ones beat many small ones.
-  using Packs = PackLoop<Space, T, device::largest_team>;
-  static constexpr Index most_teams = 1024;
+  using Packs = PackLoop<Space, T, std::min(512, device::largest_team)>;
   using Pack = typename Packs::Pack;
-  static constexpr int in_flight = runs_on_host<Space> ? 4 : 2;
+  static constexpr int in_flight = 4;
 
   Dot<Space, T> element;
   Packs loop;
@@ -37,7 +35,10 @@ struct PackedDot {
       }
     };
     loop.template walk<in_flight>(worker, on_packs, [&](Index i) { element(i, sum); });
-    for (const Pack& pack : sums) sum += pack.sum();
+    for (int j = 1; j < in_flight; ++j) {
+      for (int r = 0; r < Pack::registers; ++r) sums[0].part[r] += sums[j].part[r];
+    }
+    sum += sums[0].sum();
   }
 };
 
@@ -54,11 +55,14 @@ void dot(const Space& space, Loop loop, const Result& result, const A& a, const 
     throw std::invalid_argument(label + ": the vectors differ in length");
   }
   const auto n = Index(a.extent(0));
-  const detail::Dot<Space, T> each{a, b};
+  const detail::Dot<Space, T> each{data_of<Space, const T>(a), data_of<Space, const T>(b)};
   if (loop == Loop::textbook || !Packs::aligned(a.data()) || !Packs::aligned(b.data())) {
     Kokkos::parallel_reduce(label, RangePolicy<Space>(space, 0, n), each, result);
   } else {
-    const Packs packs(space, n, Packed::in_flight, Packed::most_teams);
+    // Each team ends in a reduction, so a GPU is fastest with just one to a multiprocessor.
+    Index most_teams = 1;
+    if constexpr (!runs_on_host<Space>) most_teams = device::limits(space).multiprocessors;
+    const Packs packs(space, n, Packed::in_flight, most_teams);
     Kokkos::parallel_reduce(label, packs.policy(space), Packed{each, packs}, result);
   }
 }

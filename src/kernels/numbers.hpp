@@ -15,7 +15,7 @@ KOKKOS_FORCEINLINE_FUNCTION To bit_cast(const From& from) {
   return to;
 }
 
-// The 16-bit types are storage alone, the same for every compiler and Kokkos version; arithmetic
+// The narrow types are storage alone, the same for every compiler and Kokkos version; arithmetic
 // is done in float. Conversion from float rounds toward zero.
 
 struct bf16 {
@@ -58,11 +58,56 @@ struct f16 {
   }
 };
 
+// A float of which only the 10 bits of fraction that a tensor core reads are kept.
+struct tf32 {
+  std::uint32_t bits;
+
+  tf32() = default;
+  KOKKOS_FORCEINLINE_FUNCTION explicit tf32(float value)
+      : bits(bit_cast<std::uint32_t>(value) & ~0x1fffU) {}
+  KOKKOS_FORCEINLINE_FUNCTION explicit operator float() const { return bit_cast<float>(bits); }
+};
+
+// E4M3. It has no infinity, so what lies beyond its largest number, 448, becomes NaN.
+struct f8 {
+  std::uint8_t bits;
+
+  f8() = default;
+  KOKKOS_FORCEINLINE_FUNCTION explicit f8(float value) : bits(narrow(value)) {}
+  KOKKOS_FORCEINLINE_FUNCTION explicit operator float() const {
+    const std::uint32_t sign = (bits & 0x80U) << 24U;
+    const std::uint32_t rest = bits & 0x7fU;
+    const std::uint32_t normal = rest == nan ? 0x7fc00000U : (rest << 20U) + rebias;
+    const auto subnormal = bit_cast<std::uint32_t>(static_cast<float>(rest) * 0x1p-9F);
+    return bit_cast<float>(sign | (rest < 8U ? subnormal : normal));
+  }
+
+ private:
+  static constexpr std::uint32_t nan = 0x7fU;
+  static constexpr std::uint32_t rebias = (127U - 7U) << 23U;
+
+  KOKKOS_FORCEINLINE_FUNCTION static std::uint8_t narrow(float value) {
+    const std::uint32_t sign = (bit_cast<std::uint32_t>(value) >> 24U) & 0x80U;
+    const std::uint32_t rest = bit_cast<std::uint32_t>(value) & 0x7fffffffU;
+    const auto magnitude = bit_cast<float>(rest);
+    std::uint32_t narrowed = nan;
+    if (magnitude < 480) narrowed = (rest - rebias) >> 20U;
+    if (magnitude < 0x1p-6F) narrowed = static_cast<std::uint32_t>(magnitude * 0x1p9F);
+    return static_cast<std::uint8_t>(sign | narrowed);
+  }
+};
+
 template <class T>
 inline constexpr bool is_half = std::is_same_v<T, f16> || std::is_same_v<T, bf16>;
 
+template <class T>
+inline constexpr bool is_narrow_float =
+    is_half<T> || std::is_same_v<T, tf32> || std::is_same_v<T, f8>;
+
 // The type in which products of T are summed, and so that of GEMM's C.
 template <class T>
-using Accumulator = std::conditional_t<is_half<T>, float, T>;
+using Accumulator =
+    std::conditional_t<is_narrow_float<T>, float,
+                       std::conditional_t<std::is_same_v<T, std::int8_t>, std::int32_t, T>>;
 
 }  // namespace oxbench::kernels

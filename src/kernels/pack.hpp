@@ -52,9 +52,13 @@ struct alignas(OnHost ? 64 : 16) Pack {
     if constexpr (std::is_same_v<Register, T>) {
       return parts;
     } else {
-      T total = 0;
-      for (int i = 0; i < elements / registers; ++i) total += parts[i];
-      return total;
+      // By halves, or each addition would wait for the one before.
+      T lanes[elements / registers];
+      memcpy(lanes, &parts, sizeof(parts));
+      for (int half = elements / registers / 2; half > 0; half /= 2) {
+        for (int i = 0; i < half; ++i) lanes[i] += lanes[i + half];
+      }
+      return lanes[0];
     }
   }
 };

@@ -34,9 +34,8 @@ class PackLoop {
   }
 
   template <class Element>
-  KOKKOS_FORCEINLINE_FUNCTION static auto* packs_of(const Vector<Space, Element>& vector) {
-    return reinterpret_cast<std::conditional_t<std::is_const_v<Element>, const Pack, Pack>*>(
-        vector.data());
+  KOKKOS_FORCEINLINE_FUNCTION static auto* packs_of(Element* data) {
+    return reinterpret_cast<std::conditional_t<std::is_const_v<Element>, const Pack, Pack>*>(data);
   }
 
   // A GPU's teams loop only with several packs in flight; with one, leave `most_teams` alone.
@@ -54,6 +53,13 @@ class PackLoop {
     }
   }
 
+  // Has each of a CPU's threads walk straight through its stretch of memory, however long.
+  PackLoop in_order() const {
+    PackLoop loop = *this;
+    loop.in_order_ = true;
+    return loop;
+  }
+
   // Calls on_packs(count, first, stride) for this worker's packs, InFlight at a time while that
   // many are left, with the count as a type; and on_element(i) for what fills no pack.
   template <int InFlight, class OnPacks, class OnElement>
@@ -63,15 +69,22 @@ class PackLoop {
     constexpr std::integral_constant<int, 1> one;
     const Index packs = n_ / width;
     if constexpr (on_host) {
-      // A thread has one stretch of memory, which it walks at InFlight places: each is another
-      // stream for the prefetcher. They lie at different offsets in their pages, or they would
-      // compete for the same sets of the cache.
       const Index begin = packs * worker / workers_;
       const Index end = packs * (worker + 1) / workers_;
-      Index stride = (end - begin) / InFlight;
-      if (constexpr Index page = 64, offset = 9; stride > page) stride -= (stride - offset) % page;
-      for (Index i = begin; i < begin + stride; ++i) on_packs(several, i, stride);
-      for (Index i = begin + InFlight * stride; i < end; ++i) on_packs(one, i, stride);
+      Index done = begin;
+      if (in_order_ || end - begin <= cached_packs) {
+        for (; done + InFlight <= end; done += InFlight) on_packs(several, done, 1);
+      } else {
+        // The thread walks its stretch at InFlight places: each is another stream for the
+        // prefetcher. They lie at different offsets in their pages, or they would compete for the
+        // same sets of the cache.
+        constexpr Index page = 64, offset = 9;
+        Index stride = (end - begin) / InFlight;
+        stride -= (stride - offset) % page;
+        for (Index i = begin; i < begin + stride; ++i) on_packs(several, i, stride);
+        done += InFlight * stride;
+      }
+      for (; done < end; ++done) on_packs(one, done, 1);
       if (worker + 1 < workers_) return;
       for (Index i = packs * width; i < n_; ++i) on_element(i);
     } else {
@@ -91,8 +104,12 @@ class PackLoop {
   }
 
  private:
+  // So many packs of each array stay in a core's own cache, where more streams only do harm.
+  static constexpr Index cached_packs = (512 << 10) / Pack::bytes;
+
   Index n_;
   Index workers_;  // threads on a CPU, teams on a GPU
+  bool in_order_ = false;
 };
 
 }  // namespace oxbench::kernels

@@ -14,11 +14,11 @@ namespace detail {
 template <class Space, class T, class Expression, std::size_t... Input>
 struct Transform {
   T s;
-  Vector<Space, T> out;
-  Vector<Space, const T> inputs[sizeof...(Input)];
+  T* out;  // not Views, since a short call would spend much of its time on copying them
+  const T* inputs[sizeof...(Input)];
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Index i) const {
-    out(i) = Expression{}(s, inputs[Input](i)...);
+    out[i] = Expression{}(s, inputs[Input][i]...);
   }
 };
 
@@ -57,20 +57,19 @@ struct PackedTransform {
 };
 
 template <class Space, class T, class Expression, std::size_t... Input>
-void launch(const Space& space, Loop loop, const Transform<Space, T, Expression, Input...>& each) {
+void launch(const Space& space, Loop loop, Index n,
+            const Transform<Space, T, Expression, Input...>& each) {
   static const std::string label = std::string("oxbench::") + Expression::name;
   using Packs = PackLoop<Space, T>;
-  const auto n = Index(each.out.extent(0));
-  if (((each.inputs[Input].extent(0) != each.out.extent(0)) || ...)) {
-    throw std::invalid_argument(label + ": the vectors differ in length");
-  }
   const auto in_packs = [&](auto streaming) {
     using Kernel = PackedTransform<Space, T, Expression, decltype(streaming)::value, Input...>;
     const Packs packs(space, n, Kernel::in_flight);
-    Kokkos::parallel_for(label, packs.policy(space), Kernel{each, packs});
+    // An update in place is two streams of reads and one of writes already, and more do not help.
+    const bool in_place = ((each.inputs[Input] == each.out) || ...);
+    Kokkos::parallel_for(label, packs.policy(space),
+                         Kernel{each, in_place ? packs.in_order() : packs});
   };
-  const bool aligned =
-      (Packs::aligned(each.out.data()) && ... && Packs::aligned(each.inputs[Input].data()));
+  const bool aligned = (Packs::aligned(each.out) && ... && Packs::aligned(each.inputs[Input]));
   if (loop == Loop::textbook || !aligned) {
     for_each_index(space, label, n, each);
   } else if (loop == Loop::streaming) {
@@ -91,7 +90,13 @@ void transform(const Space& space, Loop loop, Expression /*expression*/, typenam
                const Out& out, const Inputs&... inputs) {
   using Each = decltype(detail::transform_of<Space, typename Out::value_type, Expression>(
       std::index_sequence_for<Inputs...>{}));
-  detail::launch(space, loop, Each{s, out, {inputs...}});
+  using T = typename Out::value_type;
+  if (((inputs.extent(0) != out.extent(0)) || ...)) {
+    throw std::invalid_argument(std::string("oxbench::") + Expression::name +
+                                ": the vectors differ in length");
+  }
+  detail::launch(space, loop, Index(out.extent(0)),
+                 Each{s, data_of<Space, T>(out), {data_of<Space, const T>(inputs)...}});
 }
 
 }  // namespace oxbench::kernels

@@ -12,6 +12,12 @@ template <class Space, class T>
 using Vector = Kokkos::View<T*, Kokkos::LayoutLeft, typename Space::memory_space,
                             Kokkos::MemoryTraits<Kokkos::Unmanaged>>;
 
+// Compiles only for a View that converts to such a Vector.
+template <class Space, class T>
+T* data_of(const Vector<Space, T>& vector) {
+  return vector.data();
+}
+
 // Column-major, with any distance between columns: a block of a matrix is a Matrix too.
 template <class Space, class T>
 using Matrix = Kokkos::View<T**, Kokkos::LayoutLeft, typename Space::memory_space,

@@ -25,10 +25,12 @@ class Input {
     return mix_bits(key_ + 0x9e3779b97f4a7c15U * std::uint64_t(index));
   }
 
-  // In [-1, 1) with every bit of the significand random, or 0 to 99 for integers.
+  // In [-1, 1) with every bit of the significand random, 0 to 99 in i32, and any value in i8.
   KOKKOS_FORCEINLINE_FUNCTION T operator()(std::int64_t index) const {
     const std::uint64_t random = bits(index);
-    if constexpr (std::is_integral_v<T>) {
+    if constexpr (std::is_same_v<T, std::int8_t>) {
+      return T(int(random >> 56U) - 128);
+    } else if constexpr (std::is_integral_v<T>) {
       return T(std::uint32_t(random >> 32U) % 100U);
     } else if constexpr (std::is_same_v<T, double>) {
       return double(std::int64_t(random >> 11U)) * 0x1p-52 - 1;
@@ -41,7 +43,7 @@ class Input {
   std::uint64_t key_;
 };
 
-// What an output holds before a call: NaN, or -1, which no sum of integer inputs gives.
+// What an output holds before a call: NaN, or -1, which no sum of i32 inputs gives.
 template <class T>
 struct Unwritten {
   KOKKOS_FORCEINLINE_FUNCTION T operator()(std::int64_t /*index*/) const {

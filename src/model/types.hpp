@@ -5,12 +5,15 @@
 
 // A line for each: its word, its C++ type, its bytes, the type that its products are summed in, and
 // its epsilon, which is zero for an integer.
-#define OXBENCH_TYPES(TYPE)                \
-  TYPE(f64, double, 8, f64, 0x1p-52)       \
-  TYPE(f32, float, 4, f32, 0x1p-23)        \
-  TYPE(i32, std::int32_t, 4, i32, 0)       \
-  TYPE(f16, kernels::f16, 2, f32, 0x1p-10) \
-  TYPE(bf16, kernels::bf16, 2, f32, 0x1p-7)
+#define OXBENCH_TYPES(TYPE)                  \
+  TYPE(f64, double, 8, f64, 0x1p-52)         \
+  TYPE(f32, float, 4, f32, 0x1p-23)          \
+  TYPE(i32, std::int32_t, 4, i32, 0)         \
+  TYPE(f16, kernels::f16, 2, f32, 0x1p-10)   \
+  TYPE(bf16, kernels::bf16, 2, f32, 0x1p-7)  \
+  TYPE(tf32, kernels::tf32, 4, f32, 0x1p-10) \
+  TYPE(f8, kernels::f8, 1, f32, 0x1p-3)      \
+  TYPE(i8, std::int8_t, 1, i32, 0)
 
 namespace oxbench {
 

@@ -18,8 +18,10 @@ def documented():
 
 
 def measurable(rows):
-    """Less the vendor's rows on HIP and SYCL, which have no such library."""
-    return [row for row in rows if not row["message"].startswith("oxbench does not call ")]
+    """Less the vendor's rows on HIP and SYCL, which have no such library, and the 8-bit shapes
+    that cuBLASLt refuses."""
+    lacks = ("oxbench does not call ", "cuBLASLt has no kernel ")
+    return [row for row in rows if not row["message"].startswith(lacks)]
 
 
 def assert_all_ok(rows):
@@ -29,10 +31,12 @@ def assert_all_ok(rows):
 
 def assert_checksum(row, output):
     expected = documented()["checksum"](output)
-    if row["type"] == "i32":
+    if row["type"] in ("i32", "i8"):
         assert row["checksum"] == expected
     else:
         rounding = 1e-13 if row["type"] == "f64" else 2e-6
+        if (row["type"], row["device"]) == ("f8", "gpu"):
+            rounding = 1e-4  # Hopper's short sums
         scale = documented()["checksum"](np.abs(output)) + np.sqrt(row["n"] * row["k"])
         if row["kernel"] == "dot":
             scale += row["n"] / 50  # each step of a running sum rounds

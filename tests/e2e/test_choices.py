@@ -10,7 +10,7 @@ import pytest
 from program import BIN, HOST, measure, needs, oxbench, run
 
 CPU_FLAGS = set(Path("/proc/cpuinfo").read_text().split())
-EVERY_TYPE = ["--kernel", "gemm", "--type", "f64,f32,i32,f16,bf16", "--size", 64]
+EVERY_TYPE = ["--kernel", "gemm", "--type", "f64,f32,i32,f16,bf16,tf32,f8,i8", "--size", 64]
 x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs x86-64")
 
 
@@ -30,7 +30,9 @@ def test_gemm_takes_the_gpus_best_engine_and_all_its_tiles():
     if half is None:
         pytest.skip(f"the best engines for compute capability {capability} are not known")
     rows = measure(*EVERY_TYPE, "--backend", "cuda")
-    assert [row["implementation"] for row in rows] == ["dmma", "simt", "simt", half, half]
+    newer = "wgmma" if half == "wgmma" else "portable"
+    engines = ["dmma", "simt", "simt", half, half, newer, newer, newer]
+    assert [row["implementation"] for row in rows] == engines
     assert not any("small-tile" in row["notes"] for row in rows)
 
 

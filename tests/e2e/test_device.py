@@ -15,7 +15,7 @@ EVERY_FORM = {
     "peak,intensity,ilp,concurrency,branch": ["--parameter", 4, "--size", 1001],
     "latency": ["--parameter", 4096, "--size", 1001],
 }
-ROUNDING = {"f64": 1e-10, "i32": 0}
+ROUNDING = {"f64": 1e-10, "i32": 0, "i8": 0, "f8": 0.05}
 
 
 def case(row):
@@ -25,7 +25,13 @@ def case(row):
 @needs("serial")
 @pytest.mark.parametrize("kernels", EVERY_FORM)
 def test_checksums_agree_with_serials_in_every_type_and_data_mode(kernels):
-    options = ["--kernel", kernels, *EVERY_FORM[kernels], "--type", "f64,f32,i32,f16,bf16"]
+    options = [
+        "--kernel",
+        kernels,
+        *EVERY_FORM[kernels],
+        "--type",
+        "f64,f32,i32,f16,bf16,tf32,f8,i8",
+    ]
     options += ["--data", "resident,pageable,pinned,pipelined"]
     rows = measure(*options, "--backend", f"serial,{DEVICE}")
     assert_all_ok(rows)

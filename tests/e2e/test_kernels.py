@@ -45,10 +45,17 @@ def test_vector_checksums_are_numpys():
 
 
 def test_gemm_checksums_are_numpys():
-    options = ["--kernel", "gemm", "--variant", EVERY_VARIANT, "--type", "f64,f32,i32,f16,bf16"]
-    rows = measurable(measure(*options, "--size", "1x1x1,129x65x33,1x4096x1,211"))
+    options = [
+        "--kernel",
+        "gemm",
+        "--variant",
+        EVERY_VARIANT,
+        "--type",
+        "f64,f32,i32,f16,bf16,tf32,f8,i8",
+    ]
+    rows = measurable(measure(*options, "--size", "1x1x1,129x65x33,1x4096x1,211,48x16x160"))
     assert_all_ok(rows)
-    assert len([row for row in rows if row["variant"] != "vendor"]) == 3 * 5 * 4 * len(backends())
+    assert len([row for row in rows if row["variant"] != "vendor"]) == 3 * 8 * 5 * len(backends())
     for row in rows:
         m, n, k = row["m"], row["n"], row["k"]
         a = inputs(1, 0, m * k, row["type"]).reshape((m, k), order="F")
@@ -64,7 +71,7 @@ def test_streaming_stores_validate_beyond_the_cache():
 
 @pytest.mark.parametrize("fault", ["nothing", "wrong", "nan"])
 def test_a_faulty_kernel_fails(fault):
-    options = ["--kernel", f"{VECTORS},gemm,invert", "--type", "f64,f32,i32,f16,bf16"]
+    options = ["--kernel", f"{VECTORS},gemm,invert", "--type", "f64,f32,i32,f16,bf16,tf32,f8,i8"]
     rows = faulty(fault, *options, "--size", 67, "--data", "resident,pinned", status=1)
     assert {row["kernel"] for row in rows} == {*OUTPUTS, "gemm", "invert"}
     for row in rows:

@@ -41,7 +41,7 @@ def placement(info):
     "study",
     [
         ["--kernel", "stream,daxpy", "--type", "f64,f32", "--size", "5,1025"],
-        ["--kernel", "gemm", "--type", "f64,i32,bf16", "--size", "1,2x3x1,129x65x33,37x41x4099"],
+        ["--kernel", "gemm", "--type", "f64,i32,bf16,i8", "--size", "1,2x3x1,129x65x33,37x41x4099"],
     ],
     ids=["vectors", "gemm"],
 )

@@ -47,6 +47,7 @@ TEST(CpuBlocks, NoPlannedTileExceedsItsScratch) {
       expect_planned_tiles_fit<std::int32_t>(engine, l2);
       expect_planned_tiles_fit<f16>(engine, l2);
       expect_planned_tiles_fit<bf16>(engine, l2);
+      expect_planned_tiles_fit<f8>(engine, l2);
     }
   }
 }
@@ -55,6 +56,15 @@ TEST(CpuBlocks, ThePlannerKeepsToALimitThatIsNoMultipleOfItsStep) {
   const Extents tile = plan({{8, 6, 32}, 132, 4096}, {257, 8191, 511}, 8, 1).tile;
   EXPECT_LE(tile.rows, 132);
   EXPECT_LE(tile.cols, 4096);
+}
+
+TEST(CpuBlocks, SeveralThreadsGetTilesToSpareAndOneThreadDoesNot) {
+  const TileShape shape = block_kernel<double>(GemmEngine::portable, 2048 * kibibyte).value().shape;
+  const Extents whole{1024, 1024, 1024};
+  const Extents shared = plan(shape, whole, 8, 16).tile;
+  EXPECT_GT(tile_count(whole, shared), 16);
+  EXPECT_EQ(shared.depth, whole.depth);
+  EXPECT_GE(plan(shape, whole, 8, 1).tile.cols, whole.cols);
 }
 
 // With A and B all ones, every element of the result is k.

@@ -14,6 +14,7 @@
 #include <typeinfo>
 #include <vector>
 
+#include "kernels/gemm/padding.hpp"
 #include "kernels/gemm/tiling.hpp"
 #include "support/spaces.hpp"
 
@@ -89,9 +90,9 @@ struct Example {
   }
 };
 
-// Large enough that f32 arithmetic would round an f64 result.
+// Large enough that f32 arithmetic would round an f64 result. Hopper sums f8 in 14 bits.
 template <class T>
-constexpr int limit = std::is_same_v<T, double> ? 100000 : 20;
+constexpr int limit = std::is_same_v<T, double> ? 100000 : (std::is_same_v<T, f8> ? 7 : 20);
 
 // As bytes, because each type of deep_copy takes seconds to compile.
 template <class To, class From>
@@ -157,6 +158,9 @@ void check(const Scenario& scenario) {
   check_engines<Space, std::int32_t>(example);
   check_engines<Space, f16>(example);
   check_engines<Space, bf16>(example);
+  check_engines<Space, tf32>(example);
+  check_engines<Space, std::int8_t>(example);
+  check_engines<Space, f8>({scenario, limit<f8>});
 }
 
 // Gives each line of the table one whole tile and ragged ones, with k whole and split.
@@ -240,6 +244,7 @@ TYPED_TEST(Gemm, MultipliesRandomShapes) {
 TYPED_TEST(Gemm, AddsUpManyBlocksAndSplits) {
   check<TypeParam>({24, 8, 8200, 2, -1});
   check<TypeParam>({1100, 5, 1030, 1, 1});
+  check<TypeParam>({3, 7, 20001, 2, -1});
 }
 
 TYPED_TEST(Gemm, MultipliesThinProducts) {
@@ -262,6 +267,9 @@ TYPED_TEST(Gemm, RunsEveryLineOfTheTileTable) {
   check_tilings<TypeParam, std::int32_t>();
   check_tilings<TypeParam, f16>();
   check_tilings<TypeParam, bf16>();
+  check_tilings<TypeParam, tf32>();
+  check_tilings<TypeParam, f8>();
+  check_tilings<TypeParam, std::int8_t>();
 }
 
 // A, B and C are 3 by 3 blocks, one above another, of a matrix whose last column starts past 2^32.
@@ -312,7 +320,51 @@ TYPED_TEST(Gemm, RefusesMismatchedExtentsAndForeignEngines) {
   EXPECT_THROW(multiply(GemmEngine::amx, a, b), std::invalid_argument);
 }
 
+TEST(Numbers, EveryF8SurvivesFloatAndConversionCutsTowardZero) {
+  for (unsigned bits = 0; bits < 256; ++bits) {
+    const auto number = bit_cast<f8>(static_cast<std::uint8_t>(bits));
+    EXPECT_EQ(f8(float(number)).bits, bits);
+  }
+  EXPECT_EQ(float(f8(479.0F)), 448);
+  EXPECT_EQ(float(f8(-0.99F)), -0.9375);
+  EXPECT_EQ(float(f8(0.003F)), 0x1p-9);
+  EXPECT_TRUE(std::isnan(float(f8(480.0F))));
+  EXPECT_EQ(float(tf32(1 + 0x1.fp-10F)), 1 + 0x1p-10);
+}
+
+// As a product is when its padded copies would not fit their workspace.
+TEST(Halves, AddUpToTheWholeWhicheverSideIsCut) {
+  using Host = Kokkos::DefaultHostExecutionSpace;
+  for (const Scenario& s : {Scenario{601, 3, 5, 2, -1}, {3, 601, 5, 2, -1}, {3, 5, 601, 2, -1}}) {
+    const Example example(s, limit<double>);
+    std::vector<double> c = example.c.values;
+    const blocked::Product<double> whole{s.m,
+                                         s.n,
+                                         s.k,
+                                         2,
+                                         -1,
+                                         {example.a.values.data(), s.m},
+                                         {example.b.values.data(), s.k},
+                                         {c.data(), s.m}};
+    const auto& tiling = blocked::tile_table<Host, double>().tilings.front();
+    for (const auto& half : blocked::halves(whole)) {
+      EXPECT_LT(half.m * half.n * half.k, s.m * s.n * s.k);
+      blocked::run(Host(), tiling, half, {8, 8, 1024});
+    }
+    example.expect(c, tiling.engine, "d");
+  }
+}
+
 #ifdef KOKKOS_ENABLE_CUDA
+// Each team takes several tiles, and A and B go through padded copies.
+TEST(GemmOnCuda, MultipliesManyRaggedTiles) {
+  const Example example({2305, 2051, 131, 2, -1}, limit<f8>);
+  check_engines<Kokkos::Cuda, f16>(example);
+  check_engines<Kokkos::Cuda, tf32>(example);
+  check_engines<Kokkos::Cuda, f8>(example);
+  check_engines<Kokkos::Cuda, std::int8_t>(example);
+}
+
 TEST(GemmOnCuda, LargeTilesRunOnAnyInstanceAndLeaveKokkosLimitAsItWas) {
   using Kokkos::Cuda;
   const std::size_t before = Cuda().cuda_device_prop().sharedMemPerBlock;

@@ -44,7 +44,7 @@ class FaultyWorkload : public Workload {
     }
     if (fault_ == "slow") return std::this_thread::sleep_for(std::chrono::milliseconds(5));
     if (setup.c.type == Type::f64) return spoil<double>();
-    setup.c.type == Type::i32 ? spoil<std::int32_t>() : spoil<float>();
+    traits(setup.c.type).is_integer() ? spoil<std::int32_t>() : spoil<float>();
   }
 
   void reset() override { real_->reset(); }

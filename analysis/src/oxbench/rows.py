@@ -16,9 +16,9 @@ from oxbench.grouping import distinct, group_by
 DEVICES = ("host", "gpu", "other")
 KINDS = ("custom", "vector", "matrix", "network", "probe")
 VARIANTS = ("naive", "portable", "tuned", "vendor")
-TYPES = ("f64", "f32", "i32", "f16", "bf16")
+TYPES = ("f64", "f32", "i32", "f16", "bf16", "tf32", "f8", "i8")
 # No scalar unit multiplies these, so only GEMM measures them.
-MATRIX_UNIT_TYPES = ("f16", "bf16")
+MATRIX_UNIT_TYPES = ("f16", "bf16", "tf32", "f8", "i8")
 DATA_MODES = ("resident", "pageable", "pinned", "pipelined")
 LAUNCH_MODES = ("fenced", "queued", "graph")
 # Tables follow STREAM's order. Other kernels of a kind come by name.
@@ -301,7 +301,7 @@ def _all_fields_but(fields: tuple[str, ...]) -> Callable[[Case], tuple[object, .
 
 
 def flop_unit(type_name: str) -> str:
-    return "GOP/s" if type_name == "i32" else "GFLOP/s"
+    return "GOP/s" if type_name in ("i32", "i8") else "GFLOP/s"
 
 
 def is_threaded(device: str, backend: str) -> bool:

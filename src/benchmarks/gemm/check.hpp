@@ -81,9 +81,12 @@ class GemmCheck {
   double tolerance() const {
     const double root_k = std::sqrt(double(c_.shape.k));
     const double root_n = std::sqrt(double(columns_.size()));
-    // Tensor cores truncate their f32 sums, 16 terms at a time, and such errors do not cancel.
-    const double truncation = kernels::is_half<T> ? std::max(1.0, root_k / 16) : 1;
-    const double kernel = epsilon<Output> * root_k * truncation;
+    // Tensor cores truncate their f32 sums, 16 terms at a time or 8 of tf32, and such errors do not
+    // cancel. Within each 128 terms of f8, Hopper's keep only about 14 bits.
+    constexpr int terms = std::is_same_v<T, kernels::tf32> ? 8 : 16;
+    const double truncation = kernels::is_narrow_float<T> ? std::max(1.0, root_k / terms) : 1;
+    const double short_sums = std::is_same_v<T, kernels::f8> && c_.on_device() ? 0x1p-10 : 0;
+    const double kernel = epsilon<Output> * root_k * truncation + short_sums;
     const double reference = epsilon<double> * (root_k + root_n);
     return exact ? 0 : rounding_margin * (kernel + reference) * typical_sum(c_.shape.k) * root_n;
   }

@@ -18,12 +18,12 @@ using kernels::GemmEngine;
 template <class T>
 struct InputBlock {
   Input<T> input;
-  Index corner;  // in the whole matrix, as is the next
-  Index column_stride;
+  Index corner;  // in the whole matrix, as are the strides
+  Index row_stride, column_stride;
   Index rows;
 
   KOKKOS_FUNCTION T operator()(Index i) const {
-    return input(corner + i % rows + i / rows * column_stride);
+    return input(corner + i % rows * row_stride + i / rows * column_stride);
   }
 };
 
@@ -81,8 +81,12 @@ class Gemm : public Workload {
 
  private:
   void fill_block(T* data, int input, Index whole_rows, Range rows, Range columns) const {
-    const InputBlock<T> values{Input<T>(setup.c.seed, input),
-                               rows.begin + columns.begin * whole_rows, whole_rows, rows.size()};
+    const Input<T> whole(setup.c.seed, input);
+    const Index corner = rows.begin + columns.begin * whole_rows;
+    const bool transposed =
+        input == 0 && setup.c.calls_vendor() && Blas::wants_a_transposed(setup.c.type);
+    const auto values = transposed ? InputBlock<T>{whole, corner, whole_rows, 1, columns.size()}
+                                   : InputBlock<T>{whole, corner, 1, whole_rows, rows.size()};
     kernels::fill(instance<Space>(), kernels::Loop::textbook,
                   kernels::Vector<Space, T>(data, rows.size() * columns.size()), values);
   }
@@ -151,17 +155,21 @@ std::vector<Kernel> gemm() {
   k.objection = [](const Case& c) -> const char* {
     if (!c.calls_vendor()) return nullptr;
     if (c.type == Type::i32) return "no BLAS has i32";
-    return element_bytes(c.type) == 2 && !c.on_device() ? "a host BLAS has no 16-bit types"
-                                                        : nullptr;
+    const bool narrow = c.type != traits(c.type).accumulator;
+    return narrow && !c.on_device() ? "a host BLAS has only f64 and f32" : nullptr;
   };
   k.require = [fits_blas = k.require](const Case& c) {
-    constexpr Index longest_i32_sum = INT32_MAX / (99 * 99);
-    if (c.type == Type::i32 && c.shape.k > longest_i32_sum) {
-      throw CannotRun("an i32 sum can overflow when k is over " + std::to_string(longest_i32_sum));
+    const Index longest_sum = INT32_MAX / (c.type == Type::i8 ? 128 * 128 : 99 * 99);
+    if (traits(c.type).is_integer() && c.shape.k > longest_sum) {
+      throw CannotRun("an i32 sum can overflow when k is over " + std::to_string(longest_sum));
+    }
+    if (c.calls_vendor() && Blas::wants_a_transposed(c.type) && c.ranks_per_copy() > 1) {
+      throw CannotRun("the vendor's 8-bit GEMM wants A transposed, and SUMMA's panels are not");
     }
     fits_blas(c);
   };
-  k.workloads = workloads_of<Gemm, double, float, std::int32_t, kernels::f16, kernels::bf16>();
+  k.workloads = workloads_of<Gemm, double, float, std::int32_t, kernels::f16, kernels::bf16,
+                             kernels::tf32, kernels::f8, std::int8_t>();
   return {k};
 }
 

@@ -15,7 +15,7 @@ inline Index plateau_order(const Case& c, double /*cache_bytes*/) {
   const double ranks = c.scaling == Scaling::strong ? c.ranks : 1;
   double order = (textbook ? 512 : 2048) * std::cbrt(std::max(1.0, ranks * c.threads / 2));
   if (c.on_device())
-    order = (element_bytes(c.type) == 2 && !textbook ? 8192 : 4096) * std::cbrt(ranks);
+    order = (c.type != traits(c.type).accumulator && !textbook ? 8192 : 4096) * std::cbrt(ranks);
   constexpr Index step = 256;
   return std::llround(order / step) * step;
 }

@@ -20,19 +20,28 @@ namespace oxbench::kernels::blocked {
 //   store(team)       finish C
 //
 // Loads and products alternate slice by slice, so that neither unit waits for the other.
-template <class Space, class Engine>
+//
+// A `persistent` engine's teams take one tile after another, and it gives each thread a role, which
+// does some of the steps and leaves out the others. See gpu/tma_engine.hpp.
+template <class Space, class Engine, class Schedule = Kokkos::Static>
 class Driver {
   using T = typename Engine::Element;
   using Setup = typename Engine::Setup;
-  using Policy = Kokkos::TeamPolicy<Space, typename Engine::LaunchBounds>;
 
  public:
+  // Without the hint, Kokkos puts a large Setup in constant memory, which no graph can record.
+  using Policy =
+      Kokkos::TeamPolicy<Space, typename Engine::LaunchBounds, Kokkos::Schedule<Schedule>,
+                         Kokkos::Experimental::WorkItemProperty::HintLightWeight_t>;
+
   // If the tiles split k, split s writes its own m by n result, from column s * n of C.
   static void launch(const Space& space, const Product<T>& product, const Extents& tile,
                      const Setup& setup = {}) {
     const Driver driver(product, tile, setup);
-    const auto splits = static_cast<int>(ceil_div(product.k, tile.depth));
-    Policy policy(space, driver.row_tiles_ * driver.col_tiles_ * splits, Engine::threads);
+    int teams = driver.tiles_;
+    if constexpr (Engine::persistent) teams = Engine::teams(space, driver.tiles_);
+    Policy policy(space, teams, Engine::threads);
+    if constexpr (std::is_same_v<Schedule, Kokkos::Dynamic>) policy.set_chunk_size(1);
     policy.set_scratch_size(Engine::scratch_level, Kokkos::PerTeam(scratch_request(setup)));
     static const std::string label = "oxbench::gemm::blocked";
     launch_teams(label, policy, driver);
@@ -46,8 +55,34 @@ class Driver {
     const int bytes = Engine::scratch_bytes(setup_);
     void* scratch = team.team_scratch(int{Engine::scratch_level})
                         .get_shmem_aligned(bytes, int{Engine::scratch_alignment});
-    Engine engine(setup_, team.team_rank(), scratch, tile_of(team.league_rank()));
+    if constexpr (Engine::persistent) {
+      Engine::divide_roles(setup_, team, scratch, [&](int first, int step, auto role_in_tile) {
+        for (int number = first; number < tiles_; number += step) {
+          const Corner corner = corner_of(number);
+          walk(role_in_tile(corner, tile_at(corner)), team);
+        }
+      });
+    } else {
+      walk(Engine(setup_, team.team_rank(), scratch, tile_at(corner_of(team.league_rank()))), team);
+    }
+  }
 
+ private:
+  // Tiles are numbered across bands this many tiles high, so that the teams that run together
+  // cover a squarish part of C and find each other's blocks of A and B in the shared cache.
+  static constexpr unsigned band_height = 8;
+
+  Driver(const Product<T>& product, const Extents& tile, const Setup& setup)
+      : product_(product),
+        tile_(tile),
+        row_tiles_(static_cast<unsigned>(ceil_div(product.m, tile.rows))),
+        col_tiles_(static_cast<unsigned>(ceil_div(product.n, tile.cols))),
+        tiles_(static_cast<int>(tile_count({product.m, product.n, product.k}, tile))),
+        setup_(setup) {}
+
+  template <class Steps>
+  KOKKOS_FORCEINLINE_FUNCTION static void walk(Steps&& engine,
+                                               const typename Policy::member_type& team) {
     for (int block = 0; block < Engine::lookahead; ++block) {
       OXBENCH_UNROLL
       for (int slice = 0; slice < Engine::slices; ++slice) engine.load(slice);
@@ -63,28 +98,18 @@ class Driver {
     engine.store(team);
   }
 
- private:
-  // Tiles are numbered across bands this many tiles high, so that the teams that run together
-  // cover a squarish part of C and find each other's blocks of A and B in the shared cache.
-  static constexpr int band_height = 8;
+  KOKKOS_FORCEINLINE_FUNCTION Corner corner_of(unsigned number) const {
+    const unsigned split = number / (row_tiles_ * col_tiles_);
+    const unsigned in_split = number % (row_tiles_ * col_tiles_);
+    const unsigned band_top = in_split / (col_tiles_ * band_height) * band_height;
+    const unsigned height = lesser(row_tiles_ - band_top, unsigned{band_height});
+    const unsigned in_band = in_split - band_top * col_tiles_;
+    return {(band_top + in_band % height) * tile_.rows, in_band / height * tile_.cols,
+            split * tile_.depth, split};
+  }
 
-  Driver(const Product<T>& product, const Extents& tile, const Setup& setup)
-      : product_(product),
-        tile_(tile),
-        row_tiles_(static_cast<int>(ceil_div(product.m, tile.rows))),
-        col_tiles_(static_cast<int>(ceil_div(product.n, tile.cols))),
-        setup_(setup) {}
-
-  KOKKOS_FORCEINLINE_FUNCTION Product<T> tile_of(int team) const {
-    const int split = team / (row_tiles_ * col_tiles_);
-    const int in_split = team % (row_tiles_ * col_tiles_);
-    const int band_top = in_split / col_tiles_ / band_height * band_height;
-    const int height = lesser(row_tiles_ - band_top, int{band_height});
-    const int in_band = in_split - band_top * col_tiles_;
-
-    const Index i = (band_top + in_band % height) * tile_.rows;
-    const Index j = in_band / height * tile_.cols;
-    const Index p = split * tile_.depth;
+  KOKKOS_FORCEINLINE_FUNCTION Product<T> tile_at(const Corner& corner) const {
+    const auto [i, j, p, split] = corner;
     return {lesser(tile_.rows, product_.m - i),
             lesser(tile_.cols, product_.n - j),
             lesser(tile_.depth, product_.k - p),
@@ -97,8 +122,9 @@ class Driver {
 
   Product<T> product_;
   Extents tile_;
-  int row_tiles_;
-  int col_tiles_;
+  unsigned row_tiles_;
+  unsigned col_tiles_;
+  int tiles_;
   Setup setup_;
 };
 

@@ -1,12 +1,15 @@
 #include "kernels/gemm/gemm.hpp"
 
 #include <Kokkos_Core.hpp>
+#include <algorithm>
 #include <array>
 #include <limits>
 #include <stdexcept>
 #include <string>
 
 #include "kernels/for_each.hpp"
+#include "kernels/gemm/padding.hpp"
+#include "kernels/gemm/splits.hpp"
 #include "kernels/gemm/tiling.hpp"
 #include "kernels/gemm/workspace.hpp"
 
@@ -31,37 +34,24 @@ struct InnerProducts {
   }
 };
 
-// Adds in a fixed order, so that a result does not change from call to call as atomics' would.
-template <class T>
-struct SumOfSplits {
-  using Sum = Accumulator<T>;
-  Product<T> product;
-  Columns<const Sum> partials;  // a column for each split
-  int splits;
-
-  KOKKOS_FUNCTION void operator()(Index element) const {
-    Sum sum = 0;
-    for (int split = 0; split < splits; ++split) sum += partials(element, split);
-    // The workspace is small, and 32-bit division is several times faster.
-    const auto index = static_cast<unsigned>(element);
-    const auto rows = static_cast<unsigned>(product.m);
-    product.update(index % rows, index / rows, sum);
-  }
-};
-
 template <class Space, class T>
 struct Choice {
   const Tiling<Space, T>* tiling;
   Plan plan;
+  bool pads;  // whether A and B must be copied first, for the tiling's wide reads
 };
 
 template <class Space, class T>
-Choice<Space, T> cheapest(GemmEngine engine, const Extents& whole, int width, int units) {
-  Choice<Space, T> best{nullptr, {{}, std::numeric_limits<double>::infinity()}};
+Choice<Space, T> cheapest(GemmEngine engine, const Product<T>& product, int units) {
+  const Extents whole{product.m, product.n, product.k};
+  const int width = width_of(product);
+  Choice<Space, T> best{nullptr, {{}, std::numeric_limits<double>::infinity()}, false};
   for (const auto& tiling : tile_table<Space, T>().tilings) {
-    if (tiling.engine != engine || tiling.width > width) continue;
-    const Plan candidate = plan(tiling.shape, whole, sizeof(Accumulator<T>), units);
-    if (candidate.cost < best.plan.cost) best = {&tiling, candidate};
+    if (tiling.engine != engine) continue;
+    Plan candidate = plan(tiling.shape, whole, sizeof(Accumulator<T>), units);
+    const bool pads = tiling.width > width;
+    if (pads) candidate.cost += padding_cost(product, tiling.shape, units);
+    if (candidate.cost < best.plan.cost) best = {&tiling, candidate, pads};
   }
   if (best.tiling == nullptr) {
     throw std::invalid_argument(std::string("gemm: the ") + name(engine) +
@@ -73,18 +63,32 @@ Choice<Space, T> cheapest(GemmEngine engine, const Extents& whole, int width, in
 
 // Planning takes as long as a small product, and shapes come in runs, so the last choice is kept.
 template <class Space, class T>
-void run_cheapest(const Space& space, GemmEngine engine, const Product<T>& product) {
-  const int width = width_of(product);
+Choice<Space, T> choose(const Space& space, GemmEngine engine, const Product<T>& product) {
   const int units = tile_table<Space, T>().units(space);
-  const std::array<Index, 6> question{product.m, product.n, product.k,
-                                      width,     units,     static_cast<Index>(engine)};
+  const std::array<Index, 6> question{product.m,         product.n, product.k,
+                                      width_of(product), units,     static_cast<Index>(engine)};
   thread_local std::array<Index, 6> last_question{};
   thread_local Choice<Space, T> choice{};
   if (question != last_question) {
-    choice = cheapest<Space, T>(engine, {product.m, product.n, product.k}, width, units);
+    choice = cheapest<Space, T>(engine, product, units);
     last_question = question;
   }
-  run(space, *choice.tiling, product, choice.plan.tile);
+  return choice;
+}
+
+template <class Space, class T>
+void run_cheapest(const Space& space, GemmEngine engine, const Product<T>& product) {
+  const auto [tiling, chosen, pads] = choose(space, engine, product);
+  if constexpr (!runs_on_host<Space>) {
+    constexpr Index longest_side = Index{1} << 30U;  // the TMA counts in int
+    if (std::max({product.m, product.n, product.k}) > longest_side ||
+        (pads && !padding_fits(product))) {
+      for (const Product<T>& half : halves(product)) run_cheapest(space, engine, half);
+      return;
+    }
+    if (pads) return run(space, *tiling, padded(space, product), chosen.tile);
+  }
+  run(space, *tiling, product, chosen.tile);
 }
 
 template <class View>
@@ -105,13 +109,12 @@ void run(const Space& space, const Tiling<Space, T>& tiling, const Product<T>& p
   const auto splits = static_cast<int>(ceil_div(product.k, tile.depth));
   if (splits == 1) return tiling.launch(space, product, tile);
 
-  auto* partials = static_cast<Accumulator<T>*>(workspace(space));
+  auto* partials = static_cast<Accumulator<T>*>(workspace<PartialSums>(space));
   const Index elements = product.m * product.n;
   tiling.launch(
       space, {product.m, product.n, product.k, 1, 0, product.a, product.b, {partials, product.m}},
       tile);
-  Kokkos::parallel_for("oxbench::gemm::sum_of_splits", RangePolicy<Space>(space, 0, elements),
-                       SumOfSplits<T>{product, {partials, elements}, splits});
+  SumOfSplits<Space, T>{product, {partials, elements}, splits}.launch(space);
 }
 
 }  // namespace blocked

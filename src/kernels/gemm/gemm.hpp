@@ -17,13 +17,13 @@ enum class GemmEngine {
   simt,   // the GPU's ordinary multiply-add units, fed by asynchronous copies: f32, i32
   dmma,   // FP64 tensor cores
   mma,    // 16-bit tensor cores, by warps
-  wgmma,  // 16-bit tensor cores, by groups of four warps: Hopper
+  wgmma,  // Hopper's tensor cores, by groups of four warps: f16, bf16, tf32, f8, i8
 };
 
 const char* name(GemmEngine engine);
 
 // Every engine that this build and this hardware run, the best last.
-// T is double, float, std::int32_t, f16 or bf16.
+// T is double, float, std::int32_t, f16, bf16, tf32, f8 or std::int8_t.
 template <class Space, class T>
 std::vector<GemmEngine> gemm_engines();
 

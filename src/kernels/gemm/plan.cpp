@@ -15,15 +15,31 @@ constexpr Index max_split_depth = Index{1} << 30;
 // Beyond the fewest rows of tiles that fit, try this many more.
 constexpr Index row_counts_to_try = 16;
 
+constexpr double broken_run_factor = 3;
+// In a shorter call, handing tiles from thread to thread costs more than it saves.
+constexpr double fewest_cycles_to_rebalance = 4e5;
+
 double cost(const TileShape& shape, const Extents& whole, const Extents& tile, int units) {
+  const Index tiles_per_unit = ceil_div(tile_count(whole, tile) * shape.units_per_tile, units);
   const Index splits = ceil_div(whole.depth, tile.depth);
-  const Index teams = ceil_div(whole.rows, tile.rows) * ceil_div(whole.cols, tile.cols) * splits;
-  const auto turns = static_cast<double>(ceil_div(teams, units));
-  const auto rows = static_cast<double>(tile.rows);
+  const double products = double(whole.rows) * double(whole.cols) * double(whole.depth);
+  const bool is_long = shape.per_product * products / units > fewest_cycles_to_rebalance;
+  // Counted in tiles of the whole depth, since a split is too dear a way to shorten the lag.
+  const double lag = units > 1 && is_long ? shape.lag * static_cast<double>(splits) : 0;
+  const double turns = static_cast<double>(tiles_per_unit) + lag;
+  const auto rounds = static_cast<double>(ceil_div(tiles_per_unit, shape.teams_per_unit));
+  const Index unit_rows = tile.rows / shape.units_per_tile;
+  const auto rows = static_cast<double>(unit_rows);
   const auto cols = static_cast<double>(tile.cols);
+  const auto depth = static_cast<double>(tile.depth);
+
   const double per_k = shape.per_product * rows * cols + shape.per_a * rows + shape.per_b * cols;
-  const double per_tile = shape.per_tile + shape.per_c * rows * cols;
-  const double multiplying = turns * (per_k * static_cast<double>(tile.depth) + per_tile);
+  const auto stored =
+      static_cast<double>(std::min(unit_rows, whole.rows) * std::min(tile.cols, whole.cols));
+  const double per_c = shape.per_c * (whole.rows % shape.c_run == 0 ? 1 : broken_run_factor);
+  const double multiplying = turns * (per_k * depth + per_c * stored) +
+                             rounds * (shape.per_round_and_k * depth + shape.per_round);
+
   if (splits == 1) return multiplying;
   const auto partials = static_cast<double>(whole.rows * whole.cols * splits);
   return multiplying + shape.per_launch + shape.per_partial * partials / units;
@@ -39,37 +55,48 @@ Index fewest_pieces(Index extent, Index most, Index step) {
   return ceil_div(extent, most / step * step);
 }
 
-// 1, 2, 3, 4, 6, 8, 12, 16 ...
-Index next_split_count(Index splits) {
-  return splits % 3 == 0 ? splits / 3 * 4 : splits + ceil_div(splits, 2);
+// Calls `consider` with each tile of that depth that is worth a look.
+template <class Consider>
+void for_each_tile(const TileShape& shape, const Extents& whole, Index depth, int units,
+                   const Consider& consider) {
+  if (shape.max_rows == shape.step.rows && shape.max_cols == shape.step.cols)
+    return consider({shape.max_rows, shape.max_cols, depth});
+
+  const Index splits = ceil_div(whole.depth, depth);
+  const Index fewest_rows = fewest_pieces(whole.rows, shape.max_rows, shape.step.rows);
+  const Index fewest_cols = fewest_pieces(whole.cols, shape.max_cols, shape.step.cols);
+  const Index most_rows = std::min(ceil_div(whole.rows, shape.step.rows),
+                                   fewest_rows + std::min<Index>(units - 1, row_counts_to_try));
+  for (Index row_tiles = fewest_rows; row_tiles <= most_rows; ++row_tiles) {
+    // Enough columns of tiles to give every unit the same number, and then more, for a late unit
+    // holds up the others less if its tiles are small.
+    const Index col_tiles =
+        round_up(fewest_cols, units / std::gcd(Index{units}, row_tiles * splits));
+    for (const Index finer : {1, 2, 4}) {
+      consider({piece(whole.rows, row_tiles, shape.step.rows),
+                piece(whole.cols, col_tiles * finer, shape.step.cols), depth});
+    }
+  }
 }
 
 }  // namespace
 
 Plan plan(const TileShape& shape, const Extents& whole, std::size_t sum_bytes, int units) {
-  const Index fewest_rows = fewest_pieces(whole.rows, shape.max_rows, shape.step.rows);
-  const Index fewest_cols = fewest_pieces(whole.cols, shape.max_cols, shape.step.cols);
-  const Index most_rows = std::min(ceil_div(whole.rows, shape.step.rows),
-                                   fewest_rows + std::min<Index>(units - 1, row_counts_to_try));
   const Index results_that_fit =
       static_cast<Index>(workspace_bytes / sum_bytes) / (whole.rows * whole.cols);
   const Index fewest_splits = ceil_div(whole.depth, max_split_depth);
-  const Index most_splits = std::max(
-      fewest_splits, std::min({whole.depth / min_split_depth, results_that_fit, Index{units}}));
+  const Index most_splits =
+      std::max(fewest_splits, std::min({whole.depth / min_split_depth, results_that_fit,
+                                        Index{units} * shape.teams_per_unit}));
 
   Plan best{{}, std::numeric_limits<double>::infinity()};
   if (shape.suits != nullptr && !shape.suits(whole)) return best;
-  for (Index splits = fewest_splits; splits <= most_splits; splits = next_split_count(splits)) {
-    for (Index row_tiles = fewest_rows; row_tiles <= most_rows; ++row_tiles) {
-      // Enough columns of tiles to give every unit the same number of teams.
-      const Index col_tiles =
-          round_up(fewest_cols, units / std::gcd(Index{units}, row_tiles * splits));
-      const Extents tile{piece(whole.rows, row_tiles, shape.step.rows),
-                         piece(whole.cols, col_tiles, shape.step.cols),
-                         piece(whole.depth, splits, shape.step.depth)};
+  for (Index splits = fewest_splits; splits <= most_splits; splits += 1 + splits / 16) {
+    const Index depth = piece(whole.depth, splits, shape.step.depth);
+    for_each_tile(shape, whole, depth, units, [&](const Extents& tile) {
       const double price = cost(shape, whole, tile, units);
       if (price < best.cost) best = {tile, price};
-    }
+    });
   }
   return best;
 }

@@ -15,10 +15,19 @@ struct TileShape {
   double per_product = 1;  // of each multiply-add
   double per_a = 0;        // of fetching an element of A, beyond what the products hide
   double per_b = 0;        // of B
-  double per_tile = 0;     // of starting a team and storing its tile
   double per_launch = 0;   // of a second kernel, to add up the splits of k
   double per_partial = 0;  // of each element that this kernel adds
-  double per_c = 0;        // of finishing an element of C, beyond a plain store
+  double per_c = 0;        // of finishing an element of C
+
+  double lag = 0;  // how far the slowest of several units is expected to be behind, in tiles
+
+  // A multiprocessor runs several teams at once, in a round. Their waits overlap, so those are paid
+  // once in each round.
+  int teams_per_unit = 1;
+  int units_per_tile = 1;
+  double per_round = 0;
+  double per_round_and_k = 0;
+  int c_run = 1;  // C is stored in runs this long, and much more slowly if they do not divide m
 
   bool (*suits)(const Extents& whole) = nullptr;  // null if it suits every product
 };

@@ -58,4 +58,14 @@ struct Extents {
   Index rows, cols, depth;
 };
 
+inline Index tile_count(const Extents& whole, const Extents& tile) {
+  return ceil_div(whole.rows, tile.rows) * ceil_div(whole.cols, tile.cols) *
+         ceil_div(whole.depth, tile.depth);
+}
+
+// Where a tile begins in the whole product, and which of the splits of k it belongs to.
+struct Corner {
+  Index row, col, depth, split;
+};
+
 }  // namespace oxbench::kernels::blocked

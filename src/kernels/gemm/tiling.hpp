@@ -20,19 +20,20 @@ struct Tiling {
   std::function<void(const Space&, const Product<T>&, const Extents&)> launch;
 };
 
-// The longest run, up to 16 bytes, in which A and B can be read: it must divide their addresses,
-// strides and heights.
+// The longest run, up to 16 bytes, in which a matrix can be read: it must divide its address,
+// stride and height.
 template <class T>
-int width_of(const Product<T>& product) {
-  const auto start = [](const T* data) {
-    return reinterpret_cast<std::uintptr_t>(data) / sizeof(T);
-  };
-  const auto all = start(product.a.data) | product.a.stride | product.m | start(product.b.data) |
-                   product.b.stride | product.k;
+int width_of(const Columns<const T>& matrix, Index rows) {
+  const auto all = reinterpret_cast<std::uintptr_t>(matrix.data) / sizeof(T) | matrix.stride | rows;
   return static_cast<int>(std::gcd(all, 16 / sizeof(T)));
 }
 
-// The tilings that run here, the best engine last. Each engine has one of width 1.
+template <class T>
+int width_of(const Product<T>& product) {
+  return lesser(width_of(product.a, product.m), width_of(product.b, product.k));
+}
+
+// The tilings that run here, the best engine last.
 template <class Space, class T>
 struct TileTable {
   std::vector<Tiling<Space, T>> tilings;
@@ -65,5 +66,7 @@ void run(const Space& space, const Tiling<Space, T>& tiling, const Product<T>& p
 }  // namespace oxbench::kernels::blocked
 
 // For explicit instantiation: DO(Space, T) for every element type.
-#define OXBENCH_FOR_GEMM_TYPES(DO, Space) \
-  DO(Space, double) DO(Space, float) DO(Space, std::int32_t) DO(Space, f16) DO(Space, bf16)
+#define OXBENCH_FOR_GEMM_TYPES(DO, Space)                                                 \
+  DO(Space, double)                                                                       \
+  DO(Space, float) DO(Space, std::int32_t) DO(Space, f16) DO(Space, bf16) DO(Space, tf32) \
+      DO(Space, f8) DO(Space, std::int8_t)

@@ -19,9 +19,10 @@ std::thread::id queue_of(const Space& /*space*/) {
 inline auto queue_of(const device::Space& space) { return device::queue(space); }
 #endif
 
-// Memory for the partial results of a split k. It is allocated when a queue first needs it, and
-// stays where it is until Kokkos is finalized, because a recorded graph may point into it.
-template <class Space>
+// Memory for one use, which a type with a `label` and its `bytes` names. It is allocated when a
+// queue first needs it, and stays until Kokkos is finalized, because a recorded graph may point
+// into it.
+template <class Use, class Space>
 void* workspace(const Space& space) {
   using Memory = typename Space::memory_space;
   static std::mutex mutex;
@@ -30,7 +31,7 @@ void* workspace(const Space& space) {
   const std::lock_guard lock(mutex);
   void*& memory = of_queue[queue_of(space)];
   if (memory == nullptr) {
-    memory = Kokkos::kokkos_malloc<Memory>("oxbench::gemm::partial_sums", workspace_bytes);
+    memory = Kokkos::kokkos_malloc<Memory>(Use::label, Use::bytes);
     Kokkos::push_finalize_hook([memory] { Kokkos::kokkos_free<Memory>(memory); });
   }
   return memory;

@@ -8,6 +8,15 @@ import re
 from oxbench.rows import MATRIX_UNIT_TYPES, Row
 from oxbench.systems import System
 
+# NVIDIA's data sheets, without sparsity, in T(FL)OP/s. They go by name, because GPUs of one compute
+# capability differ several times over.
+_TENSOR_PEAKS: dict[str, dict[str, float]] = {
+    r"H100 (80GB HBM3|SXM\w*)|H200": {"f64": 67, "tf32": 495, "f16": 989, "f8": 1979, "i8": 1979},
+    r"H[12]00 NVL": {"f64": 60, "tf32": 418, "f16": 836, "f8": 1671, "i8": 1671},
+    r"H100 PCIe": {"f64": 51, "tf32": 378, "f16": 756, "f8": 1513, "i8": 1513},
+    r"A100(-\w+-[48]0GB| 80GB PCIe)": {"f64": 19.5, "tf32": 156, "f16": 312, "i8": 624},
+}
+
 
 def may_use_matrix_units(row: Row) -> bool:
     """Whether tensor cores or AMX may have run the row, which the ordinary peak does not bound."""
@@ -16,11 +25,14 @@ def may_use_matrix_units(row: Row) -> bool:
 
 
 def nominal_rate(system: System, row: Row) -> float:
-    """In the row's unit: the memory's rate, or the multiply-add rate at the row's clock."""
+    """In the row's unit: the memory's rate, the tensor cores', or the multiply-add rate at the
+    row's clock."""
     if row.rated_by_bytes:
         return _nominal_bandwidth(system, row)
-    if not _has_gpus_to_itself(row) or may_use_matrix_units(row):
+    if not _has_gpus_to_itself(row):
         return math.nan
+    if row.is_matrix and (row.type in MATRIX_UNIT_TYPES or may_use_matrix_units(row)):
+        return _tensor_peak(system.gpu, row.type) * 1e3 * row.ranks
     clock_mhz = row.gpu_clock_mhz if row.gpu_clock_mhz > 0 else system.number("gpu_max_clock_mhz")
     lanes = system.number(f"gpu_{row.type}_lanes") * system.number("gpu_multiprocessors")
     return 2 * lanes * clock_mhz / 1e3 * row.ranks
@@ -32,6 +44,13 @@ def share_of_nominal(system: System, row: Row) -> float:
 
 def share_of_nominal_bandwidth(system: System, row: Row) -> float:
     return row.gbytes_per_s.value / _nominal_bandwidth(system, row)
+
+
+def _tensor_peak(gpu: str, type_name: str) -> float:
+    for names, peaks in _TENSOR_PEAKS.items():
+        if re.fullmatch(f"(NVIDIA )?({names})", gpu):
+            return peaks.get("f16" if type_name == "bf16" else type_name, math.nan)
+    return math.nan
 
 
 def _nominal_bandwidth(system: System, row: Row) -> float:

@@ -69,7 +69,7 @@ def side_by_side(headlines: list[Headline]) -> Section:
     header = ["kernel", "CPU", "at size", "GPU", "at size", "GPU / CPU", "GPU's peak"]
     caption = "Each rate is the faster of oxbench and the vendor's library, with no copies timed."
     if any(row[-1] for row in rows):
-        caption += " The peak follows from the GPU's data sheet and the clock that it ran at."
+        caption += " The peak is from the GPU's data sheet."
     blocks: list[Block] = [table(header, "lrlrlrr", rows, caption)]
     title = "The GPU's lead" if any(one.cpu for one in headlines) else "The GPU's rates"
     return Section(title, blocks if any(one.gpu for one in headlines) else [])

@@ -59,6 +59,10 @@ class Amx {
       if (j < tile.cols) {
         for (const int i : {0, rows / 2, rows - 1}) prefetch_to_l2(&tile.c(i, j));
       }
+      // A tile that is loaded from the L2 cache would hold up the products, so A is two steps
+      // ahead.
+      for (int e = 0; e < rows * depth_step; e += cache_line / sizeof(bf16))
+        __builtin_prefetch(&tile.a(e, p + 2 * depth_step));
       prefetch_to_l2(&tile.upcoming_b(p, 0));
       prefetch_to_l2(&tile.upcoming_b(p, 1));
       asm volatile(

@@ -53,6 +53,7 @@ class BlockLoops {
   using Sum = Accumulator<T>;
   using Target = typename Micro::Target;
   static constexpr int mr = Micro::rows, nr = Micro::cols;
+  static constexpr bool copies_b = !std::is_same_v<T, Packed> || Micro::depth_step > 1;
 
  public:
   // A block of A takes about `bytes`, and is `depth` deep.
@@ -63,7 +64,8 @@ class BlockLoops {
     TileShape shape = cpu_shape<T>(row_step, nr, rows);
     shape.per_product = 1.0 / Micro::products_per_cycle;
     shape.per_a = 0.2 * sizeof(T);
-    return {shape, mr, depth, (rows + nr) * column_bytes, pack, multiply};
+    if (copies_b) shape.per_b = shape.per_a;
+    return {shape, mr, depth, (rows + nr) * column_bytes + nr * cache_line, pack, multiply};
   }
 
  private:
@@ -114,18 +116,19 @@ class BlockLoops {
   // panel that must be converted or padded is copied, just before its use.
   static Columns<const Packed> panel_of_b(const Product<T>& block, Index first, int cols,
                                           Packed* spare) {
-    if constexpr (std::is_same_v<T, Packed> && Micro::depth_step == 1)
-      return block.b.from(0, first);
+    if constexpr (!copies_b) return block.b.from(0, first);
     const int depth = padded_depth(block);
+    // A line more than the depth, so that the columns fall on different sets of the cache.
+    const Index stride = depth + cache_line / sizeof(Packed);
     Target::run([=] {
       for (int j = 0; j < nr; ++j) {
-        Packed* to = spare + Index{j} * depth;
+        Packed* to = spare + j * stride;
         const Index existing = j < cols ? block.k : 0;
         for (Index p = 0; p < existing; ++p) to[p] = static_cast<Packed>(block.b(p, first + j));
         std::fill(to + existing, to + depth, Packed{});
       }
     });
-    return {spare, depth};
+    return {spare, stride};
   }
 
   static void multiply(const Product<T>& block, void* scratch) {

@@ -46,7 +46,8 @@ std::optional<BlockKernel<T>> block_kernel(GemmEngine engine, long l2_bytes) {
     return BlockLoops<T, Simd<Sum, Avx2, 3, 4>>::kernel(bytes * 3 / 4, 512);
   }
   if (engine == GemmEngine::avx512) {
-    return BlockLoops<T, Simd<Sum, Avx512, 4, 6>>::kernel(bytes, 384);
+    // A deeper block makes fewer passes over C, where the L2 leaves it enough rows.
+    return BlockLoops<T, Simd<Sum, Avx512, 4, 6>>::kernel(bytes, bytes >= (1 << 20) ? 768 : 384);
   }
 #endif
 #ifdef OXBENCH_HAVE_AMX

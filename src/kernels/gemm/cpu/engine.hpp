@@ -48,6 +48,7 @@ class PackedEngine {
   using Setup = BlockKernel<T>;
   using Element = T;
   using LaunchBounds = Kokkos::LaunchBounds<>;
+  static constexpr bool persistent = false;
   static constexpr int threads = 1, slices = 1, lookahead = 0;
   static constexpr int scratch_level = 1, scratch_alignment = 64;
 
@@ -117,6 +118,7 @@ TileShape cpu_shape(int row_step, int col_step, int max_rows) {
   shape.per_b = 0.1 * sizeof(T);
   shape.per_launch = 10000;
   shape.per_partial = 4;
+  shape.lag = 0.5;  // a core that shares its hardware with another runs at about half speed
   return shape;
 }
 

@@ -16,7 +16,12 @@ TileTable<Space, T> cpu_table() {
     for (const BlockKernel<T>& kernel : kernels) {
       const auto launch = [kernel](const Space& space, const Product<T>& product,
                                    const Extents& tile) {
-        Driver<Space, PackedEngine<T>>::launch(space, product, tile, kernel);
+        // A thread that is done takes tiles from a slower one. That costs a barrier at the start.
+        if (tile_count({product.m, product.n, product.k}, tile) > space.concurrency()) {
+          Driver<Space, PackedEngine<T>, Kokkos::Dynamic>::launch(space, product, tile, kernel);
+        } else {
+          Driver<Space, PackedEngine<T>>::launch(space, product, tile, kernel);
+        }
       };
       table.tilings.push_back({engine, kernel.shape, 1, launch});
     }

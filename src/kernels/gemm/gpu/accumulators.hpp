@@ -30,34 +30,49 @@ struct Accumulators {
   }
 
  private:
-  // C is read a batch at a time: one by one each read would wait for the write before it, and
-  // all at once they would not fit in registers.
+  // All reads of C come first, or each would wait for the write before it.
   template <class Places, int Width, class Exists>
   KOKKOS_FORCEINLINE_FUNCTION void update(const Columns<Sum>& c, Sum alpha, Sum beta,
-                                          Exists exists) const {
-    constexpr int height = Runs * Length;
-    constexpr int batch = lesser<int>(Cols * height, 128 / sizeof(Sum));
-    static_assert(Cols * height % batch == 0);
-    OXBENCH_UNROLL
-    for (int first = 0; first < Cols * height; first += batch) {
-      Run<Sum, Width> pieces[batch / Width] = {};
-      const auto for_pieces = [&](auto visit) {
+                                          Exists exists) {
+    using Piece = Run<Sum, Width>;
+    // Scaling in place saves registers. But it ties a run of four to the four neighbouring
+    // registers that a store needs, and their banks then clash in the main loop.
+    if constexpr (Length < 4) {
+      OXBENCH_UNROLL
+      for (int e = 0; e < Cols * Runs * Length; ++e)
+        at[e / Length / Runs][e / Length % Runs][e % Length] *= alpha;
+      alpha = 1;
+    }
+    if (beta != Sum(0)) {
+      for_pieces<Places, Width>(c, exists, [=](Sum* sums, const Sum* place) {
+        const Piece old = Piece::load(place);
         OXBENCH_UNROLL
-        for (int e = first; e < first + batch; e += Width) {
-          const int run = e % height / Length;
-          const int i = Places::row(run) + e % Length;
-          const int j = Places::col(e / height);
-          if (exists(i, j))
-            visit(pieces[(e - first) / Width], &at[e / height][run][e % Length], &c(0, j) + i);
-        }
-      };
-      if (beta != Sum(0))
-        for_pieces([](auto& piece, const Sum*, Sum* place) { piece = piece.load(place); });
-      for_pieces([=](auto& piece, const Sum* sums, Sum* place) {
-        OXBENCH_UNROLL
-        for (int e = 0; e < Width; ++e) piece.at[e] = alpha * sums[e] + beta * piece.at[e];
-        piece.store(place);
+        for (int e = 0; e < Width; ++e) sums[e] = alpha * sums[e] + beta * old.at[e];
       });
+      alpha = 1;
+    }
+    for_pieces<Places, Width>(c, exists, [=](const Sum* sums, Sum* place) {
+      Piece piece;
+      OXBENCH_UNROLL
+      for (int e = 0; e < Width; ++e) piece.at[e] = alpha * sums[e];
+      piece.store(place);
+    });
+  }
+
+  template <class Places, int Width, class Exists, class Visit>
+  KOKKOS_FORCEINLINE_FUNCTION void for_pieces(Columns<Sum> c, Exists exists, Visit visit) {
+#ifdef __CUDA_ARCH__
+    // Hides the stride's past, or the compiler keeps the address of every column in registers.
+    asm volatile("" : "+l"(c.stride));
+#endif
+    OXBENCH_UNROLL
+    for (int j = 0; j < Cols; ++j) {
+      OXBENCH_UNROLL
+      for (int e = 0; e < Runs * Length; e += Width) {
+        const int i = Places::row(e / Length) + e % Length;
+        if (exists(i, Places::col(j))) visit(&at[j][e / Length][e % Length], c.data + i);
+      }
+      c = c.from(0, Places::col(j + 1) - Places::col(j));
     }
   }
 };

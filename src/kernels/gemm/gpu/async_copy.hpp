@@ -8,6 +8,12 @@ __device__ inline unsigned shared_address(const void* pointer) {
   return static_cast<unsigned>(__cvta_generic_to_shared(pointer));
 }
 
+// Shows the compiler that a warp agrees on a value, which can then stay in a uniform register.
+template <class T>
+__device__ T warp_uniform(T value) {
+  return __shfl_sync(~0U, value, 0);
+}
+
 // cp.async (sm_80): from memory straight into scratch, `Width` elements at a time, with up to
 // `Stages` blocks in scratch or on their way.
 template <int Width, int Stages>

@@ -14,6 +14,8 @@ template <class TileShape>
 class Dmma {
   using Pair = Run<double, 2>;
   static constexpr int down = TileShape::warp_rows / 16, across = TileShape::warp_cols / 8;
+  // ptxas 13.0 lets a lone chain of products run ahead of its own last result, across a loop's end.
+  static_assert(down * across > 1);
 
  public:
   using Shape = TileShape;
@@ -22,6 +24,7 @@ class Dmma {
   static constexpr int slices = Shape::depth / 8;
   static constexpr int loading_slices = slices;
   static constexpr bool asynchronous = false;
+  static constexpr int c_run = 2;
 
   struct Operands {
     Pair a[down][2];

@@ -14,7 +14,7 @@ namespace oxbench::kernels::blocked {
 //   loading_slices         over how many of them the copies should be spread
 //   fetch(a, b, slice)     a slice's Operands, from scratch
 //   multiply(operands)     adds their product to its sums
-//   store(tile)
+//   store(tile), c_run     writes C, in runs of that many neighbours
 //   asynchronous           whether it reads scratch in the background, after multiply() returns
 template <class T, class Multiplier, class Copy, int Teams>
 class StagedEngine {
@@ -28,6 +28,7 @@ class StagedEngine {
   using Shape = typename Multiplier::Shape;
   using Element = T;
   using LaunchBounds = Kokkos::LaunchBounds<Shape::threads, Teams>;
+  static constexpr bool persistent = false;
   static constexpr int threads = Shape::threads;
   static constexpr int slices = Multiplier::slices;
   static constexpr int lookahead = Copy::stages - (Multiplier::asynchronous ? 2 : 1);

@@ -21,6 +21,7 @@ class Mma {
   static constexpr int slices = Shape::depth / 16;
   static constexpr int loading_slices = slices;
   static constexpr bool asynchronous = false;
+  static constexpr int c_run = 2;
 
   struct Operands {
     Fragment a[down];

@@ -14,6 +14,7 @@
 #include "kernels/gemm/gpu/mma.hpp"
 #endif
 #ifdef OXBENCH_HAVE_WGMMA
+#include "kernels/gemm/gpu/tma_engine.hpp"
 #include "kernels/gemm/gpu/wgmma.hpp"
 #endif
 
@@ -30,29 +31,71 @@ bool fits(int teams, int threads, int scratch_bytes) {
   return bytes <= gpu.team_scratch_bytes && teams * bytes <= gpu.multiprocessor_scratch_bytes;
 }
 
-// Adds a line to the table, unless it needs more scratch than this GPU has.
-// `speed` is the multiply-adds per cycle that it reached on a multiprocessor of an H100.
-template <class Multiplier, class Copy, int Teams, class T>
-void add(TileTable<Device, T>& table, GemmEngine engine, double speed) {
-  using Shape = typename Multiplier::Shape;
-  using Blocked = Driver<Device, StagedEngine<T, Multiplier, Copy, Teams>>;
-  if (!fits(Teams, Shape::threads, Blocked::scratch_request())) {
-    table.complete = false;
-    return;
-  }
+// What a line of the table took on a multiprocessor of an H100. docs/gemm.md says how it is fitted.
+struct Timing {
+  double products_per_cycle;
+  double block_cycles;  // for which a round of teams stalls in each block
+  double start_cycles;
+};
 
-  // Teams that share a multiprocessor hide each other's start and finish.
-  constexpr double start_cycles = 2000, stored_bytes_per_cycle = 16;
-  constexpr double tile_bytes = sizeof(Accumulator<T>) * Shape::rows * Shape::cols;
-  TileShape shape{{Shape::rows, Shape::cols, Shape::depth}, Shape::rows, Shape::cols};
-  shape.per_product = 1 / speed;
-  shape.per_tile = (start_cycles + tile_bytes / stored_bytes_per_cycle) / Teams;
-  shape.per_launch = 5000;
-  shape.per_partial = 1;
-  const auto launch = [](const Device& space, const Product<T>& product, const Extents& tile) {
-    Blocked::launch(space, product, tile);
-  };
-  table.tilings.push_back({engine, shape, Copy::width, launch});
+template <class T, class Multiplier>
+TileShape gpu_shape(const Timing& timing, int teams, int cluster) {
+  using Shape = typename Multiplier::Shape;
+  const Index rows = Index{Shape::rows} * cluster;
+  TileShape shape{{rows, Shape::cols, Shape::depth}, rows, Shape::cols};
+  constexpr double stored_bytes_per_cycle = 32;
+  shape.per_product = 1 / timing.products_per_cycle;
+  shape.per_c = sizeof(Accumulator<T>) / stored_bytes_per_cycle;
+  shape.c_run = Multiplier::c_run;
+  shape.per_launch = 4400;
+  shape.per_partial = 0.6;
+  shape.teams_per_unit = teams;
+  shape.units_per_tile = cluster;
+  shape.per_round = timing.start_cycles;
+  shape.per_round_and_k = timing.block_cycles / Shape::depth;
+  return shape;
+}
+
+// A line of the table. `Teams` teams are meant to share a multiprocessor.
+template <class T, class Multiplier, class Copy, int Teams>
+struct Line {
+  using Engine = StagedEngine<T, Multiplier, Copy, Teams>;
+
+  static Tiling<Device, T> tiling(GemmEngine engine, const Timing& timing) {
+    const auto launch = [](const Device& space, const Product<T>& product, const Extents& tile) {
+      Driver<Device, Engine>::launch(space, product, tile);
+    };
+    return {engine, gpu_shape<T, Multiplier>(timing, Teams, 1), Copy::width, launch};
+  }
+};
+
+#ifdef OXBENCH_HAVE_WGMMA
+template <class T, class Multiplier, int Stages, int Cluster, int Teams>
+struct Line<T, Multiplier, Tma<Stages, Cluster>, Teams> {
+  using Engine = TmaEngine<T, Multiplier, Stages, Cluster, Teams>;
+  using Blocked = Driver<Device, Engine>;
+
+  static Tiling<Device, T> tiling(GemmEngine engine, const Timing& timing) {
+    if (Cluster > 1 && !launch_in_clusters<typename Blocked::Policy, Blocked>(Cluster))
+      throw std::runtime_error("gemm: CUDA refuses to launch this kernel in clusters");
+    const auto launch = [](const Device& space, const Product<T>& product, const Extents& tile) {
+      Blocked::launch(space, product, tile, Engine::setup(space, product));
+    };
+    return {engine, gpu_shape<T, Multiplier>(timing, Teams, Cluster), widest<T>, launch};
+  }
+};
+#endif
+
+// Adds a line to the table, unless it needs more scratch than this GPU has.
+template <class Multiplier, class Copy, int Teams, class T>
+void add(TileTable<Device, T>& table, GemmEngine engine, const Timing& timing) {
+  using Added = Line<T, Multiplier, Copy, Teams>;
+  using Engine = typename Added::Engine;
+  if (fits(Teams, Engine::threads, Driver<Device, Engine>::scratch_request())) {
+    table.tilings.push_back(Added::tiling(engine, timing));
+  } else {
+    table.complete = false;
+  }
 }
 
 #ifdef OXBENCH_HAVE_ASYNC_COPY
@@ -64,37 +107,98 @@ bool has_fp64_tensor_cores() {
          ratio <= 2;
 }
 
-// Tile<rows, columns, depth, a warp's rows, its columns>, AsyncCopy<width, stages>, teams to a
-// multiprocessor. docs/gemm.md gives the reason for each line.
+// A line has its multiplier, with Tile<rows, columns, depth, a warp's rows, its columns>; its way
+// into scratch, with AsyncCopy<width, stages> or Tma<stages, cluster>; its teams to a
+// multiprocessor; and its Timing. Lines go from large products to small, thin and shallow ones.
 // clang-format off
+void add_tuned(TileTable<Device, double>& table) {
+  if (!has_fp64_tensor_cores()) return;
+  constexpr GemmEngine e = GemmEngine::dmma;
+  add<Dmma<Tile<128, 128, 16, 64, 32>>, AsyncCopy<2, 4>, 1>(table, e, {150,  50, 3400});
+  add<Dmma<Tile<128,  64, 16, 64, 32>>, AsyncCopy<2, 4>, 2>(table, e, {142,   0, 3300});
+  add<Dmma<Tile<128,  64, 16, 64, 32>>, AsyncCopy<1, 4>, 2>(table, e, {129,   0, 3600});
+  add<Dmma<Tile< 64,  64, 16, 32, 32>>, AsyncCopy<2, 4>, 3>(table, e, {139,   5, 2500});
+  add<Dmma<Tile< 64,  64, 16, 32, 32>>, AsyncCopy<1, 2>, 3>(table, e, {113,  65, 1600});
+  add<Dmma<Tile< 64,  32, 16, 32, 16>>, AsyncCopy<2, 4>, 4>(table, e, {132,  80, 1750});
+  add<Dmma<Tile< 32,  64, 16, 32, 16>>, AsyncCopy<1, 4>, 4>(table, e, { 87,  20, 1600});
+  add<Dmma<Tile< 32,  32, 32, 16, 16>>, AsyncCopy<2, 4>, 3>(table, e, {107, 105, 1750});
+  add<Dmma<Tile< 16,  32, 32, 16, 16>>, AsyncCopy<1, 4>, 4>(table, e, { 45,   5, 1650});
+  add<OuterProducts<double, Tile<128, 32, 4, 64, 16>, 32, 1>, AsyncCopy<1, 2>, 3>(table, e, {48, 130, 1100});
+}
+
 template <class T>
-void add_tuned(TileTable<Device, T>& table) {
-  using E = GemmEngine;
-  if constexpr (std::is_same_v<T, double>) {
-    if (!has_fp64_tensor_cores()) return;
-    add<Dmma<Tile<128, 128, 16, 64, 32>>, AsyncCopy<2, 4>, 1>(table, E::dmma, 120);
-    add<Dmma<Tile<128,  64, 16, 64, 32>>, AsyncCopy<2, 4>, 2>(table, E::dmma, 115);
-    add<Dmma<Tile<128,  64, 16, 64, 32>>, AsyncCopy<1, 4>, 2>(table, E::dmma, 105);
-    add<Dmma<Tile< 64,  64, 16, 32, 32>>, AsyncCopy<1, 2>, 3>(table, E::dmma, 85);
-    add<Dmma<Tile< 32,  32, 16, 16, 16>>, AsyncCopy<1, 4>, 4>(table, E::dmma, 55);
-  } else if constexpr (is_half<T>) {
-    add<Mma<T, Tile<128, 128, 64, 64, 64>>, AsyncCopy<8, 3>,     2>(table, E::mma, 950);
-    add<Mma<T, Tile<128, 128, 32, 64, 64>>, AsyncCopy<8, 2>,     2>(table, E::mma, 700);
-    add<Mma<T, Tile<128,  64, 32, 64, 32>>, ThroughRegisters<2>, 2>(table, E::mma, 200);
-#ifdef OXBENCH_HAVE_WGMMA
-    add<Wgmma<T, 256, 128>, AsyncCopy<8, 4>,     1>(table, E::wgmma, 1500);
-    add<Wgmma<T, 128,  64>, AsyncCopy<8, 4>,     2>(table, E::wgmma, 950);
-    add<Wgmma<T, 128, 128>, ThroughRegisters<3>, 1>(table, E::wgmma, 250);
-#endif
-  } else {
-    if constexpr (std::is_same_v<T, float>) {
-      add<OuterProducts<T, Tile<128, 128, 8, 64, 64>>, AsyncCopy<4, 4>, 2>(table, E::simt, 100);
-    }
-    add<OuterProducts<T, Tile<128, 64, 16, 64, 32>>, AsyncCopy<1, 3>, 3>(table, E::simt, 94);
-    add<OuterProducts<T, Tile< 64, 32, 16, 32, 16>>, AsyncCopy<1, 4>, 4>(table, E::simt, 68);
+void add_simt(TileTable<Device, T>& table) {
+  constexpr GemmEngine e = GemmEngine::simt;
+  if constexpr (std::is_same_v<T, float>)
+    add<OuterProducts<T, Tile<128, 128, 8, 64, 64>>,      AsyncCopy<4, 4>, 2>(table, e, {129, 235, 2250});
+  add<OuterProducts<T, Tile<128, 64, 16, 64, 32>>,        AsyncCopy<4, 3>, 3>(table, e, {123, 280, 1300});
+  add<OuterProducts<T, Tile<128, 32, 16, 32, 32>>,        AsyncCopy<1, 3>, 4>(table, e, {103, 185, 1500});
+  add<OuterProducts<T, Tile< 64, 32, 16, 32, 16>>,        AsyncCopy<1, 4>, 4>(table, e, { 79, 110, 1350});
+  add<OuterProducts<T, Tile< 32, 16, 32, 16,  8>,  8, 2>, AsyncCopy<1, 4>, 6>(table, e, { 42,  80, 1400});
+  if constexpr (std::is_same_v<T, float>) {
+    add<OuterProducts<T, Tile< 16, 16, 32,  8,  8>,  8, 1>, AsyncCopy<1, 4>, 8>(table, e, {22,  20, 1300});
+    add<OuterProducts<T, Tile<128, 16, 16, 32, 16>>,        AsyncCopy<1, 3>, 6>(table, e, {83, 230, 1200});
+    add<OuterProducts<T, Tile< 16, 64, 16, 16, 16>,  8, 2>, AsyncCopy<1, 4>, 8>(table, e, {45,  85, 1200});
+    add<OuterProducts<T, Tile<  4, 64, 32,  4, 16>,  4, 1>, AsyncCopy<1, 3>, 6>(table, e, {13,   0, 1300});
+    add<OuterProducts<T, Tile<128, 32,  8, 64, 16>, 32, 1>, AsyncCopy<1, 2>, 6>(table, e, {88, 180, 1100});
   }
 }
+
+// For small and thin 16-bit products of odd sizes, which would not repay a padded copy.
+template <class T>
+void add_unaligned_halves(TileTable<Device, T>& table, GemmEngine e) {
+  add<Mma<T, Tile<32,  32, 64, 16, 16>>,                     ThroughRegisters<2>, 3>(table, e, {141, 290, 1600});
+  add<Mma<T, Tile<16, 128, 16, 16, 32>>,                     ThroughRegisters<2>, 5>(table, e, {107, 425, 1400});
+  add<OuterProducts<float, Tile<128, 32, 8, 64, 16>, 32, 1>, ThroughRegisters<2>, 5>(table, e, {111, 510, 1000});
+}
+
+template <class T>
+void add_mma(TileTable<Device, T>& table) {
+  constexpr GemmEngine e = GemmEngine::mma;
+  add<Mma<T, Tile<128, 128, 64, 64, 64>>, AsyncCopy<8, 3>, 2>(table, e, {1100, 50, 2800});
+  add<Mma<T, Tile<128, 128, 32, 64, 64>>, AsyncCopy<8, 2>, 2>(table, e, { 800, 50, 2800});
+  add_unaligned_halves(table, e);
+}
+
+#ifdef OXBENCH_HAVE_WGMMA
+template <class T>
+void add_wgmma(TileTable<Device, T>& table) {
+  constexpr GemmEngine e = GemmEngine::wgmma;
+  if constexpr (is_half<T>) {
+    add<Wgmma<T, 128, 256>, Tma<4, 2>,           1>(table, e, {1950,  95, 4900});
+    add<Wgmma<T, 128, 160>, AsyncCopy<8, 5>,     1>(table, e, {1740,  95, 3000});
+    add<Wgmma<T, 128, 128>, AsyncCopy<8, 6>,     1>(table, e, {1780,  95, 2800});
+    add<Wgmma<T, 128,  96>, AsyncCopy<8, 6>,     1>(table, e, {1550,  95, 2550});
+    add<Wgmma<T,  64, 128>, Tma<8, 1>,           1>(table, e, {1330,  95, 2400});
+    add<Wgmma<T,  64,  80>, AsyncCopy<8, 6>,     2>(table, e, { 790,   5, 1800});
+    add<Wgmma<T,  64,  64>, AsyncCopy<8, 6>,     2>(table, e, { 770,  20, 1700});
+    add<Wgmma<T,  64,  64>, AsyncCopy<2, 4>,     3>(table, e, { 410,   0, 1550});
+    add<Wgmma<T,  64,  64>, ThroughRegisters<3>, 3>(table, e, { 315, 645, 1850});
+    add<Wgmma<T,  64,  32>, AsyncCopy<8, 6>,     3>(table, e, { 480,  15, 1500});
+    add<Wgmma<T,  64,  32>, ThroughRegisters<3>, 3>(table, e, { 205, 575, 1550});
+    add<Wgmma<T,  64,  16>, AsyncCopy<8, 5>,     4>(table, e, { 260,  10, 1250});
+    add<Mma<T, Tile<16, 64, 64, 16, 16>>, ThroughRegisters<2>, 3>(table, e, {140, 490, 1600});
+    add_unaligned_halves(table, e);
+  } else {
+    constexpr double gain = 2.0 / sizeof(T);  // over the 16-bit types
+    add<Wgmma<T, 128, 256>, Tma<4, 2>, 1>(table, e, {1950 * gain, 95, 4900});
+    add<Wgmma<T, 128,  64>, Tma<6, 1>, 1>(table, e, {1250 * gain, 95, 2400});
+  }
+}
+#endif
 // clang-format on
+
+template <class T>
+void add_tuned([[maybe_unused]] TileTable<Device, T>& table) {
+  if constexpr (std::is_same_v<T, Accumulator<T>>) {
+    add_simt(table);
+  } else {
+    if constexpr (is_half<T>) add_mma(table);
+#ifdef OXBENCH_HAVE_WGMMA
+    add_wgmma(table);
+#endif
+  }
+}
 #endif
 
 }  // namespace
@@ -104,7 +208,7 @@ TileTable<Space, T> gpu_table() {
   TileTable<Space, T> table{
       {}, [](const Space& space) { return device::limits(space).multiprocessors; }};
   add<OuterProducts<Accumulator<T>, Tile<128, 64, 8, 64, 32>>, ThroughRegisters<2>, 2>(
-      table, GemmEngine::portable, 80);
+      table, GemmEngine::portable, {80, 200, 1500});
 #ifdef OXBENCH_HAVE_ASYNC_COPY
   add_tuned(table);
 #endif

@@ -5,29 +5,41 @@
 
 #include "kernels/gemm/gpu/accumulators.hpp"
 #include "kernels/gemm/gpu/async_copy.hpp"
+#include "kernels/gemm/gpu/wgmma_instruction.hpp"
 
 namespace oxbench::kernels::blocked {
 
-// The multiplier for Hopper's 16-bit tensor cores: wgmma.m64n128k16, which four warps issue
-// together and which reads its operands from scratch in the background. Like Mma it computes B'A',
-// so each group of four warps has all the rows and 64 columns of the tile.
+// The multiplier for Hopper's tensor cores. A group of four warps issues wgmma together, for 64
+// rows and all the columns of the tile, and the instruction reads scratch in the background.
+//
+// It reads a column-major A only in the 16-bit types. In the others, A goes through registers,
+// which transposes it on the way. Lane 4g + t then takes rows 2g and 2g + 1 in place of g and g
+// + 8.
 template <class T, int Rows, int Cols>
 class Wgmma {
+  using Sum = Accumulator<T>;
+  static constexpr int steps = 4, step_depth = 32 / sizeof(T);
+  using StepOfA = std::conditional_t<is_half<T>, std::uint64_t, WgmmaFragment>;
+
  public:
-  using Shape = Tile<Rows, Cols, 64, Rows, 16>;
+  using Shape = Tile<Rows, Cols, steps * step_depth, 16, Cols>;
   using A = Swizzled<T, Shape::rows, Shape::depth>;
   using B = Swizzled<T, Shape::depth, Shape::cols>;
   static constexpr int slices = 1, loading_slices = 1;
-  static constexpr bool asynchronous = true;
+  static constexpr int c_run = is_half<T> ? 1 : 2;
+  // Otherwise multiply() waits, since the next block's A needs the same registers.
+  static constexpr bool asynchronous = is_half<T>;
 
   struct Operands {
-    unsigned a, b;  // addresses in scratch
+    StepOfA a[steps];
+    unsigned b;  // an address in scratch
   };
 
-  __device__ explicit Wgmma(unsigned thread) : thread_(thread) {}
+  __device__ explicit Wgmma(unsigned thread)
+      : thread_(thread), group_(warp_uniform(thread / 128)) {}
 
   __device__ static constexpr int row(int i) { return 8 * i; }
-  __device__ static constexpr int col(int j) { return 8 * j; }
+  __device__ static constexpr int col(int j) { return j / 2 * 8 + j % 2; }
 
   // Lets the tensor cores see what this thread has copied.
   __device__ static void publish_scratch() {
@@ -35,72 +47,121 @@ class Wgmma {
   }
 
   __device__ Operands fetch(const T* a, const T* b, int /*slice*/) const {
-    // The shuffle shows the compiler that a warp agrees, so descriptors stay in uniform registers.
-    const int group = __shfl_sync(~0U, static_cast<int>(thread_ / 128), 0);
-    return {shared_address(a), shared_address(b + B::offset(0, 64) * group)};
+    Operands operands;
+    operands.b = shared_address(b);
+    if constexpr (is_half<T>) {
+      const unsigned first = shared_address(a + A::offset(64, 0) * group_);
+      OXBENCH_UNROLL
+      for (int s = 0; s < steps; ++s)
+        operands.a[s] = descriptor(first, A::offset(0, s * step_depth));
+    } else {
+      OXBENCH_UNROLL
+      for (int s = 0; s < steps; ++s) operands.a[s] = fragment(a + A::offset(0, s * step_depth));
+    }
+    return operands;
   }
 
-  // Returns when the block before this one is done.
+  // If asynchronous, returns when the block before this one is done.
   __device__ void multiply(const Operands& operands) {
-    asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
-    OXBENCH_UNROLL
-    for (int p = 0; p < Shape::depth; p += 16) {
+    if constexpr (std::is_same_v<T, f8>) {
+      // The instruction keeps only about 14 bits of an f8 sum, so it sums one block at most.
+      constexpr int width = lesser(Cols, 128);
       OXBENCH_UNROLL
-      for (int i = 0; i < Rows; i += 128) {
-        mma(&sums_.at[0][i / 8], &sums_.at[1][i / 8], descriptor(operands.b + 2 * B::offset(p, 0)),
-            descriptor(operands.a + 2 * A::offset(i, p)));
+      for (int j = 0; j < Cols; j += width) {
+        start<width, false>(block_sums_, operands, j);
+        wait<0>();
+        hold<width>(block_sums_);
+        OXBENCH_UNROLL
+        for (int e = 0; e < width / 2; ++e) sums()[j / 2 + e] += block_sums_[e];
       }
+    } else {
+      start<Cols, true>(sums(), operands, 0);
+      wait<asynchronous ? 1 : 0>();
     }
-    asm volatile("wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 1;" ::: "memory");
+  }
+
+  // Until at most so many blocks are still being multiplied.
+  template <int Blocks>
+  __device__ static void wait() {
+    asm volatile("wgmma.wait_group.sync.aligned %0;" ::"n"(Blocks) : "memory");
   }
 
   __device__ void store(const Product<T>& tile) {
-    asm volatile("wgmma.wait_group.sync.aligned 0;" ::: "memory");
-    OXBENCH_UNROLL
-    for (int i = 0; i < Rows / 2; ++i) {  // keeps the compiler from reading a sum before that wait
-      asm volatile("" : "+f"(sums_.at[i % 2][i / 4][i / 2 % 2])::"memory");
-    }
-    const auto lane = static_cast<int>(thread_ % 32);
-    sums_.template store<Wgmma>(tile, lane % 4 * 2, Shape::first_col(thread_) + lane / 4);
+    wait<0>();
+    hold<Cols>(sums());
+    sums_.template store<Wgmma>(tile, Shape::first_row(thread_) + c_run * g(), 2 * t());
   }
 
  private:
+  __device__ int g() const { return static_cast<int>(thread_ / 4 % 8); }
+  __device__ int t() const { return static_cast<int>(thread_ % 4); }
+  __device__ Sum* sums() { return &sums_.at[0][0][0]; }
+
   // PTX's matrix descriptor, which counts in units of 16 bytes.
-  __device__ static std::uint64_t descriptor(unsigned address) {
-    constexpr std::uint64_t next_panel = 2 * A::offset(A::height, 0) / 16;  // B has only one
-    constexpr std::uint64_t next_eight_columns = 2 * A::offset(0, 8) / 16;
-    constexpr std::uint64_t swizzle_128_bytes = 1;
-    return address % (1U << 18) / 16 | next_panel << 16 | next_eight_columns << 32 |
-           swizzle_128_bytes << 62;
+  __device__ static std::uint64_t descriptor(unsigned block, int offset) {
+    constexpr std::uint64_t next_eight_columns = 1024 / 16, swizzle_128_bytes = 1;
+    const unsigned start = block % (1U << 18) / 16 + offset / widest<T>;
+    return start | next_eight_columns << 32 | swizzle_128_bytes << 62;
   }
 
-  __device__ static void mma(float (*left)[2], float (*right)[2], std::uint64_t b,
-                             std::uint64_t a) {
-    // The last five operands: add to the sums, negate neither matrix, transpose only the second.
-    // clang-format off
-#define OXBENCH_4(i) "+f"(left[i][0]), "+f"(left[i][1]), "+f"(right[i][0]), "+f"(right[i][1])
-#define OXBENCH_16(i) OXBENCH_4(i), OXBENCH_4((i) + 1), OXBENCH_4((i) + 2), OXBENCH_4((i) + 3)
-#define OXBENCH_WGMMA(type) \
-  asm volatile("wgmma.mma_async.sync.aligned.m64n128k16.f32." type "." type " " \
-      "{%0,%1,%2,%3,%4,%5,%6,%7,%8,%9,%10,%11,%12,%13,%14,%15," \
-      "%16,%17,%18,%19,%20,%21,%22,%23,%24,%25,%26,%27,%28,%29,%30,%31," \
-      "%32,%33,%34,%35,%36,%37,%38,%39,%40,%41,%42,%43,%44,%45,%46,%47," \
-      "%48,%49,%50,%51,%52,%53,%54,%55,%56,%57,%58,%59,%60,%61,%62,%63}," \
-      "%64, %65, 1, 1, 1, 0, 1;" \
-      : OXBENCH_16(0), OXBENCH_16(4), OXBENCH_16(8), OXBENCH_16(12) : "l"(b), "l"(a))
-    // clang-format on
-    if constexpr (std::is_same_v<T, f16>) {
-      OXBENCH_WGMMA("f16");
+  __device__ WgmmaFragment fragment(const T* a) const {
+    const int top = Shape::first_row(thread_);
+    if constexpr (std::is_same_v<T, tf32>) {
+      const auto near = Run<T, 2>::load(a + A::offset(top + 2 * g(), t()));
+      const auto far = Run<T, 2>::load(a + A::offset(top + 2 * g(), t() + 4));
+      return {{near.at[0].bits, near.at[1].bits, far.at[0].bits, far.at[1].bits}};
     } else {
-      OXBENCH_WGMMA("bf16");
+      // ldmatrix transposes pairs of bytes, so a word holds two rows at two depths. The lanes with
+      // t >= 2 get their two words the other way round, which keeps the reads on different banks.
+      const auto lane = static_cast<int>(thread_ % 32);
+      const int depth =
+          lane / 16 * 16 + lane % 8 / 2 * 4 + (lane / 8 ^ lane / 4) % 2 * 2 + lane % 2;
+      unsigned words[4];
+      asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
+                   : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3])
+                   : "r"(shared_address(a + A::offset(top, depth))));
+      const unsigned even = t() < 2 ? 0x6420 : 0x2064;
+      const unsigned odd = even + 0x1111;
+      return {{__byte_perm(words[0], words[1], even), __byte_perm(words[0], words[1], odd),
+               __byte_perm(words[2], words[3], even), __byte_perm(words[2], words[3], odd)}};
     }
-#undef OXBENCH_WGMMA
-#undef OXBENCH_16
-#undef OXBENCH_4
   }
 
-  unsigned thread_;
-  Accumulators<float, 2, Rows / 8, 2> sums_;
+  // A whole block, for `Width` columns from column j.
+  template <int Width, bool Add>
+  __device__ static void start(Sum* to, const Operands& operands, int j) {
+    hold<Width>(to);
+    asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
+    step<Width, Add>(to, operands, 0, j);
+    OXBENCH_UNROLL
+    for (int s = 1; s < steps; ++s) step<Width, true>(to, operands, s, j);
+    asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
+  }
+
+  // A width that is no power of two takes several instructions.
+  template <int Width, bool Add>
+  __device__ static void step(Sum* to, const Operands& operands, int s, int j) {
+    constexpr int piece = Width & -Width;
+    wgmma<T, piece, Add>(to, operands.a[s], descriptor(operands.b, B::offset(s * step_depth, j)));
+    if constexpr (Width > piece) step<Width - piece, Add>(to + piece / 2, operands, s, j + piece);
+  }
+
+  // Keeps the compiler from moving a use of the sums across a fence or a wait.
+  template <int Width>
+  __device__ static void hold(Sum* sums) {
+    OXBENCH_UNROLL
+    for (int e = 0; e < Width / 2; ++e) {
+      if constexpr (std::is_integral_v<Sum>) {
+        asm volatile("" : "+r"(sums[e])::"memory");
+      } else {
+        asm volatile("" : "+f"(sums[e])::"memory");
+      }
+    }
+  }
+
+  unsigned thread_, group_;
+  Accumulators<Sum, Cols / 4, 2 / c_run, c_run> sums_;
+  Sum block_sums_[std::is_same_v<T, f8> ? lesser(Cols, 128) / 2 : 1] = {};
 };
 
 }  // namespace oxbench::kernels::blocked

@@ -1,0 +1,93 @@
+"""The CPU's GEMM beside MKL and oneDNN, as PyTorch calls them. A benchmark, not a test.
+
+The two take turns on all the cores, with the same shapes, threads and huge pages. Each line of CSV
+has the median rates of a shape, and the geometric mean of its turns' ratios. oneDNN writes C in
+bf16, and oxbench in f32.
+Usage: python tests/benchmarks/gemm_beside_pytorch.py [TURNS] > ratios.csv
+"""
+
+import json
+import mmap
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import geometric_mean, median
+
+ROOT = Path(__file__).resolve().parents[2]
+BIN = Path(os.environ.get("OXBENCH_BIN_DIR", ROOT / "build/openmp/bin")).resolve()
+CORES = os.sched_getaffinity(0)
+ENVIRONMENT = dict(os.environ)
+os.environ["OMP_PROC_BIND"] = "true"  # OpenMP reads it while PyTorch is imported
+
+import torch  # noqa: E402
+
+SECONDS = 0.06
+SQUARES = [(n, n, n) for n in (256, 384, 600, 1024, 1501, 2048, 3000, 4096)]
+SKINNY = [
+    *[(2, 9000, 3000), (9000, 2, 3000), (9000, 3000, 2)],
+    *[(40, 20000, 1500), (20000, 40, 1500), (8000, 1500, 40)],
+    *[(9, 30, 90000), (90000, 30, 9), (9, 90000, 30)],
+]
+STUDIES = {
+    "f64": (torch.float64, "MKL", SQUARES + SKINNY),
+    "f32": (torch.float32, "MKL", SQUARES + SKINNY),
+    "bf16": (torch.bfloat16, "oneDNN", SQUARES[3::2]),
+}
+
+
+def oxbench_rates(kind, shapes):
+    sizes = ",".join("x".join(map(str, shape)) for shape in shapes)
+    case = ["--kernel", "gemm", "--backend", "openmp", "--type", kind, "--size", sizes]
+    times = ["--min-time", str(SECONDS), "--max-time", str(SECONDS)]
+    with tempfile.TemporaryDirectory() as folder:
+        printed = subprocess.check_output(
+            [BIN / "oxbench", "run", *case, *times, "--format", "json", "-o", f"{folder}/rows.h5"],
+            env=ENVIRONMENT,
+            preexec_fn=lambda: os.sched_setaffinity(0, CORES),
+            stderr=subprocess.DEVNULL,
+        )
+    rows = map(json.loads, printed.splitlines())
+    return {(row["m"], row["n"], row["k"]): row["gflops"] for row in rows}
+
+
+def matrix(rows, columns, dtype):
+    """Column-major, so PyTorch sees its transpose. All threads fill an outer product."""
+    memory = mmap.mmap(-1, rows * columns * dtype.itemsize, mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS)
+    memory.madvise(mmap.MADV_HUGEPAGE)
+    values = torch.frombuffer(memory, dtype=dtype).view(columns, rows)
+    return torch.outer(
+        torch.rand(columns).to(dtype), (2 * torch.rand(rows) - 1).to(dtype), out=values
+    )
+
+
+def pytorch_rate(dtype, m, n, k):
+    a, b, c = matrix(m, k, dtype), matrix(k, n, dtype), matrix(m, n, dtype)
+    torch.mm(b, a, out=c)
+    times = []
+    while sum(times) < SECONDS:
+        start = time.perf_counter()
+        torch.mm(b, a, out=c)
+        times.append(time.perf_counter() - start)
+    return 2e-9 * m * n * k / median(times)
+
+
+def main():
+    turns = int(sys.argv[1]) if len(sys.argv) > 1 else 5
+    torch.set_num_threads(len(CORES))
+    print("type,peer,m,n,k,gflops,peer_gflops,ratio")
+    for kind, (dtype, peer, shapes) in STUDIES.items():
+        pairs = {shape: [] for shape in shapes}
+        for _ in range(turns):
+            for shape, rate in oxbench_rates(kind, shapes).items():
+                pairs[shape].append((rate, pytorch_rate(dtype, *shape)))
+        for shape, rates in pairs.items():
+            medians = (f"{median(side):.1f}" for side in zip(*rates))
+            ratio = geometric_mean(ours / theirs for ours, theirs in rates)
+            print(kind, peer, *shape, *medians, f"{ratio:.3f}", sep=",", flush=True)
+
+
+if __name__ == "__main__":
+    main()
