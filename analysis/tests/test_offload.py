@@ -127,14 +127,21 @@ def test_launch_modes_are_compared_at_one_size_and_kept_out_of_the_fenced_verdic
     assert verdicts == {"fenced": "never", "graph": "always"}
 
 
-def test_the_sample_gives_the_readmes_findings(systems):
-    (found,) = systems(Path(__file__).parents[1] / "sample/h100.h5")
+@pytest.mark.parametrize(
+    ("path", "gemm", "daxpy", "dot"),
+    [
+        ("analysis/sample/h100.h5", [128, 512, 2048], 2**20, 2**22),  # as in the README
+        ("tests/data/h100-1.0.h5", [128, 256, 512], 2**18, 2**20),
+    ],
+)
+def test_each_releases_sample_keeps_its_findings(systems, path, gemm, daxpy, dot):
+    (found,) = systems(Path(__file__).parents[2] / path)
     verdicts = {
         (one["kernel"], one["data"]): one["size"]
         for one in found["break_even"]
         if (one["type"], one["against"], one["launch"]) == ("f64", "best-cpu", "fenced")
     }
     modes = ("resident", "pinned", "pageable")
-    assert [verdicts["gemm", data] for data in modes] == [128, 256, 512]
-    assert [verdicts["daxpy", data] for data in modes] == [2**18, None, None]
-    assert [verdicts["dot", data] for data in modes] == [2**20, None, None]
+    assert [verdicts["gemm", data] for data in modes] == gemm
+    assert [verdicts["daxpy", data] for data in modes] == [daxpy, None, None]
+    assert [verdicts["dot", data] for data in modes] == [dot, None, None]

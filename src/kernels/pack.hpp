@@ -22,6 +22,16 @@ inline constexpr bool has_streaming_stores = true;
 inline constexpr bool has_streaming_stores = false;
 #endif
 
+// Whether a thread updates an array in memory fastest by walking straight through it. On Intel's
+// processors it is faster to work at several places at once.
+inline bool prefers_updates_in_order() {
+#if defined(__x86_64__) && !defined(OXBENCH_DEVICE_PASS)
+  return static_cast<bool>(__builtin_cpu_is("amd"));
+#else
+  return false;
+#endif
+}
+
 // What one arithmetic instruction works on. A CPU's is spelt out as a vector, since compilers
 // vectorise a loop over a pack unevenly, and never at AVX-512's full width.
 template <class T, bool OnHost>

@@ -64,10 +64,9 @@ void launch(const Space& space, Loop loop, Index n,
   const auto in_packs = [&](auto streaming) {
     using Kernel = PackedTransform<Space, T, Expression, decltype(streaming)::value, Input...>;
     const Packs packs(space, n, Kernel::in_flight);
-    // An update in place is two streams of reads and one of writes already, and more do not help.
-    const bool in_place = ((each.inputs[Input] == each.out) || ...);
+    const bool in_order = ((each.inputs[Input] == each.out) || ...) && prefers_updates_in_order();
     Kokkos::parallel_for(label, packs.policy(space),
-                         Kernel{each, in_place ? packs.in_order() : packs});
+                         Kernel{each, in_order ? packs.in_order() : packs});
   };
   const bool aligned = (Packs::aligned(each.out) && ... && Packs::aligned(each.inputs[Input]));
   if (loop == Loop::textbook || !aligned) {
