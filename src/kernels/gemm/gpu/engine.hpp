@@ -35,7 +35,7 @@ class StagedEngine {
   static constexpr int scratch_level = 0;
   static constexpr int scratch_alignment = A::alignment;
 
-  KOKKOS_FORCEINLINE_FUNCTION static int scratch_bytes(Setup /*setup*/) {
+  KOKKOS_FORCEINLINE_FUNCTION static constexpr int scratch_bytes(Setup /*setup*/) {
     return Copy::stages * stage_size * sizeof(Value);
   }
 

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <type_traits>
 
 #include "kernels/device.hpp"
@@ -56,22 +57,36 @@ TileShape gpu_shape(const Timing& timing, int teams, int cluster) {
   return shape;
 }
 
-// A line of the table. `Teams` teams are meant to share a multiprocessor.
+// A multiprocessor's shared memory, in the architecture that this is compiled for.
+#if __CUDA_ARCH_LIST__ >= 900 && __CUDA_ARCH_LIST__ < 1200
+constexpr int multiprocessor_bytes = 228 << 10;
+#elif __CUDA_ARCH_LIST__ == 800 || __CUDA_ARCH_LIST__ == 870
+constexpr int multiprocessor_bytes = 164 << 10;
+#else
+constexpr int multiprocessor_bytes = 100 << 10;
+#endif
+
+// A line of the table. `Teams` teams are meant to share a multiprocessor. Where they do not fit,
+// fewer will do, but one alone would wait too much.
 template <class T, class Multiplier, class Copy, int Teams>
 struct Line {
-  using Engine = StagedEngine<T, Multiplier, Copy, Teams>;
+  static constexpr int team_bytes = StagedEngine<T, Multiplier, Copy, 1>::scratch_bytes({}) + 4096;
+  static constexpr int teams =
+      std::clamp(multiprocessor_bytes / team_bytes, std::min(Teams, 2), Teams);
+  using Engine = StagedEngine<T, Multiplier, Copy, teams>;
 
   static Tiling<Device, T> tiling(GemmEngine engine, const Timing& timing) {
     const auto launch = [](const Device& space, const Product<T>& product, const Extents& tile) {
       Driver<Device, Engine>::launch(space, product, tile);
     };
-    return {engine, gpu_shape<T, Multiplier>(timing, Teams, 1), Copy::width, launch};
+    return {engine, gpu_shape<T, Multiplier>(timing, teams, 1), Copy::width, launch};
   }
 };
 
 #ifdef OXBENCH_HAVE_WGMMA
 template <class T, class Multiplier, int Stages, int Cluster, int Teams>
 struct Line<T, Multiplier, Tma<Stages, Cluster>, Teams> {
+  static constexpr int teams = Teams;
   using Engine = TmaEngine<T, Multiplier, Stages, Cluster, Teams>;
   using Blocked = Driver<Device, Engine>;
 
@@ -91,7 +106,7 @@ template <class Multiplier, class Copy, int Teams, class T>
 void add(TileTable<Device, T>& table, GemmEngine engine, const Timing& timing) {
   using Added = Line<T, Multiplier, Copy, Teams>;
   using Engine = typename Added::Engine;
-  if (fits(Teams, Engine::threads, Driver<Device, Engine>::scratch_request())) {
+  if (fits(Added::teams, Engine::threads, Driver<Device, Engine>::scratch_request())) {
     table.tilings.push_back(Added::tiling(engine, timing));
   } else {
     table.complete = false;
