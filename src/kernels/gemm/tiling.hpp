@@ -66,7 +66,8 @@ void run(const Space& space, const Tiling<Space, T>& tiling, const Product<T>& p
 }  // namespace oxbench::kernels::blocked
 
 // For explicit instantiation: DO(Space, T) for every element type.
-#define OXBENCH_FOR_GEMM_TYPES(DO, Space)                                                 \
-  DO(Space, double)                                                                       \
-  DO(Space, float) DO(Space, std::int32_t) DO(Space, f16) DO(Space, bf16) DO(Space, tf32) \
-      DO(Space, f8) DO(Space, std::int8_t)
+// clang-format off
+#define OXBENCH_FOR_GEMM_TYPES(DO, Space)                                 \
+  DO(Space, double) DO(Space, float) DO(Space, std::int32_t)              \
+  DO(Space, f16) DO(Space, bf16) DO(Space, tf32) DO(Space, f8) DO(Space, std::int8_t)
+// clang-format on
