@@ -22,7 +22,7 @@ oxbench_test_program(
 oxbench_test_program(
   kernel_tests
   SOURCES support/kokkos_main.cpp kernels/cpu_blocks_test.cpp kernels/gemm_test.cpp
-          kernels/invert_test.cpp kernels/vectors_test.cpp
+          kernels/invert_test.cpp kernels/numbers_test.cpp kernels/vectors_test.cpp
   LIBRARIES oxbench::kernels GTest::gtest)
 oxbench_test_program(mpi_tests SOURCES parallel/communicator_test.cpp
                      LIBRARIES oxbench_program GTest::gtest)

@@ -320,18 +320,6 @@ TYPED_TEST(Gemm, RefusesMismatchedExtentsAndForeignEngines) {
   EXPECT_THROW(multiply(GemmEngine::amx, a, b), std::invalid_argument);
 }
 
-TEST(Numbers, EveryF8SurvivesFloatAndConversionCutsTowardZero) {
-  for (unsigned bits = 0; bits < 256; ++bits) {
-    const auto number = bit_cast<f8>(static_cast<std::uint8_t>(bits));
-    EXPECT_EQ(f8(float(number)).bits, bits);
-  }
-  EXPECT_EQ(float(f8(479.0F)), 448);
-  EXPECT_EQ(float(f8(-0.99F)), -0.9375);
-  EXPECT_EQ(float(f8(0.003F)), 0x1p-9);
-  EXPECT_TRUE(std::isnan(float(f8(480.0F))));
-  EXPECT_EQ(float(tf32(1 + 0x1.fp-10F)), 1 + 0x1p-10);
-}
-
 // As a product is when its padded copies would not fit their workspace.
 TEST(Halves, AddUpToTheWholeWhicheverSideIsCut) {
   using Host = Kokkos::DefaultHostExecutionSpace;
