@@ -56,8 +56,8 @@ def analyze(command, *options, status=0):
     return run(sys.executable, "-m", "oxbench", command, "links.h5", *options, status=status)
 
 
-def check(status):
-    headline, _, *rest = analyze("check", status=status).splitlines()
+def check(*options, status):
+    headline, _, *rest = analyze("check", *options, status=status).splitlines()
     return headline, [line.strip() for line in rest if line.startswith("  ")]
 
 
@@ -106,5 +106,7 @@ def test_a_changed_message_fails_its_links():
     failed = [pair for pair, link in links(0).items() if link["status"] == "failed"]
     assert failed
     assert all("host3" in pair for pair in failed)
-    named = [fault.partition(":")[0] for fault in check(status=1)[1]]
+    # With a limit, the links' times are not held against each other.
+    Path("limits.toml").write_text('[[limit]]\nkernel = "links"\nmax.latency_s = 60\n')
+    named = [fault.partition(":")[0] for fault in check("--limits", "limits.toml", status=1)[1]]
     assert named == [f"link {first} to {second}" for first, second in sorted(failed)]
