@@ -75,5 +75,6 @@ std::vector<BlockKernel<T>> thin_kernels([[maybe_unused]] GemmEngine engine) {
   template std::optional<BlockKernel<T>> block_kernel(GemmEngine, long); \
   template std::vector<BlockKernel<T>> thin_kernels(GemmEngine);
 OXBENCH_FOR_GEMM_TYPES(OXBENCH_INSTANTIATE, )
+#undef OXBENCH_INSTANTIATE
 
 }  // namespace oxbench::kernels::blocked

@@ -36,5 +36,6 @@ OXBENCH_FOR_GEMM_TYPES(OXBENCH_INSTANTIATE, Kokkos::Serial)
 #ifdef KOKKOS_ENABLE_OPENMP
 OXBENCH_FOR_GEMM_TYPES(OXBENCH_INSTANTIATE, Kokkos::OpenMP)
 #endif
+#undef OXBENCH_INSTANTIATE
 
 }  // namespace oxbench::kernels::blocked

@@ -232,5 +232,6 @@ TileTable<Space, T> gpu_table() {
 
 #define OXBENCH_INSTANTIATE(Space, T) template TileTable<Space, T> gpu_table();
 OXBENCH_FOR_GEMM_TYPES(OXBENCH_INSTANTIATE, Device)
+#undef OXBENCH_INSTANTIATE
 
 }  // namespace oxbench::kernels::blocked
