@@ -84,10 +84,22 @@ def test_a_sound_network_passes_with_a_line_for_each_pair():
             assert link["gbytes_per_s"] == pytest.approx(size / link["latency_s"] / 1e9)
 
 
+def test_work_that_interrupts_the_ranks_makes_no_link_look_slow():
+    core = str(min(os.sched_getaffinity(0)))  # where each host puts its rank
+    work = subprocess.Popen(["nice", "-n19", "taskset", "-c", core, "sha1sum", "/dev/zero"])
+    try:
+        measure("--size", "8")
+    finally:
+        work.kill()
+        work.wait()
+    assert check(status=0) == ("PASS: nothing failed among 3 hosts and 3 links.", [])
+
+
 def test_a_shaped_host_is_named():
     measure(SLOW_HOST="host2")
-    headline, (fault,) = check(status=1)
-    assert headline == "FAIL: 1 of 3 hosts failed."
+    headline, faults = check(status=1)
+    assert headline == "FAIL: 1 of 3 hosts failed.", faults
+    (fault,) = faults
     assert fault.startswith("host host2: gbytes_per_s is")
     assert "on 2 of its 2 links" in fault
 

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <map>
+#include <numeric>
 
 #include "benchmarks/network/messages.hpp"
 #include "benchmarks/network/rounds.hpp"
@@ -90,13 +91,18 @@ class Links : public RoundTrips {
 
   using Pair = std::array<int, 2>;
 
+  // The median of several trips, not their mean: other work on a core can interrupt the same round
+  // of every call, and that link would look slow.
   double time_round_trip(int peer) {
-    // Enough of a short message to be long beside the clock's own cost.
-    const int trips = int(std::clamp<std::size_t>((1U << 18U) / bytes_, 1, 16));
+    std::vector<double> trips(std::clamp<std::size_t>((1U << 18U) / bytes_, 1, 16));
     round_trip(peer, 0);  // so that both are ready
     const Stopwatch stopwatch;
-    for (int trip = 0; trip < trips; ++trip) round_trip(peer, bytes_);
-    return stopwatch.seconds() / trips;
+    for (double& ended : trips) {
+      round_trip(peer, bytes_);
+      ended = stopwatch.seconds();
+    }
+    std::adjacent_difference(trips.begin(), trips.end(), trips.begin());
+    return summarize(trips).median;
   }
 
   template <class Item>
