@@ -39,7 +39,8 @@ GresTypes=gpu
 SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU
 EnforcePartLimits=ANY
-SchedulerParameters=batch_sched_delay=0,sched_interval=1,requeue_delay=1
+# The main scheduler first runs after three seconds, so backfill starts the first job.
+SchedulerParameters=batch_sched_delay=0,sched_interval=1,bf_interval=1,requeue_delay=1
 
 ClusterName=tests
 SlurmctldHost=$(hostname -s)(127.0.0.1)
