@@ -254,6 +254,19 @@ TYPED_TEST(Gemm, MultipliesThinProducts) {
   }
 }
 
+// On a CPU: each width of register, strips across and down, several bands, and two passes over k.
+TYPED_TEST(Gemm, MultipliesProductsWithAShortK) {
+  for (const Index m : {1, 2, 3, 5, 9, 33, 70, 1100}) {
+    for (const Index n : {1, 11, 209}) {
+      for (const Index k : {1, 16, 35}) {
+        const Example example({m, n, k, 2, k == 16 ? 0 : -1, n == 11 ? 1 : 0}, limit<float>);
+        check_engines<TypeParam, double>(example);
+        check_engines<TypeParam, float>(example);
+      }
+    }
+  }
+}
+
 TYPED_TEST(Gemm, OnlyScalesWhenThereIsNothingToAdd) {
   for (const Scenario& s :
        {Scenario{0, 5, 3}, {5, 0, 3}, {5, 3, 0, 1, 0}, {5, 3, 0, 1, 2}, {5, 3, 4, 0, 2}}) {

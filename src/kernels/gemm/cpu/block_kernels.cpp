@@ -62,10 +62,8 @@ template <class T>
 std::vector<BlockKernel<T>> thin_kernels([[maybe_unused]] GemmEngine engine) {
 #ifdef __x86_64__
   if constexpr (std::is_floating_point_v<T>) {
-    if (engine == GemmEngine::avx2)
-      return {InPlace<T, Simd<T, Avx2, 3, 4>>::kernel(), RowDots<T, Avx2>::kernel()};
-    if (engine == GemmEngine::avx512)
-      return {InPlace<T, Simd<T, Avx512, 4, 6>>::kernel(), RowDots<T, Avx512>::kernel()};
+    if (engine == GemmEngine::avx2) return thin_kernels_of<Simd<T, Avx2, 3, 4>>();
+    if (engine == GemmEngine::avx512) return thin_kernels_of<Simd<T, Avx512, 4, 6>>();
   }
 #endif
   return {};

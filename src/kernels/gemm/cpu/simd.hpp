@@ -24,13 +24,19 @@ OXBENCH_INLINE T sum_of_lanes(const typename Register<T, Bytes>::type& vector) {
   }
 }
 
+// Tiles of C that are alike, each `down` rows and `across` columns on from the one before. With a
+// short k, starting the micro-kernel anew for each would take longer than its products.
+struct Strip {
+  Index tiles = 1, down = 0, across = 0;
+};
+
 // The micro-kernel for every SIMD instruction set: `Vectors` registers down by `Cols` across hold
 // the sums, and each step along k adds a column of A times a row of B.
-template <class Sum, class InstructionSet, int Vectors, int Cols>
+template <class Sum, class InstructionSet, int Vectors, int Cols,
+          int VectorBytes = InstructionSet::vector_bytes>
 class Simd {
-  using Vector = typename Register<Sum, InstructionSet::vector_bytes>::type;
+  using Vector = typename Register<Sum, VectorBytes>::type;
   using Tile = MicroTile<Sum, Sum>;
-  static constexpr int lanes = sizeof(Vector) / sizeof(Sum);
   static constexpr int per_line = cache_line / sizeof(Sum);
 
  public:
@@ -38,45 +44,78 @@ class Simd {
   using Target = InstructionSet;
   struct Session {};
 
+  static constexpr int lanes = sizeof(Vector) / sizeof(Sum);
   static constexpr int rows = Vectors * lanes, cols = Cols, interleave = 1, depth_step = 1;
   static constexpr int products_per_cycle = 2 * lanes;
 
-  // Unless A is `InPlace`, it is a packed panel. The last columns of C go in twos, and then singly.
-  template <bool InPlace = false>
-  static void multiply(const Tile& tile) {
-    if (tile.cols == Cols) return with_fewest_vectors<InPlace, Cols>(tile);
-    Tile rest = tile;
-    for (; rest.cols >= 2; rest.cols -= 2, rest.b = rest.b.from(0, 2), rest.c = rest.c.from(0, 2))
-      with_fewest_vectors<InPlace, 2>(rest);
-    if (rest.cols == 1) with_fewest_vectors<InPlace, 1>(rest);
+  // A is a packed panel.
+  static void multiply(const Tile& tile) { with_fewest_columns<false>(tile, {}); }
+
+  static void multiply_in_place(const Tile& first, const Strip& strip) {
+    // A wide register would cross a cache line at nearly every column of a low C, even if masked.
+    if constexpr (VectorBytes > Target::narrowest_bytes) {
+      if (first.rows <= lanes / 2)
+        return Simd<Sum, Target, 1, Cols, VectorBytes / 2>::multiply_in_place(first, strip);
+    }
+    with_fewest_columns<true>(first, strip);
   }
 
  private:
   using Mask = typename Target::Mask;
 
-  template <bool InPlace, int Across, int Down = Vectors>
-  static void with_fewest_vectors(const Tile& tile) {
-    if constexpr (Down > 1) {
-      if (tile.rows <= (Down - 1) * lanes)
-        return with_fewest_vectors<InPlace, Across, Down - 1>(tile);
-    }
-    // AVX2 has no register to spare for the mask, so the usual tile is read without one.
-    if constexpr (InPlace && Across == Cols && Down == Vectors) {
-      if (tile.rows == rows)
-        return Target::run([&tile] { compute<InPlace, Across, Down, false>(tile); });
-    }
-    Target::run([&tile] { compute<InPlace, Across, Down>(tile); });
+  // The last columns of C go in twos, and then singly.
+  template <bool InPlace>
+  static void with_fewest_columns(const Tile& tile, const Strip& strip) {
+    if (tile.cols == Cols) return with_fewest_vectors<InPlace, Cols>(tile, strip);
+    Tile rest = tile;
+    for (; rest.cols >= 2; rest.cols -= 2, rest.b = rest.b.from(0, 2), rest.c = rest.c.from(0, 2))
+      with_fewest_vectors<InPlace, 2>(rest, strip);
+    if (rest.cols == 1) with_fewest_vectors<InPlace, 1>(rest, strip);
   }
 
+  template <bool InPlace, int Across, int Down = Vectors>
+  static void with_fewest_vectors(const Tile& tile, const Strip& strip) {
+    if constexpr (Down > 1) {
+      if (tile.rows <= (Down - 1) * lanes)
+        return with_fewest_vectors<InPlace, Across, Down - 1>(tile, strip);
+    }
+    if constexpr (InPlace) {
+      // AVX2 has no register to spare for the mask, so the usual tile is read without one.
+      if constexpr (Down == Vectors) {
+        if (tile.rows == rows) return compute_strip<Across, Down, false>(tile, strip);
+      }
+      compute_strip<Across, Down, true>(tile, strip);
+    } else {
+      Target::run([&tile] { compute<false, Across, Down>(tile); });
+    }
+  }
+
+  template <int Across, int Down, bool Masked>
+  static void compute_strip(const Tile& first, const Strip& strip) {
+    Target::run([&first, &strip] {
+      const auto [tiles, down, across] = strip;
+      // The hardware's prefetcher loses track of a wide B whose columns are short.
+      constexpr Index short_column = 128, many = 32, ahead = 2048 / sizeof(Sum);
+      const bool prefetches = first.b.stride <= short_column && tiles > many;
+      const Index prefetched = prefetches ? across * first.b.stride : 0;
+      for (Index t = 0; t < tiles; ++t) {
+        for (Index e = 0; e < prefetched; e += per_line)
+          __builtin_prefetch(&first.b(ahead + e, t * across));
+        compute<true, Across, Down, Masked>(first, t * down, t * across);
+      }
+    });
+  }
+
+  // `row` and `col` move the tile along a strip.
   template <bool InPlace, int Across, int Down, bool Masked = InPlace>
-  OXBENCH_INLINE static void compute(const Tile& tile) {
+  OXBENCH_INLINE static void compute(const Tile& tile, Index row = 0, Index col = 0) {
     constexpr int unroll = 4;
     // A few sums would wait for their own last results, so successive steps get sets of their own.
     constexpr int sets = Across * Down <= 2 ? 4 : (Across * Down <= 6 ? 2 : 1);
     Vector sums[sets][Across][Down] = {};
-    const Sum* a = tile.a.data;
+    const Sum* a = tile.a.data + row;
     const Index a_stride = InPlace ? tile.a.stride : rows;
-    const Columns<const Sum> b = tile.b;
+    const Columns<const Sum> b = tile.b.from(0, col);
     const Columns<const Sum> upcoming = tile.upcoming_b;
     const Index depth = tile.depth;
     Mask last;
@@ -105,9 +144,9 @@ class Simd {
       sums[0][e / Down % Across][e % Down] += sums[e / Down / Across][e / Down % Across][e % Down];
 
     if (tile.rows == Down * lanes) {
-      store<false>(sums[0], last, tile);
+      store<false>(sums[0], last, tile, tile.c.from(row, col));
     } else {
-      store<true>(sums[0], last, tile);
+      store<true>(sums[0], last, tile, tile.c.from(row, col));
     }
   }
 
@@ -132,10 +171,9 @@ class Simd {
 
   template <bool Ragged, int Across, int Down>
   OXBENCH_INLINE static void store(const Vector (&sums)[Across][Down], const Mask& last,
-                                   const Tile& tile) {
+                                   const Tile& tile, Columns<Sum> c) {
     const Sum alpha = tile.alpha;
     const Sum beta = tile.beta;
-    const Columns<Sum> c = tile.c;
     OXBENCH_UNROLL
     for (int e = 0; e < Across * Down; ++e) {
       const bool masked = Ragged && e % Down == Down - 1;

@@ -7,7 +7,8 @@
 
 // Instruction sets. run(f) calls f, compiled for that set whatever the build's flags are, so one
 // binary holds them all and chooses when it runs. load() and store() move only the first bytes of a
-// vector, as many as its Mask says, and touch no memory beyond those.
+// vector, as many as its Mask says, and touch no memory beyond those. They take vectors from
+// `narrowest_bytes` up.
 namespace oxbench::kernels::blocked {
 
 // Whatever the build's flags allow: the compiler's largest alignment is that of its widest vector.
@@ -64,7 +65,7 @@ struct Line {
 };
 
 struct Avx2 {
-  static constexpr int vector_bytes = 32;
+  static constexpr int vector_bytes = 32, narrowest_bytes = 32;
   static bool available() {
     return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
   }
@@ -87,7 +88,7 @@ struct Avx2 {
 };
 
 struct Avx512 {
-  static constexpr int vector_bytes = 64;
+  static constexpr int vector_bytes = 64, narrowest_bytes = 16;
   static bool available() {
     return __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl");
   }

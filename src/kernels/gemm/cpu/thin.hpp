@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <vector>
 
 #include "kernels/gemm/cpu/simd.hpp"
 
@@ -19,31 +20,73 @@ class InPlace {
     // With these costs, packing is cheaper from about 80 columns of C.
     shape.per_product = 1.0 / Micro::products_per_cycle + 0.002 * sizeof(T);
     shape.per_a = 0.04 * sizeof(T);
-    // A high A is slow to read in place, which is worth it only if it is read once.
-    shape.suits = [](const Extents& whole) { return whole.rows <= 128 || whole.cols <= nr; };
+    // A high A is slow to read in place, which is worth it only if it is read once or twice.
+    shape.suits = [](const Extents& whole) { return whole.rows <= 128 || whole.cols <= 2 * nr; };
     return {shape, mr, 1024, 0, nullptr, multiply};
   }
 
+  // With a short k the time goes into storing C, which a packed block does in short runs. So this
+  // is priced below packing.
+  static BlockKernel<T> kernel_for_short_k() {
+    BlockKernel<T> cheap = kernel();
+    cheap.shape.per_product = 0.5 / Micro::products_per_cycle;
+    cheap.shape.suits = [](const Extents& whole) {
+      return whole.depth <= (whole.rows <= mr ? 64 : 16);
+    };
+    return cheap;
+  }
+
  private:
-  static void multiply(const Product<T>& block, void* /*scratch*/) {
+  static void multiply(const Product<T>& block, void* scratch) {
+    // A contiguous row times one number is the same as a column, which fills the registers.
+    if (block.n > 1 && block.m == 1 && block.k == 1 && block.b.stride == 1 && block.c.stride == 1)
+      return multiply({block.n, 1, 1, block.alpha, block.beta, block.b, block.a, block.c}, scratch);
+
     // Columns that lie far apart compete for the same sets of the cache, and each is one more
     // stream for the prefetcher. So only a few are in use at a time.
     constexpr Index span_bytes = 32 << 10, fewest = 16;
-    const Index depth = std::max(fewest, span_bytes / Index{sizeof(T)} / block.a.stride);
-    MicroTile<T, T> tile{0, 0, 0, block.alpha, block.beta, {}, {}, {}, {}};
-    for (Index p = 0; p < block.k; p += depth, tile.beta = 1) {
-      tile.depth = static_cast<int>(std::min(depth, block.k - p));
-      for (Index j = 0; j < block.n; j += nr) {
-        tile.cols = static_cast<int>(std::min<Index>(nr, block.n - j));
-        tile.b = block.b.from(p, j);
-        for (Index i = 0; i < block.m; i += mr) {
-          tile.rows = static_cast<int>(std::min<Index>(mr, block.m - i));
-          tile.a = block.a.from(i, p);
-          tile.c = block.c.from(i, j);
-          Micro::template multiply<true>(tile);
-        }
+    const Index near = span_bytes / Index{sizeof(T)} / block.a.stride;
+    const Index depth = std::max(near, block.k <= 2 * fewest ? block.k : fewest);
+    // For few columns of C, a band of A stays in the cache. Many are best stored in long runs.
+    constexpr Index few_columns = 64, band = round_up(4096 / sizeof(T), mr);
+    const Index height = block.n <= few_columns ? band : block.m;
+    for (Index p = 0; p < block.k; p += depth) {
+      for (Index i = 0; i < block.m; i += height) {
+        multiply_in_strips({std::min(height, block.m - i), block.n, std::min(depth, block.k - p),
+                            block.alpha, p == 0 ? block.beta : 1, block.a.from(i, p),
+                            block.b.from(p, 0), block.c.from(i, 0)});
       }
     }
+  }
+
+  // Strips run across C if it is small or one tile high, and otherwise down it.
+  static void multiply_in_strips(const Product<T>& part) {
+    if (part.m <= mr || std::max(part.m, part.n) <= 128) {
+      // Equally high tiles, since a last one of a single register would wait for its loads.
+      const Index rows = round_up(ceil_div(part.m, ceil_div(part.m, mr)), Micro::lanes);
+      for (Index i = 0; i < part.m; i += rows) {
+        multiply_strip(part, i, 0, rows, {part.n / nr, 0, nr});
+        multiply_strip(part, i, part.n / nr * nr, rows, {});
+      }
+    } else {
+      for (Index j = 0; j < part.n; j += nr) {
+        multiply_strip(part, 0, j, mr, {part.m / mr, mr, 0});
+        multiply_strip(part, part.m / mr * mr, j, mr, {});
+      }
+    }
+  }
+
+  // From row i and column j on, in tiles of at most so many rows.
+  OXBENCH_INLINE static void multiply_strip(const Product<T>& part, Index i, Index j, Index rows,
+                                            const Strip& strip) {
+    if (i == part.m || j == part.n || strip.tiles == 0) return;
+    MicroTile<T, T> first{0, 0, static_cast<int>(part.k), part.alpha, part.beta, {}, {}, {}, {}};
+    first.rows = static_cast<int>(std::min(rows, part.m - i));
+    first.cols = static_cast<int>(std::min<Index>(nr, part.n - j));
+    first.a = part.a.from(i, 0);
+    first.b = part.b.from(0, j);
+    first.c = part.c.from(i, j);
+    Micro::multiply_in_place(first, strip);
   }
 };
 
@@ -60,7 +103,7 @@ class RowDots {
     TileShape shape = cpu_shape<T>(1, 1, most_rows);
     shape.per_product = 1.0 / lanes;
     shape.per_a = 1.5;
-    shape.per_c = 8;
+    shape.per_c = 12;
     shape.suits = [](const Extents& whole) { return whole.rows <= most_rows; };
     return {shape, 1, most_depth, most_rows * most_depth * sizeof(T), pack, multiply};
   }
@@ -122,5 +165,11 @@ class RowDots {
     }
   }
 };
+
+template <class Micro, class T = typename Micro::Packed>
+std::vector<BlockKernel<T>> thin_kernels_of() {
+  return {InPlace<T, Micro>::kernel(), InPlace<T, Micro>::kernel_for_short_k(),
+          RowDots<T, typename Micro::Target>::kernel()};
+}
 
 }  // namespace oxbench::kernels::blocked
