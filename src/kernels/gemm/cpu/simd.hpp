@@ -101,9 +101,19 @@ class Simd {
       for (Index t = 0; t < tiles; ++t) {
         for (Index e = 0; e < prefetched; e += per_line)
           __builtin_prefetch(&first.b(ahead + e, t * across));
+        if (!Masked && down > 0) prefetch_tile<Across>(first.c.from((t + 1) * down, 0));
         compute<true, Across, Down, Masked>(first, t * down, t * across);
       }
     });
+  }
+
+  template <int Across>
+  OXBENCH_INLINE static void prefetch_tile(Columns<Sum> c) {
+    OXBENCH_UNROLL
+    for (int j = 0; j < Across; ++j) {
+      OXBENCH_UNROLL
+      for (int i = 0; i < rows; i += per_line) __builtin_prefetch(&c(i, j), /*for writing*/ 1);
+    }
   }
 
   // `row` and `col` move the tile along a strip.
