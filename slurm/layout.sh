@@ -118,7 +118,8 @@ launch_with_srun() {
     $(scontrol show config) =~ MpiDefault\ *=\ *(none|\(null\)) ]]; then
     flags+=(--mpi="$plugin")
   fi
-  srun "${flags[@]}" "$@"
+  # Slurm's usual PMIx barrier can let one node go on alone, and Open MPI then crashes in MPI_Init.
+  SLURM_PMIX_FENCE=${SLURM_PMIX_FENCE:-ring} srun "${flags[@]}" "$@"
 }
 
 # oxbench shares out the cores itself. Open MPI needs leave for more ranks than slots, and for root.

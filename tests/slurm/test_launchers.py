@@ -40,6 +40,13 @@ def test_the_ranks_of_two_nodes_form_one_job(cluster, launcher):
         assert set(file["results/status"]) == {b"ok"}
 
 
+@pytest.mark.parametrize(("chosen", "fence"), [("", "ring"), ("SLURM_PMIX_FENCE=tree", "tree")])
+def test_srun_takes_the_barrier_that_waits_for_every_node(cluster, pretend, chosen, fence):
+    pretend("oxbench", 'echo "$SLURMD_NODENAME has $SLURM_PMIX_FENCE" >&2')
+    log = cluster(f"{chosen} submit -w n[1-2] -c1 {JOB}", OXBENCH_PROGRAM="bin/oxbench")
+    assert f"n2 has {fence}" in log
+
+
 @pytest.mark.parametrize(
     ("version", "options"),
     [
