@@ -221,6 +221,16 @@ def test_without_limits_a_slow_node_is_told_from_a_slow_link(check, notes):
     assert line.startswith("gbytes_per_s is 1 on 5 of its 5 links, below ")
 
 
+def test_a_long_latency_in_a_busy_row_gets_only_a_caution(check):
+    def three(notes):
+        return [links(3, lambda a, b: 4e-3 if b == 2 else 1e-4, n=8, notes=notes)]
+
+    assert list(check(three(""))[1]) == ["host node2"]
+    status, _, out = check(three("busy"))
+    assert status == 0
+    assert "may explain it: node2 (40.0 times). Measure again" in out
+
+
 def test_without_limits_memory_errors_get_a_caution(check):
     out = check([on_nodes([1, 1], backend="cuda", each={"gpu_ecc_errors": [0.0, 2.0]})])[2]
     assert "would fail: GPU-1 on node1." in out

@@ -89,6 +89,16 @@ def test_a_failed_link_is_named_once_even_in_busy_rows():
     assert named(*rows) == [("link", "node1", "node3")]
 
 
+@pytest.mark.parametrize("notes", ["busy", "oversubscribed"])
+def test_a_long_latency_on_shared_cores_is_in_doubt(notes, summary):
+    shared = links(3, slowed(1000, 2), n=8, notes=notes)
+    assert named(shared) == []
+    text = summary([shared])
+    assert all(words in text for words in ("other work on the nodes may explain", "node2 8 B"))
+    assert "network is slow" not in text
+    assert named(shared, links(3, slowed(9, 2), n=64)) == [("node", "node2")]
+
+
 def test_the_latest_day_counts_and_its_typical_pass():
     def day(number, factor):
         return links(8, slowed(factor, 1), file=f"{number}.h5", started=f"2026-03-0{number}")

@@ -2,7 +2,7 @@
 # Usage: [SLOW_HOST=host2] tests/network/mpirun.sh MPIRUN_ARGUMENT...
 # Runs mpirun over real TCP between host1, host2 and host3, with a slot on each. They are new network
 # namespaces on a switch that leads nowhere else, and end with the command. SLOW_HOST sends at
-# 200 Mbit/s. Exits 125, with the reason, if this machine cannot do that.
+# 100 Mbit/s. Exits 125, with the reason, if this machine cannot do that.
 set -euo pipefail
 PATH=$PATH:/usr/sbin:/sbin
 subnet=198.51.100
@@ -43,7 +43,7 @@ link set lo up
 END
 done
 if [[ ${SLOW_HOST:-} ]]; then
-  tc -n "$SLOW_HOST" qdisc add dev card root tbf rate 200mbit burst 32kb latency 100ms ||
+  tc -n "$SLOW_HOST" qdisc add dev card root tbf rate 100mbit burst 32kb latency 100ms ||
     unable "a kernel with the tbf queue"
 fi
 

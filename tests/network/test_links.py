@@ -24,6 +24,16 @@ MPIRUN = [
     "OMPI_MCA_mpi_yield_when_idle=1",
 ]
 PAIRS = [("host1", "host2"), ("host1", "host3"), ("host2", "host3")]
+PAUSE_IN_EACH_16_SENDS = """
+#include <fcntl.h>
+#include <mpi.h>
+#include <unistd.h>
+int MPI_Send(const void* data, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm) {
+  static int sends;
+  if (to == 2 && count == 8 && ++sends % 16 == 0) close(creat("paused", 0600)), sleep(1);
+  return PMPI_Send(data, count, type, to, tag, comm);
+}
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -84,15 +94,25 @@ def test_a_sound_network_passes_with_a_line_for_each_pair():
             assert link["gbytes_per_s"] == pytest.approx(size / link["latency_s"] / 1e9)
 
 
-def test_work_that_interrupts_the_ranks_makes_no_link_look_slow():
+def test_other_work_on_a_core_fails_no_link():
     core = str(min(os.sched_getaffinity(0)))  # where each host puts its rank
-    work = subprocess.Popen(["nice", "-n19", "taskset", "-c", core, "sha1sum", "/dev/zero"])
+    work = subprocess.Popen(["taskset", "-c", core, "sha1sum", "/dev/zero"])
     try:
         measure("--size", "8")
     finally:
         work.kill()
         work.wait()
     assert check(status=0) == ("PASS: nothing failed among 3 hosts and 3 links.", [])
+
+
+def test_a_pause_in_every_round_is_left_out_of_the_latency():
+    Path("pause.c").write_text(PAUSE_IN_EACH_16_SENDS)
+    run("mpicc", "-shared", "-fPIC", "pause.c", "-o", "pause.so")
+    paused = ["env", f"LD_PRELOAD={Path('pause.so').resolve()}", BIN / "oxbench"]
+    measure("--size", "8", program=paused)
+    assert Path("paused").exists()
+    # The mean of a round's 32 messages would be at least 1 s / 32.
+    assert all(link["latency_s"] < 1 / 32 for link in links(0).values())
 
 
 def test_a_shaped_host_is_named():
@@ -103,8 +123,8 @@ def test_a_shaped_host_is_named():
     assert fault.startswith("host host2: gbytes_per_s is")
     assert "on 2 of its 2 links" in fault
 
-    # Half of each round trip goes at 0.025 GB/s, so no true rate is above twice that.
-    assert all(links(1)[pair]["gbytes_per_s"] < 0.051 for pair in PAIRS if "host2" in pair)
+    # Half of each round trip goes at 0.0125 GB/s, so no true rate is above twice that.
+    assert all(links(1)[pair]["gbytes_per_s"] < 0.0255 for pair in PAIRS if "host2" in pair)
 
     (system,) = json.loads(analyze("summary", "--json"))["systems"]
     (found,) = system["links"]["faults"]

@@ -16,7 +16,7 @@ from oxbench.check.verdict import (
     some,
     when,
 )
-from oxbench.findings.links import LinkCheck, check_links
+from oxbench.findings.links import LinkCheck, LinkFault, check_links
 from oxbench.findings.outliers import PeerGroup, check_nodes
 from oxbench.rows import Row
 from oxbench.systems import System
@@ -37,6 +37,8 @@ def judge_peers(verdict: Verdict, systems: list[System]) -> None:
     links = [check_links(system.all_rows) for system in systems]
     for found in links:
         _judge_links(verdict, found)
+        for fault in found.doubtful:
+            doubtful.setdefault(_slow_part(fault), fault.slowdown)
     judged = [not math.isnan(group.limit) for found in links for group in found.groups]
     verdict.compared = bool(compared) or any(judged)
     if not all(judged):
@@ -115,16 +117,19 @@ def _judge_ranks(
 def _judge_links(verdict: Verdict, found: LinkCheck) -> None:
     # The links that failed outright are named in any check.
     for fault in (fault for fault in found.faults if not fault.failed):
-        ends = [device_part(end.host, end.gpu_uuid) for end in fault.ends]
         shown, allowed = apart(fault.value, float(f"{fault.limit:.4g}"))
         field, word = (
             ("latency_s", "above") if fault.measure == "latency" else ("gbytes_per_s", "below")
         )
-        where = f" on {fault.slow_links} of its {fault.links} links" if len(ends) == 1 else ""
+        where = f" on {fault.slow_links} of its {fault.links} links" if fault.what != "link" else ""
         text = (
             f"{field} is {shown}{where}, {word} {allowed} ({units.ratio(fault.slowdown)} times the "
             f"usual time), in {case_name(fault.row)}{when(fault.row)}"
         )
-        part = ends[0] if len(ends) == 1 else link_between(*ends)
         excess = max(fault.value / fault.limit, fault.limit / fault.value) - 1
-        verdict.fail(part, f"peers in {case_name(fault.row)}", text, excess)
+        verdict.fail(_slow_part(fault), f"peers in {case_name(fault.row)}", text, excess)
+
+
+def _slow_part(fault: LinkFault) -> Part:
+    ends = [device_part(end.host, end.gpu_uuid) for end in fault.ends]
+    return ends[0] if len(ends) == 1 else link_between(*ends)

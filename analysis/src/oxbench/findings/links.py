@@ -97,12 +97,19 @@ class LinkFault:
     links: int
     row: Row = field(repr=False)
 
+    @property
+    def may_be_a_busy_core(self) -> bool:
+        """A message that waits for a core loses a time slice, which is thousands of latencies."""
+        return not self.failed and self.measure == "latency" and bool(self.row.disturbances)
+
 
 @dataclass(frozen=True)
 class LinkCheck:
     groups: list[LinkGroup]
     faults: list[LinkFault]
     """The worst first. Each node, GPU or link comes once for each measure."""
+    doubtful: list[LinkFault]
+    """Long latencies that other work on the nodes may explain."""
 
 
 def check_links(rows: list[Row]) -> LinkCheck:
@@ -117,8 +124,16 @@ def check_links(rows: list[Row]) -> LinkCheck:
     faults = [_failure(link) for link in failed]
     faults += (fault for group in groups for fault in _slow(group))
     faults.sort(key=lambda fault: -fault.slowdown)
+    return LinkCheck(
+        groups,
+        faults=_each_once([fault for fault in faults if not fault.may_be_a_busy_core]),
+        doubtful=_each_once([fault for fault in faults if fault.may_be_a_busy_core]),
+    )
+
+
+def _each_once(faults: list[LinkFault]) -> list[LinkFault]:
     repeats = group_by(faults, lambda fault: (*fault.ends, fault.failed or fault.measure))
-    return LinkCheck(groups, [same[0] for same in repeats.values()])
+    return [same[0] for same in repeats.values()]
 
 
 def _links(row: Row) -> Iterator[Link]:

@@ -62,15 +62,27 @@ def end_name(end: End) -> str:
 def links(check: LinkCheck) -> Section:
     blocks: list[Block] = []
     if check.faults:
-        header = ["fault", "where", "size", "measured", "limit", "time / usual", "links"]
-        blocks.append(table(header, "llrrrrr", [_fault(fault) for fault in check.faults]))
+        blocks.append(_faults(check.faults))
+    elif check.doubtful:
+        blocks.append("No link failed.")
     elif any(group.links > 1 for group in check.groups):
         blocks.append("No link failed, and no node, GPU or link is slower than the limit below.")
     elif check.groups:
         blocks.append("No link failed. A single link has no other to be compared with.")
+    if check.doubtful:
+        caption = (
+            "These latencies are over the limit, but other work on the nodes may explain them. "
+            "Measure again when nothing else runs."
+        )
+        blocks.append(_faults(check.doubtful, caption))
     if check.groups:
         blocks.append(_groups(check.groups))
-    return Section("Links", blocks, warning=bool(check.faults))
+    return Section("Links", blocks, warning=bool(check.faults or check.doubtful))
+
+
+def _faults(faults: list[LinkFault], caption: str = "") -> Table:
+    header = ["fault", "where", "size", "measured", "limit", "time / usual", "links"]
+    return table(header, "llrrrrr", [_fault(fault) for fault in faults], caption)
 
 
 def _fault(fault: LinkFault) -> list[str]:
