@@ -45,6 +45,7 @@ def test_a_link_takes_the_simulated_time_of_its_two_or_four_hops(results):
 
 def test_a_link_that_only_shared_its_cables_is_not_called_slow(tmp_path):
     links = ["--kernel", "links", "--size", "2^20", "--max-time", "0", "--timeout", "0"]
+    links.append("--cfg=smpi/simulate-computation:no")  # or the real core's delays would count
     subprocess.run([ROOT / "scripts/simulate", "128", *links, "-o", tmp_path / "r.h5"], check=True)
     with h5py.File(tmp_path / "r.h5") as file:
         times = sorted(file["link_times/latency_s"])
