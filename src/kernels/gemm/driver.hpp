@@ -75,8 +75,8 @@ class Driver {
   Driver(const Product<T>& product, const Extents& tile, const Setup& setup)
       : product_(product),
         tile_(tile),
-        row_tiles_(static_cast<unsigned>(ceil_div(product.m, tile.rows))),
-        col_tiles_(static_cast<unsigned>(ceil_div(product.n, tile.cols))),
+        row_tiles_(static_cast<unsigned>(piece_count(product.m, tile.rows))),
+        col_tiles_(static_cast<unsigned>(piece_count(product.n, tile.cols))),
         tiles_(static_cast<int>(tile_count({product.m, product.n, product.k}, tile))),
         setup_(setup) {}
 
@@ -99,6 +99,7 @@ class Driver {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION Corner corner_of(unsigned number) const {
+    if (runs_on_host<Space> && number == 0) return {};  // spares a small product the divisions
     const unsigned split = number / (row_tiles_ * col_tiles_);
     const unsigned in_split = number % (row_tiles_ * col_tiles_);
     const unsigned band_top = in_split / (col_tiles_ * band_height) * band_height;

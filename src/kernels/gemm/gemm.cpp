@@ -106,7 +106,7 @@ Columns<typename View::value_type> columns(const View& matrix) {
 template <class Space, class T>
 void run(const Space& space, const Tiling<Space, T>& tiling, const Product<T>& product,
          const Extents& tile) {
-  const auto splits = static_cast<int>(ceil_div(product.k, tile.depth));
+  const auto splits = static_cast<int>(piece_count(product.k, tile.depth));
   if (splits == 1) return tiling.launch(space, product, tile);
 
   auto* partials = static_cast<Accumulator<T>*>(workspace<PartialSums>(space));

@@ -22,6 +22,11 @@ KOKKOS_FORCEINLINE_FUNCTION constexpr I lesser(I x, I y) {
 KOKKOS_FORCEINLINE_FUNCTION constexpr Index round_up(Index x, Index y) {
   return ceil_div(x, y) * y;
 }
+// How many pieces of that size cover the extent. A small product is all one piece, and dividing to
+// find that out would take a tenth of its time.
+KOKKOS_FORCEINLINE_FUNCTION constexpr Index piece_count(Index extent, Index size) {
+  return extent <= size ? 1 : ceil_div(extent, size);
+}
 
 // The corner of a column-major matrix, and the distance between its columns.
 template <class T>
@@ -59,8 +64,8 @@ struct Extents {
 };
 
 inline Index tile_count(const Extents& whole, const Extents& tile) {
-  return ceil_div(whole.rows, tile.rows) * ceil_div(whole.cols, tile.cols) *
-         ceil_div(whole.depth, tile.depth);
+  return piece_count(whole.rows, tile.rows) * piece_count(whole.cols, tile.cols) *
+         piece_count(whole.depth, tile.depth);
 }
 
 // Where a tile begins in the whole product, and which of the splits of k it belongs to.

@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <functional>
-#include <numeric>
 #include <vector>
 
 #include "kernels/gemm/gemm.hpp"
@@ -24,8 +23,9 @@ struct Tiling {
 // stride and height.
 template <class T>
 int width_of(const Columns<const T>& matrix, Index rows) {
-  const auto all = reinterpret_cast<std::uintptr_t>(matrix.data) / sizeof(T) | matrix.stride | rows;
-  return static_cast<int>(std::gcd(all, 16 / sizeof(T)));
+  const auto first = reinterpret_cast<std::uintptr_t>(matrix.data) / sizeof(T);
+  const auto all = first | matrix.stride | rows | 16 / sizeof(T);
+  return static_cast<int>(all & ~(all - 1));  // the largest power of two that divides all four
 }
 
 template <class T>

@@ -60,14 +60,14 @@ class PackedEngine {
   KOKKOS_FUNCTION PackedEngine(const Setup& kernel, int /*thread*/, void* scratch,
                                const Product<T>& tile)
       : kernel_(kernel), scratch_(scratch), block_(tile), remaining_(tile.k) {
-    block_.k = lesser(tile.k, round_up(ceil_div(tile.k, blocks()), depth_step));
+    if (blocks() > 1) block_.k = lesser(tile.k, round_up(ceil_div(tile.k, blocks()), depth_step));
 #ifdef __SANITIZE_ADDRESS__
     ASAN_POISON_MEMORY_REGION(static_cast<char*>(scratch_) + kernel_.scratch_bytes, guard_bytes);
 #endif
   }
 
   KOKKOS_FUNCTION int blocks() const {
-    return static_cast<int>(ceil_div(remaining_, kernel_.max_depth));
+    return static_cast<int>(piece_count(remaining_, kernel_.max_depth));
   }
 
   KOKKOS_FUNCTION void load(int /*slice*/) const {

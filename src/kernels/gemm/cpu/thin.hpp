@@ -45,8 +45,8 @@ class InPlace {
     // Columns that lie far apart compete for the same sets of the cache, and each is one more
     // stream for the prefetcher. So only a few are in use at a time.
     constexpr Index span_bytes = 32 << 10, fewest = 16;
-    const Index near = span_bytes / Index{sizeof(T)} / block.a.stride;
-    const Index depth = std::max(near, block.k <= 2 * fewest ? block.k : fewest);
+    constexpr Index span = span_bytes / sizeof(T);
+    const Index depth = block.k <= 2 * fewest ? block.k : std::max(span / block.a.stride, fewest);
     // For few columns of C, a band of A stays in the cache. Many are best stored in long runs.
     constexpr Index few_columns = 64, band = round_up(4096 / sizeof(T), mr);
     const Index height = block.n <= few_columns ? band : block.m;
@@ -63,7 +63,8 @@ class InPlace {
   static void multiply_in_strips(const Product<T>& part) {
     if (part.m <= mr || std::max(part.m, part.n) <= 128) {
       // Equally high tiles, since a last one of a single register would wait for its loads.
-      const Index rows = round_up(ceil_div(part.m, ceil_div(part.m, mr)), Micro::lanes);
+      const Index rows =
+          part.m <= mr ? mr : round_up(ceil_div(part.m, ceil_div(part.m, mr)), Micro::lanes);
       for (Index i = 0; i < part.m; i += rows) {
         multiply_strip(part, i, 0, rows, {part.n / nr, 0, nr});
         multiply_strip(part, i, part.n / nr * nr, rows, {});
