@@ -237,6 +237,31 @@ TEST(Halves, AddUpToTheWholeWhicheverSideIsCut) {
   }
 }
 
+#if defined(KOKKOS_ENABLE_OPENMP) && defined(KOKKOS_ENABLE_SERIAL)
+// The number by which Kokkos tells a profiler where the product's last kernel ran.
+template <class Space>
+std::uint32_t where_it_runs(const Scenario& s) {
+  static std::uint32_t device = 0;
+  const Example example(s, limit<double>);
+  const Operand<Space, double> a(example.a);
+  const Operand<Space, double> b(example.b);
+  const Operand<Space, double> c(example.c);
+  Kokkos::Tools::Experimental::set_begin_parallel_for_callback(
+      [](const char* /*label*/, std::uint32_t id, std::uint64_t* /*kernel*/) { device = id; });
+  gemm(Space(), 1, a.view, b.view, 0, c.view);
+  Kokkos::Tools::Experimental::set_begin_parallel_for_callback(nullptr);
+  return device;
+}
+
+TEST(GemmOnOpenMp, WakesTheThreadsOnlyForAProductThatRepaysIt) {
+  const std::uint32_t serial = where_it_runs<Kokkos::Serial>({8, 8, 8});
+  for (const Scenario& s : {Scenario{16, 16, 16}, {3000, 1, 1}, {1, 1, 3000}})
+    EXPECT_EQ(where_it_runs<Kokkos::OpenMP>(s), serial);
+  for (const Scenario& s : {Scenario{100, 100, 100}, {300, 300, 1}, {1, 1, 100000}})
+    EXPECT_NE(where_it_runs<Kokkos::OpenMP>(s), serial);
+}
+#endif
+
 #ifdef KOKKOS_ENABLE_CUDA
 // Each team takes several tiles, and A and B go through padded copies.
 TEST(GemmOnCuda, MultipliesManyRaggedTiles) {

@@ -6,6 +6,7 @@
 #include <limits>
 #include <stdexcept>
 #include <string>
+#include <type_traits>
 
 #include "kernels/for_each.hpp"
 #include "kernels/gemm/padding.hpp"
@@ -76,6 +77,15 @@ Choice<Space, T> choose(const Space& space, GemmEngine engine, const Product<T>&
   return choice;
 }
 
+// Waking the threads takes a few microseconds, in which one thread finishes a small product.
+template <class T>
+bool repays_threads(const Product<T>& product, const TileShape& shape) {
+  constexpr double fewest_cycles = 12000, bytes_per_cycle = 16;
+  const auto m = double(product.m), n = double(product.n), k = double(product.k);
+  const double bytes = (m * k + k * n) * sizeof(T) + m * n * sizeof(Accumulator<T>);
+  return m * n * k * shape.per_product + bytes / bytes_per_cycle > fewest_cycles;
+}
+
 template <class Space, class T>
 void run_cheapest(const Space& space, GemmEngine engine, const Product<T>& product) {
   const auto [tiling, chosen, pads] = choose(space, engine, product);
@@ -88,6 +98,12 @@ void run_cheapest(const Space& space, GemmEngine engine, const Product<T>& produ
     }
     if (pads) return run(space, *tiling, padded(space, product), chosen.tile);
   }
+#if defined(KOKKOS_ENABLE_OPENMP) && defined(KOKKOS_ENABLE_SERIAL)
+  if constexpr (std::is_same_v<Space, Kokkos::OpenMP>) {
+    if (!repays_threads(product, tiling->shape))
+      return run_cheapest(Kokkos::Serial(), engine, product);
+  }
+#endif
   run(space, *tiling, product, chosen.tile);
 }
 
