@@ -129,7 +129,7 @@ TYPED_TEST(Gemm, AddsUpManyBlocksAndSplits) {
 }
 
 TYPED_TEST(Gemm, MultipliesThinProducts) {
-  for (const Index side : {1, 2, 3, 5}) {
+  for (const Index side : {1, 2, 3, 4, 5, 11}) {
     check<TypeParam>({side, 7, 4200, 2, -1, side % 2});
     check<TypeParam>({301, side, 70, -1, 2, side % 2});
   }

@@ -63,14 +63,19 @@ class Simd {
  private:
   using Mask = typename Target::Mask;
 
-  // The last columns of C go in twos, and then singly.
-  template <bool InPlace>
-  static void with_fewest_columns(const Tile& tile, const Strip& strip) {
-    if (tile.cols == Cols) return with_fewest_vectors<InPlace, Cols>(tile, strip);
-    Tile rest = tile;
-    for (; rest.cols >= 2; rest.cols -= 2, rest.b = rest.b.from(0, 2), rest.c = rest.c.from(0, 2))
-      with_fewest_vectors<InPlace, 2>(rest, strip);
-    if (rest.cols == 1) with_fewest_vectors<InPlace, 1>(rest, strip);
+  // The last columns of C go in groups, each of which reads A again. That costs little if A is
+  // packed, so then the groups are pairs, which take less code.
+  template <bool InPlace, int Across = InPlace ? Cols - 1 : 2>
+  static void with_fewest_columns(const Tile& whole, const Strip& strip) {
+    if (whole.cols == Cols) return with_fewest_vectors<InPlace, Cols>(whole, strip);
+    if (whole.cols == 0) return;
+    Tile tile = whole;
+    for (; tile.cols >= Across; tile.cols -= Across) {
+      with_fewest_vectors<InPlace, Across>(tile, strip);
+      tile.b = tile.b.from(0, Across);
+      tile.c = tile.c.from(0, Across);
+    }
+    if constexpr (Across > 1) with_fewest_columns<InPlace, Across - 1>(tile, strip);
   }
 
   template <bool InPlace, int Across, int Down = Vectors>

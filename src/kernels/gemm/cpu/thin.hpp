@@ -13,16 +13,17 @@ namespace oxbench::kernels::blocked {
 template <class T, class Micro>
 class InPlace {
   static constexpr int mr = Micro::rows, nr = Micro::cols;
+  static constexpr int most_rows = 4096, most_sums = most_rows * 2 * nr;
 
  public:
   static BlockKernel<T> kernel() {
-    TileShape shape = cpu_shape<T>(cache_line / sizeof(T), nr, 4096);
+    TileShape shape = cpu_shape<T>(cache_line / sizeof(T), nr, most_rows);
     // With these costs, packing is cheaper from about 80 columns of C.
     shape.per_product = 1.0 / Micro::products_per_cycle + 0.002 * sizeof(T);
     shape.per_a = 0.04 * sizeof(T);
     // A high A is slow to read in place, which is worth it only if it is read once or twice.
     shape.suits = [](const Extents& whole) { return whole.rows <= 128 || whole.cols <= 2 * nr; };
-    return {shape, mr, 1024, 0, nullptr, multiply};
+    return {shape, mr, 1024, most_sums * sizeof(T), nullptr, multiply};
   }
 
   // With a short k the time goes into storing C, which a packed block does in short runs. So this
@@ -47,6 +48,22 @@ class InPlace {
     constexpr Index span_bytes = 32 << 10, fewest = 16;
     constexpr Index span = span_bytes / sizeof(T);
     const Index depth = block.k <= 2 * fewest ? block.k : std::max(span / block.a.stride, fewest);
+    const Index stride = round_up(block.m, cache_line / sizeof(T));
+    if (block.k <= 2 * depth || stride * block.n > most_sums)
+      return multiply_in_passes(block, depth);
+
+    // Threads that made many passes over C itself would fight for the cache lines at their borders.
+    T* const sums = static_cast<T*>(scratch);
+    multiply_in_passes({block.m, block.n, block.k, 1, 0, block.a, block.b, {sums, stride}}, depth);
+    Micro::Target::run([block, sums, stride] {
+      for (Index j = 0; j < block.n; ++j) {
+        for (Index i = 0; i < block.m; ++i) block.update(i, j, sums[i + j * stride]);
+      }
+    });
+  }
+
+  // Each pass over C takes `depth` columns of A.
+  static void multiply_in_passes(const Product<T>& block, Index depth) {
     // For few columns of C, a band of A stays in the cache. Many are best stored in long runs.
     constexpr Index few_columns = 64, band = round_up(4096 / sizeof(T), mr);
     const Index height = block.n <= few_columns ? band : block.m;
