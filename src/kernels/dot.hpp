@@ -59,9 +59,11 @@ void dot(const Space& space, Loop loop, const Result& result, const A& a, const 
   if (loop == Loop::textbook || !Packs::aligned(a.data()) || !Packs::aligned(b.data())) {
     Kokkos::parallel_reduce(label, RangePolicy<Space>(space, 0, n), each, result);
   } else {
-    // Each team ends in a reduction, so a GPU is fastest with just one to a multiprocessor.
-    Index most_teams = 1;
-    if constexpr (!runs_on_host<Space>) most_teams = device::limits(space).multiprocessors;
+    // Each team ends in a reduction, so only a long vector repays a second team to a
+    // multiprocessor.
+    constexpr Index long_vector = (Index{256} << 20) / sizeof(T);
+    Index most_teams = n < long_vector ? 1 : 2;
+    if constexpr (!runs_on_host<Space>) most_teams *= device::limits(space).multiprocessors;
     const Packs packs(space, n, Packed::in_flight, most_teams);
     Kokkos::parallel_reduce(label, packs.policy(space), Packed{each, packs}, result);
   }
