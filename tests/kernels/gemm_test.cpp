@@ -135,6 +135,13 @@ TYPED_TEST(Gemm, MultipliesThinProducts) {
   }
 }
 
+// On a GPU: wide and narrow reads, a last column without a partner, and a split k.
+TYPED_TEST(Gemm, MultipliesASingleRow) {
+  for (const Index k : {264, 1001, 40000}) {
+    for (const Index n : {1, 2, 13}) check<TypeParam>({1, n, k, 2, n == 2 ? 0 : -1});
+  }
+}
+
 // On a CPU: each width of register, strips across and down, several bands, and two passes over k.
 TYPED_TEST(Gemm, MultipliesProductsWithAShortK) {
   for (const Index m : {1, 2, 3, 5, 9, 33, 70, 1100}) {

@@ -3,6 +3,7 @@
 #include <Kokkos_Core.hpp>
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <limits>
 #include <stdexcept>
 #include <string>
@@ -52,6 +53,8 @@ Choice<Space, T> cheapest(GemmEngine engine, const Product<T>& product, int unit
     Plan candidate = plan(tiling.shape, whole, sizeof(Accumulator<T>), units);
     const bool pads = tiling.width > width;
     if (pads) candidate.cost += padding_cost(product, tiling.shape, units);
+    if (tiling.shape.always_wins && std::isfinite(candidate.cost))
+      return {&tiling, candidate, pads};
     if (candidate.cost < best.plan.cost) best = {&tiling, candidate, pads};
   }
   if (best.tiling == nullptr) {

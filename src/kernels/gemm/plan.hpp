@@ -30,6 +30,7 @@ struct TileShape {
   int c_run = 1;  // C is stored in runs this long, and much more slowly if they do not divide m
 
   bool (*suits)(const Extents& whole) = nullptr;  // null if it suits every product
+  bool always_wins = false;                       // where it suits, whatever the others cost
 };
 
 struct Plan {

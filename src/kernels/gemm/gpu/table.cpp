@@ -13,6 +13,7 @@
 #include "kernels/gemm/gpu/async_copy.hpp"
 #include "kernels/gemm/gpu/dmma.hpp"
 #include "kernels/gemm/gpu/mma.hpp"
+#include "kernels/gemm/gpu/warp_dots.hpp"
 #endif
 #ifdef OXBENCH_HAVE_WGMMA
 #include "kernels/gemm/gpu/tma_engine.hpp"
@@ -122,6 +123,21 @@ bool has_fp64_tensor_cores() {
          ratio <= 2;
 }
 
+// From a k that gives each lane of a warp a whole run, this is faster than any tile.
+template <class T>
+void add_single_row(TileTable<Device, T>& table, GemmEngine engine) {
+  using Engine = WarpDots<T>;
+  TileShape shape = gpu_shape<T, Engine>({32.0 / sizeof(T), 700, 1100}, Engine::teams, 1);
+  shape.suits = [](const Extents& whole) {
+    return whole.rows == 1 && whole.depth >= Index{32} * widest<T>;
+  };
+  shape.always_wins = true;
+  const auto launch = [](const Device& space, const Product<T>& product, const Extents& tile) {
+    Driver<Device, Engine>::launch(space, product, tile);
+  };
+  table.tilings.push_back({engine, shape, 1, launch});
+}
+
 // A line has its multiplier, with Tile<rows, columns, depth, a warp's rows, its columns>; its way
 // into scratch, with AsyncCopy<width, stages> or Tma<stages, cluster>; its teams to a
 // multiprocessor; and its Timing. Lines go from large products to small, thin and shallow ones.
@@ -139,6 +155,7 @@ void add_tuned(TileTable<Device, double>& table) {
   add<Dmma<Tile< 32,  32, 32, 16, 16>>, AsyncCopy<2, 4>, 3>(table, e, {107, 105, 1750});
   add<Dmma<Tile< 16,  32, 32, 16, 16>>, AsyncCopy<1, 4>, 4>(table, e, { 45,   5, 1650});
   add<OuterProducts<double, Tile<128, 32, 4, 64, 16>, 32, 1>, AsyncCopy<1, 2>, 3>(table, e, {48, 130, 1100});
+  add_single_row(table, e);
 }
 
 template <class T>
@@ -157,6 +174,7 @@ void add_simt(TileTable<Device, T>& table) {
     add<OuterProducts<T, Tile<  4, 64, 32,  4, 16>,  4, 1>, AsyncCopy<1, 3>, 6>(table, e, {13,   0, 1300});
     add<OuterProducts<T, Tile<128, 32,  8, 64, 16>, 32, 1>, AsyncCopy<1, 2>, 6>(table, e, {88, 180, 1100});
   }
+  add_single_row(table, e);
 }
 
 // For small and thin 16-bit products of odd sizes, which would not repay a padded copy.
@@ -165,6 +183,7 @@ void add_unaligned_halves(TileTable<Device, T>& table, GemmEngine e) {
   add<Mma<T, Tile<32,  32, 64, 16, 16>>,                     ThroughRegisters<2>, 3>(table, e, {141, 290, 1600});
   add<Mma<T, Tile<16, 128, 16, 16, 32>>,                     ThroughRegisters<2>, 5>(table, e, {107, 425, 1400});
   add<OuterProducts<float, Tile<128, 32, 8, 64, 16>, 32, 1>, ThroughRegisters<2>, 5>(table, e, {111, 510, 1000});
+  add_single_row(table, e);
 }
 
 template <class T>
