@@ -122,7 +122,8 @@ class RowDots {
     shape.per_product = 1.0 / lanes;
     shape.per_a = 1.5;
     shape.per_c = 12;
-    shape.suits = [](const Extents& whole) { return whole.rows <= most_rows; };
+    // With k = 1, InPlace takes a single row as a column, which is many times faster.
+    shape.suits = [](const Extents& whole) { return whole.rows <= most_rows && whole.depth > 1; };
     return {shape, 1, most_depth, most_rows * most_depth * sizeof(T), pack, multiply};
   }
 

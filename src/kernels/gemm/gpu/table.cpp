@@ -123,7 +123,7 @@ bool has_fp64_tensor_cores() {
          ratio <= 2;
 }
 
-// From a k that gives each lane of a warp a whole run, this is faster than any tile.
+// From a k that gives each lane of a warp a whole run, this is level with any tile, or faster.
 template <class T>
 void add_single_row(TileTable<Device, T>& table, GemmEngine engine) {
   using Engine = WarpDots<T>;
