@@ -15,6 +15,13 @@ KOKKOS_FORCEINLINE_FUNCTION To bit_cast(const From& from) {
   return to;
 }
 
+// `?:` would put a float operation behind a branch, and GCC would then not vectorize the loop.
+KOKKOS_FORCEINLINE_FUNCTION std::uint32_t select_bits(bool first, std::uint32_t x,
+                                                      std::uint32_t y) {
+  const std::uint32_t mask = -static_cast<std::uint32_t>(first);
+  return (x & mask) | (y & ~mask);
+}
+
 // The narrow types are storage alone, the same for every compiler and Kokkos version; arithmetic
 // is done in float. Conversion from float rounds toward zero.
 
@@ -39,7 +46,7 @@ struct f16 {
     const std::uint32_t rest = bits & 0x7fffU;
     const std::uint32_t normal = (rest << 13U) + (rest >= infinity ? 2 * rebias : rebias);
     const auto subnormal = bit_cast<std::uint32_t>(static_cast<float>(rest) * 0x1p-24F);
-    return bit_cast<float>(sign | (rest < 0x400U ? subnormal : normal));
+    return bit_cast<float>(sign | select_bits(rest < 0x400U, subnormal, normal));
   }
 
  private:
@@ -79,7 +86,7 @@ struct f8 {
     const std::uint32_t rest = bits & 0x7fU;
     const std::uint32_t normal = rest == nan ? 0x7fc00000U : (rest << 20U) + rebias;
     const auto subnormal = bit_cast<std::uint32_t>(static_cast<float>(rest) * 0x1p-9F);
-    return bit_cast<float>(sign | (rest < 8U ? subnormal : normal));
+    return bit_cast<float>(sign | select_bits(rest < 8U, subnormal, normal));
   }
 
  private:
