@@ -155,6 +155,18 @@ TYPED_TEST(Gemm, MultipliesProductsWithAShortK) {
   }
 }
 
+// On a CPU: a last register that is masked, whole or overlapping, and a last panel of each height.
+TYPED_TEST(Gemm, MultipliesEveryHeightUpToATile) {
+  for (Index m = 1; m <= 66; ++m) {
+    for (const Scenario& s : {Scenario{m, 7, 5, 2, -1, 1}, {m, 125, 70, 2, -1, 1}}) {
+      const Example example(s, limit<float>);
+      check_engines<TypeParam, double>(example);
+      check_engines<TypeParam, float>(example);
+      check_engines<TypeParam, bf16>(example);
+    }
+  }
+}
+
 TYPED_TEST(Gemm, OnlyScalesWhenThereIsNothingToAdd) {
   for (const Scenario& s :
        {Scenario{0, 5, 3}, {5, 0, 3}, {5, 3, 0, 1, 0}, {5, 3, 0, 1, 2}, {5, 3, 4, 0, 2}}) {

@@ -3,14 +3,17 @@
 #include "kernels/numbers.hpp"
 #include "kernels/views.hpp"
 
-// Unrolls the next loop completely, which lets the arrays that it indexes live in registers.
+// Unrolls the next loop completely, which lets the arrays that it indexes live in registers, or not
+// at all.
 #if defined(__CUDA_ARCH__) || (defined(__clang__) && !defined(__NVCC__))
 #define OXBENCH_UNROLL _Pragma("unroll")
+#define OXBENCH_DO_NOT_UNROLL _Pragma("unroll 1")
 #else
 #ifdef __NVCC__
 #pragma nv_diag_suppress 1675  // nvcc does not know this pragma, but hands it to the host compiler
 #endif
 #define OXBENCH_UNROLL _Pragma("GCC unroll 128")
+#define OXBENCH_DO_NOT_UNROLL _Pragma("GCC unroll 1")
 #endif
 
 namespace oxbench::kernels::blocked {

@@ -20,7 +20,7 @@ class Amx {
   using Packed = bf16;
   using Target = Avx512;
 
-  static constexpr int rows = 32, cols = 32, interleave = 2, depth_step = 32;
+  static constexpr int rows = 32, cols = 32, lanes = rows, interleave = 2, depth_step = 32;
   static constexpr int products_per_cycle = 256;
 
   // Linux lets a process use the tiles only after it has asked.

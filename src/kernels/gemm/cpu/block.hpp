@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstring>
 #include <numeric>
 #include <type_traits>
 
@@ -15,6 +16,16 @@ inline constexpr int cache_line = 64;
 
 OXBENCH_INLINE void prefetch_to_l2(const void* address) { __builtin_prefetch(address, 0, 2); }
 
+// Equal types are copied as bytes, because GCC does not vectorize the assignment of a struct.
+template <class To, class From>
+OXBENCH_INLINE void convert(To& to, const From& from) {
+  if constexpr (std::is_same_v<To, From>) {
+    std::memcpy(&to, &from, sizeof(To));
+  } else {
+    to = static_cast<To>(from);
+  }
+}
+
 // One call of a micro-kernel: a few rows by a few columns of C, over the depth of a block.
 template <class Packed, class Sum>
 struct MicroTile {
@@ -27,7 +38,7 @@ struct MicroTile {
   // The plain way to finish, from sums whose columns are `stride` apart.
   OXBENCH_INLINE void update(const Sum* sums, int stride) const {
     for (int j = 0; j < cols; ++j, sums += stride) {
-      Sum* to = &c(0, j);
+      Sum* __restrict to = &c(0, j);
       if (beta == Sum(0)) {
         for (int i = 0; i < rows; ++i) to[i] = alpha * sums[i];
       } else {
@@ -41,6 +52,7 @@ struct MicroTile {
 //
 //   Packed          the type that it reads
 //   rows, cols      the size of its tile
+//   lanes           how many rows a register holds; a lower panel has fewer registers
 //   interleave      how many successive k of a row of A it wants side by side
 //   depth_step      what its depth must be a multiple of
 //   products_per_cycle
@@ -52,7 +64,8 @@ class BlockLoops {
   using Packed = typename Micro::Packed;
   using Sum = Accumulator<T>;
   using Target = typename Micro::Target;
-  static constexpr int mr = Micro::rows, nr = Micro::cols;
+  static constexpr int mr = Micro::rows, nr = Micro::cols, lanes = Micro::lanes;
+  static constexpr int interleave = Micro::interleave;
   static constexpr bool copies_b = !std::is_same_v<T, Packed> || Micro::depth_step > 1;
 
  public:
@@ -73,42 +86,54 @@ class BlockLoops {
     return static_cast<int>(round_up(block.k, Micro::depth_step));
   }
 
-  // A becomes panels of mr rows, each in the order that the micro-kernel reads it. Taking several
-  // columns at once keeps that many streams from memory going.
-  static void pack(const Product<T>& block, void* scratch) {
-    Target::run([block, scratch] {
+  // A becomes panels of mr rows, each in the order that the micro-kernel reads it. The last is no
+  // higher than it must be. Taking several columns at once keeps that many streams from memory
+  // going.
+  static void pack(const Product<T>& whole, void* scratch) {
+    Target::run([&whole, scratch] {
       constexpr int group = 8;
+      const Product<T> block = whole;
       const int depth = padded_depth(block);
       for (Index first = 0; first < depth; first += group) {
         const Index last = std::min<Index>(first + group, depth);
         for (Index i = 0; i < block.m; i += mr) {
           Packed* panel = static_cast<Packed*>(scratch) + i * depth;
-          for (Index p = first; p < last; p += Micro::interleave) {
-            if (p + group < block.k) {
-              for (int r = 0; r < mr; r += cache_line / sizeof(T))
-                prefetch_to_l2(&block.a(i + r, p + group));
+          const Index height = std::min<Index>(mr, round_up(block.m - i, lanes));
+          for (Index p = first; p < last; p += interleave) {
+            OXBENCH_UNROLL
+            for (int r = 0; r < mr; r += lanes) {
+              if (r == height) break;
+              if (r * sizeof(T) % cache_line == 0) {
+                for (int s = 0; s < interleave; ++s) prefetch_to_l2(&block.a(i + r, p + s + group));
+              }
+              pack_register(block.a.from(i + r, p), block.m - i - r, block.k - p,
+                            panel + p * height + r * interleave);
             }
-            pack_step(block.a.from(i, p), block.m - i, block.k - p, panel + p * mr);
           }
         }
       }
     });
   }
 
-  // One step along k of a panel, with zeros beyond the `rows` by `cols` that exist.
-  OXBENCH_INLINE static void pack_step(Columns<const T> a, Index rows, Index cols,
-                                       Packed* __restrict to) {
-    constexpr int side = Micro::interleave;
-    if (rows >= mr && cols >= side) {
-      for (int i = 0; i < mr; ++i) {
-        for (int p = 0; p < side; ++p) to[i * side + p] = static_cast<Packed>(a(i, p));
+  // One register's rows for one step along k, with zeros beyond the `rows` by `cols` that exist.
+  OXBENCH_INLINE static void pack_register(Columns<const T> a, Index rows, Index cols,
+                                           Packed* __restrict to) {
+    if (rows >= lanes && cols >= interleave) {
+      for (int i = 0; i < lanes; ++i) {
+        for (int p = 0; p < interleave; ++p) convert(to[i * interleave + p], a(i, p));
       }
-      return;
-    }
-    std::fill_n(to, mr * side, Packed{});
-    for (int p = 0; p < std::min<Index>(cols, side); ++p) {
-      for (int i = 0; i < std::min<Index>(rows, mr); ++i)
-        to[i * side + p] = static_cast<Packed>(a(i, p));
+    } else if constexpr (!copies_b) {
+      typename Target::Mask mask;
+      Target::set(mask, static_cast<int>(rows * sizeof(T)));
+      typename Micro::Vector column;
+      Target::load(column, a.data, mask);
+      std::memcpy(to, &column, sizeof(column));
+    } else {
+      std::fill_n(to, lanes * interleave, Packed{});
+      for (int p = 0; p < std::min<Index>(cols, interleave); ++p) {
+        for (int i = 0; i < std::min<Index>(rows, lanes); ++i)
+          convert(to[i * interleave + p], a(i, p));
+      }
     }
   }
 
@@ -122,9 +147,10 @@ class BlockLoops {
     const Index stride = depth + cache_line / sizeof(Packed);
     Target::run([=] {
       for (int j = 0; j < nr; ++j) {
-        Packed* to = spare + j * stride;
+        Packed* __restrict to = spare + j * stride;
+        const T* const from = &block.b(0, first + std::min(j, cols - 1));
         const Index existing = j < cols ? block.k : 0;
-        for (Index p = 0; p < existing; ++p) to[p] = static_cast<Packed>(block.b(p, first + j));
+        for (Index p = 0; p < existing; ++p) convert(to[p], from[p]);
         std::fill(to + existing, to + depth, Packed{});
       }
     });

@@ -35,12 +35,12 @@ struct Strip {
 template <class Sum, class InstructionSet, int Vectors, int Cols,
           int VectorBytes = InstructionSet::vector_bytes>
 class Simd {
-  using Vector = typename Register<Sum, VectorBytes>::type;
   using Tile = MicroTile<Sum, Sum>;
   static constexpr int per_line = cache_line / sizeof(Sum);
 
  public:
   using Packed = Sum;
+  using Vector = typename Register<Sum, VectorBytes>::type;
   using Target = InstructionSet;
   struct Session {};
 
@@ -85,11 +85,10 @@ class Simd {
         return with_fewest_vectors<InPlace, Across, Down - 1>(tile, strip);
     }
     if constexpr (InPlace) {
-      // AVX2 has no register to spare for the mask, so the usual tile is read without one.
-      if constexpr (Down == Vectors) {
-        if (tile.rows == rows) return compute_strip<Across, Down, false>(tile, strip);
+      if constexpr (Down == 1) {
+        if (tile.rows < lanes) return compute_strip<Across, 1, true>(tile, strip);
       }
-      compute_strip<Across, Down, true>(tile, strip);
+      compute_strip<Across, Down, false>(tile, strip);
     } else {
       Target::run([&tile] { compute<false, Across, Down>(tile); });
     }
@@ -103,11 +102,14 @@ class Simd {
       constexpr Index short_column = 128, many = 32, ahead = 2048 / sizeof(Sum);
       const bool prefetches = first.b.stride <= short_column && tiles > many;
       const Index prefetched = prefetches ? across * first.b.stride : 0;
+      Tile tile = first;
       for (Index t = 0; t < tiles; ++t) {
-        for (Index e = 0; e < prefetched; e += per_line)
-          __builtin_prefetch(&first.b(ahead + e, t * across));
-        if (!Masked && down > 0) prefetch_tile<Across>(first.c.from((t + 1) * down, 0));
-        compute<true, Across, Down, Masked>(first, t * down, t * across);
+        for (Index e = 0; e < prefetched; e += per_line) __builtin_prefetch(&tile.b(ahead + e, 0));
+        if (Down == Vectors && down > 0) prefetch_tile<Across>(tile.c.from(down, 0));
+        compute<true, Across, Down, Masked>(tile);
+        tile.a = tile.a.from(down, 0);
+        tile.b = tile.b.from(0, across);
+        tile.c = tile.c.from(down, across);
       }
     });
   }
@@ -121,24 +123,53 @@ class Simd {
     }
   }
 
-  // `row` and `col` move the tile along a strip.
-  template <bool InPlace, int Across, int Down, bool Masked = InPlace>
-  OXBENCH_INLINE static void compute(const Tile& tile, Index row = 0, Index col = 0) {
+  // The last of a column's registers, which the tile's rows may not fill. In place, it moves up to
+  // overlap the one before, and only a tile that is lower than one register needs the mask.
+  struct Last {
+    Index row;
+    Mask mask;
+  };
+
+  template <bool InPlace, int Across, int Down, bool Masked = false>
+  OXBENCH_INLINE static void compute(const Tile& tile) {
+    Last last;
+    last.row = InPlace && Down > 1 ? tile.rows - lanes : (Down - 1) * lanes;
+    Target::set(last.mask, (tile.rows - last.row) * sizeof(Sum));
+    const Columns<const Sum> a{tile.a.data, InPlace ? tile.a.stride : Down * lanes};
+    const Columns<const Sum> b = tile.b;
+    const Index depth = tile.depth;
+
+    Vector sums[Across][Down] = {};
+    Index p = 0;
+    // With a short k, starting the unrolled loop would cost more than it saves.
+    constexpr Index short_depth = 16;
+    if (!InPlace || depth >= short_depth) p = add_unrolled<InPlace, Masked>(sums, tile, last);
+    OXBENCH_DO_NOT_UNROLL
+    for (; p < depth; ++p) add_outer_product<Masked>(sums, &a(0, p), last, b.from(p, 0));
+
+    if (InPlace || tile.rows == Down * lanes) {
+      store<Masked>(sums, last, tile);
+    } else {
+      store<true>(sums, last, tile);
+    }
+  }
+
+  // Returns how many steps along k it took, which leaves fewer than `unroll`.
+  template <bool InPlace, bool Masked, int Across, int Down>
+  OXBENCH_INLINE static Index add_unrolled(Vector (&total)[Across][Down], const Tile& tile,
+                                           const Last& last) {
     constexpr int unroll = 4;
     // A few sums would wait for their own last results, so successive steps get sets of their own.
     constexpr int sets = Across * Down <= 2 ? 4 : (Across * Down <= 6 ? 2 : 1);
     Vector sums[sets][Across][Down] = {};
-    const Sum* a = tile.a.data + row;
-    const Index a_stride = InPlace ? tile.a.stride : rows;
-    const Columns<const Sum> b = tile.b.from(0, col);
+    const Sum* a = tile.a.data;
+    const Index a_stride = InPlace ? tile.a.stride : Down * lanes;
+    const Columns<const Sum> b = tile.b;
     const Columns<const Sum> upcoming = tile.upcoming_b;
     const Index depth = tile.depth;
-    Mask last;
-    Target::set(last, (tile.rows - (Down - 1) * lanes) * sizeof(Sum));
 
     // Prefetches are spread out: a burst of misses would hold up the loads of A.
     Index p = 0;
-
     for (int j = 0; p + unroll <= depth; ++j) {
       if constexpr (!InPlace) {
         if (j < 2 * Across && j % 2 == 0) {
@@ -153,25 +184,21 @@ class Simd {
       for (int step = 0; step < unroll; ++step, ++p, a += a_stride)
         add_outer_product<Masked>(sums[step % sets], a, last, b.from(p, 0));
     }
-    for (; p < depth; ++p, a += a_stride) add_outer_product<Masked>(sums[0], a, last, b.from(p, 0));
     OXBENCH_UNROLL
-    for (int e = Across * Down; e < sets * Across * Down; ++e)
-      sums[0][e / Down % Across][e % Down] += sums[e / Down / Across][e / Down % Across][e % Down];
-
-    if (tile.rows == Down * lanes) {
-      store<false>(sums[0], last, tile, tile.c.from(row, col));
-    } else {
-      store<true>(sums[0], last, tile, tile.c.from(row, col));
+    for (int e = 0; e < Across * Down; ++e) {
+      Vector& sum = total[e / Down][e % Down];
+      sum = sums[0][e / Down][e % Down];
+      OXBENCH_UNROLL
+      for (int set = 1; set < sets; ++set) sum += sums[set][e / Down][e % Down];
     }
+    return p;
   }
 
   template <bool Masked, int Across, int Down>
   OXBENCH_INLINE static void add_outer_product(Vector (&sums)[Across][Down], const Sum* a,
-                                               const Mask& last, Columns<const Sum> b) {
+                                               const Last& last, Columns<const Sum> b) {
     Vector column[Down];
-    OXBENCH_UNROLL
-    for (int i = 0; i < Down; ++i) load(column[i], a + i * lanes, Masked && i == Down - 1, last);
-
+    load<Masked>(column, a, last);
     OXBENCH_UNROLL
     for (int j = 0; j < Across; ++j) {
       OXBENCH_UNROLL
@@ -179,30 +206,38 @@ class Simd {
     }
   }
 
-  OXBENCH_INLINE static void load(Vector& to, const Sum* from, bool masked, const Mask& mask) {
-    if (masked) return Target::load(to, from, mask);
-    std::memcpy(&to, from, sizeof(Vector));
+  template <bool Masked, int Down>
+  OXBENCH_INLINE static void load(Vector (&column)[Down], const Sum* from, const Last& last) {
+    OXBENCH_UNROLL
+    for (int i = 0; i < Down - 1; ++i) std::memcpy(&column[i], from + i * lanes, sizeof(Vector));
+    if (Masked) return Target::load(column[Down - 1], from + last.row, last.mask);
+    std::memcpy(&column[Down - 1], from + last.row, sizeof(Vector));
   }
 
-  template <bool Ragged, int Across, int Down>
-  OXBENCH_INLINE static void store(const Vector (&sums)[Across][Down], const Mask& last,
-                                   const Tile& tile, Columns<Sum> c) {
+  // A column is read whole before it is written, since its registers may overlap.
+  template <bool Masked, int Across, int Down>
+  OXBENCH_INLINE static void store(const Vector (&sums)[Across][Down], const Last& last,
+                                   const Tile& tile) {
     const Sum alpha = tile.alpha;
     const Sum beta = tile.beta;
+    const Columns<Sum> c = tile.c;
     OXBENCH_UNROLL
-    for (int e = 0; e < Across * Down; ++e) {
-      const bool masked = Ragged && e % Down == Down - 1;
-      Sum* to = &c(e % Down * lanes, e / Down);
-      Vector result = alpha * sums[e / Down][e % Down];
-      if (beta != Sum(0)) {
-        Vector old;
-        load(old, to, masked, last);
-        result += beta * old;
-      }
-      if (masked) {
-        Target::store(to, result, last);
+    for (int j = 0; j < Across; ++j) {
+      Vector column[Down];
+      if (beta == Sum(0)) {
+        OXBENCH_UNROLL
+        for (int i = 0; i < Down; ++i) column[i] = alpha * sums[j][i];
       } else {
-        std::memcpy(to, &result, sizeof(Vector));
+        load<Masked>(column, &c(0, j), last);
+        OXBENCH_UNROLL
+        for (int i = 0; i < Down; ++i) column[i] = alpha * sums[j][i] + beta * column[i];
+      }
+      OXBENCH_UNROLL
+      for (int i = 0; i < Down - 1; ++i) std::memcpy(&c(i * lanes, j), &column[i], sizeof(Vector));
+      if (Masked) {
+        Target::store(&c(last.row, j), column[Down - 1], last.mask);
+      } else {
+        std::memcpy(&c(last.row, j), &column[Down - 1], sizeof(Vector));
       }
     }
   }

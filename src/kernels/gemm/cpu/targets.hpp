@@ -5,10 +5,12 @@
 #include <cstring>
 #include <type_traits>
 
+#include "kernels/gemm/product.hpp"
+
 // Instruction sets. run(f) calls f, compiled for that set whatever the build's flags are, so one
 // binary holds them all and chooses when it runs. load() and store() move only the first bytes of a
 // vector, as many as its Mask says, and touch no memory beyond those. They take vectors from
-// `narrowest_bytes` up.
+// `narrowest_bytes` up, and store() is never given a whole one.
 namespace oxbench::kernels::blocked {
 
 // Whatever the build's flags allow: the compiler's largest alignment is that of its widest vector.
@@ -65,25 +67,41 @@ struct Line {
 };
 
 struct Avx2 {
-  static constexpr int vector_bytes = 32, narrowest_bytes = 32;
+  static constexpr int vector_bytes = 32, narrowest_bytes = 16;
   static bool available() {
     return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
   }
   OXBENCH_X86_TARGET("avx2,fma")
 
-  using Mask = std::int32_t __attribute__((vector_size(vector_bytes)));
+  using Words = std::int32_t __attribute__((vector_size(vector_bytes)));
+  struct Mask {
+    Words words;
+    int bytes;
+  };
   __attribute__((target("avx2"))) static void set(Mask& mask, int bytes) {
-    mask = Mask{0, 4, 8, 12, 16, 20, 24, 28} < bytes;
+    mask.words = Words{0, 4, 8, 12, 16, 20, 24, 28} < bytes;
+    mask.bytes = bytes;
   }
 
   template <class Vector>
   __attribute__((target("avx2"))) static void load(Vector& to, const void* from, const Mask& mask) {
-    asm("vmaskmovps %1, %2, %0" : "=x"(to) : "m"(*static_cast<const Line*>(from)), "x"(mask));
+    const Line& line = *static_cast<const Line*>(from);
+    if constexpr (sizeof(Vector) == vector_bytes) {
+      asm("vmaskmovps %1, %2, %0" : "=x"(to) : "m"(line), "x"(mask.words));
+    } else {
+      asm("vmaskmovps %1, %x2, %0" : "=x"(to) : "m"(line), "x"(mask.words));
+    }
   }
+  // In halves, quarters and so on, because AMD's processors are slow at a masked store.
   template <class Vector>
-  __attribute__((target("avx2"))) static void store(void* to, const Vector& from,
-                                                    const Mask& mask) {
-    asm("vmaskmovps %1, %2, %0" : "+m"(*static_cast<Line*>(to)) : "x"(from), "x"(mask));
+  __attribute__((target("avx2"))) static void store(void* to, Vector from, const Mask& mask) {
+    int done = 0;
+    OXBENCH_UNROLL
+    for (int piece = sizeof(Vector) / 2; piece >= int{sizeof(from[0])}; piece /= 2) {
+      if ((mask.bytes & piece) == 0) continue;
+      std::memcpy(static_cast<char*>(to) + done, reinterpret_cast<char*>(&from) + done, piece);
+      done += piece;
+    }
   }
 };
 
