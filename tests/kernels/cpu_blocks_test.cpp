@@ -67,6 +67,14 @@ TEST(CpuBlocks, SeveralThreadsGetTilesToSpareAndOneThreadDoesNot) {
   EXPECT_GE(plan(shape, whole, 8, 1).tile.cols, whole.cols);
 }
 
+TEST(CpuBlocks, OnlyLongCallsHandTilesFromThreadToThread) {
+  const TileShape shape = block_kernel<float>(GemmEngine::portable, 2048 * kibibyte).value().shape;
+  EXPECT_FALSE(repays_rebalancing(shape, {18392, 16, 21}, 4, 16));
+  EXPECT_FALSE(repays_rebalancing(shape, {4096, 4096, 4096}, 4, 1));
+  EXPECT_TRUE(repays_rebalancing(shape, {1024, 1024, 1024}, 4, 16));
+  EXPECT_TRUE(repays_rebalancing(shape, {20000, 1, 2000}, 4, 16));  // for its traffic
+}
+
 // With A and B all ones, every element of the result is k.
 std::vector<double> multiply_ones(const BlockKernel<double>& kernel, const Extents& whole,
                                   const Extents& tile) {
@@ -136,14 +144,28 @@ TEST(CpuBlocks, OnlyThinProductsGoUnpacked) {
   for (const GemmEngine engine : {GemmEngine::avx2, GemmEngine::avx512}) {
     const auto packs = [&](const Extents& whole) {
       const auto cost = [&](const auto& kernel) { return plan(kernel.shape, whole, 8, 1).cost; };
-      const double packing = cost(block_kernel<double>(engine, 1024 * kibibyte).value());
-      const auto thin = thin_kernels<double>(engine);
-      return std::all_of(thin.begin(), thin.end(), [&](auto& way) { return cost(way) > packing; });
+      const auto packing = block_kernel<double>(engine, 1024 * kibibyte).value();
+      auto ways = thin_kernels<double>(engine);
+      ways.push_back(packing);
+      const auto cheaper = [&](const auto& x, const auto& y) { return cost(x) < cost(y); };
+      return std::min_element(ways.begin(), ways.end(), cheaper)->pack == packing.pack;
     };
     for (const Extents& whole : {Extents{32, 32, 32}, {1, 1000, 1000}, {100000, 4, 4}})
       EXPECT_FALSE(packs(whole)) << whole.rows << 'x' << whole.cols << 'x' << whole.depth;
     for (const Extents& whole : {Extents{256, 256, 256}, {4096, 16, 1024}, {64, 2000, 2000}})
       EXPECT_TRUE(packs(whole)) << whole.rows << 'x' << whole.cols << 'x' << whole.depth;
+  }
+}
+
+TEST(CpuBlocks, WithAShortKThreadsGetWholeColumnsOfAWideC) {
+  for (const Extents& whole : {Extents{1852, 340, 5}, {700, 900, 20}, {450, 3000, 33}}) {
+    Plan best = plan(block_kernel<float>(GemmEngine::avx512, 2048 * kibibyte).value().shape, whole,
+                     sizeof(float), 16);
+    for (const auto& way : thin_kernels<float>(GemmEngine::avx512)) {
+      const Plan candidate = plan(way.shape, whole, sizeof(float), 16);
+      if (candidate.cost < best.cost) best = candidate;
+    }
+    EXPECT_GE(best.tile.rows, whole.rows);
   }
 }
 #endif

@@ -83,10 +83,9 @@ Choice<Space, T> choose(const Space& space, GemmEngine engine, const Product<T>&
 // Waking the threads takes a few microseconds, in which one thread finishes a small product.
 template <class T>
 bool repays_threads(const Product<T>& product, const TileShape& shape) {
-  constexpr double fewest_cycles = 12000, bytes_per_cycle = 16;
-  const auto m = double(product.m), n = double(product.n), k = double(product.k);
-  const double bytes = (m * k + k * n) * sizeof(T) + m * n * sizeof(Accumulator<T>);
-  return m * n * k * shape.per_product + bytes / bytes_per_cycle > fewest_cycles;
+  constexpr double fewest_cycles = 12000;
+  const Extents whole{product.m, product.n, product.k};
+  return cycles_on_one_core(shape, whole, sizeof(Accumulator<T>)) > fewest_cycles;
 }
 
 template <class Space, class T>

@@ -16,28 +16,28 @@ constexpr Index max_split_depth = Index{1} << 30;
 constexpr Index row_counts_to_try = 16;
 
 constexpr double broken_run_factor = 3;
-// In a shorter call, handing tiles from thread to thread costs more than it saves.
-constexpr double fewest_cycles_to_rebalance = 4e5;
 
-double cost(const TileShape& shape, const Extents& whole, const Extents& tile, int units) {
+double cost(const TileShape& shape, const Extents& whole, const Extents& tile, int units,
+            bool rebalances) {
   const Index tiles_per_unit = ceil_div(tile_count(whole, tile) * shape.units_per_tile, units);
   const Index splits = ceil_div(whole.depth, tile.depth);
-  const double products = double(whole.rows) * double(whole.cols) * double(whole.depth);
-  const bool is_long = shape.per_product * products / units > fewest_cycles_to_rebalance;
   // Counted in tiles of the whole depth, since a split is too dear a way to shorten the lag.
-  const double lag = units > 1 && is_long ? shape.lag * static_cast<double>(splits) : 0;
+  const double lag = rebalances ? shape.lag * static_cast<double>(splits) : 0;
   const double turns = static_cast<double>(tiles_per_unit) + lag;
   const auto rounds = static_cast<double>(ceil_div(tiles_per_unit, shape.teams_per_unit));
   const Index unit_rows = tile.rows / shape.units_per_tile;
   const auto rows = static_cast<double>(unit_rows);
   const auto cols = static_cast<double>(tile.cols);
-  const auto depth = static_cast<double>(tile.depth);
+  // A fixed tile multiplies zeros beyond the end of k.
+  const auto depth = double(shape.is_fixed() ? tile.depth : std::min(tile.depth, whole.depth));
 
   const double per_k = shape.per_product * rows * cols + shape.per_a * rows + shape.per_b * cols;
   const auto stored =
       static_cast<double>(std::min(unit_rows, whole.rows) * std::min(tile.cols, whole.cols));
   const double per_c = shape.per_c * (whole.rows % shape.c_run == 0 ? 1 : broken_run_factor);
-  const double multiplying = turns * (per_k * depth + per_c * stored) +
+  const bool is_cut = units > 1 && tile.rows < whole.rows;
+  const double cuts = is_cut ? shape.per_cut_a * depth + shape.per_cut_c * cols : 0;
+  const double multiplying = turns * (per_k * depth + per_c * stored + cuts) +
                              rounds * (shape.per_round_and_k * depth + shape.per_round);
 
   if (splits == 1) return multiplying;
@@ -59,8 +59,7 @@ Index fewest_pieces(Index extent, Index most, Index step) {
 template <class Consider>
 void for_each_tile(const TileShape& shape, const Extents& whole, Index depth, int units,
                    const Consider& consider) {
-  if (shape.max_rows == shape.step.rows && shape.max_cols == shape.step.cols)
-    return consider({shape.max_rows, shape.max_cols, depth});
+  if (shape.is_fixed()) return consider({shape.max_rows, shape.max_cols, depth});
 
   const Index splits = ceil_div(whole.depth, depth);
   const Index fewest_rows = fewest_pieces(whole.rows, shape.max_rows, shape.step.rows);
@@ -81,6 +80,20 @@ void for_each_tile(const TileShape& shape, const Extents& whole, Index depth, in
 
 }  // namespace
 
+double cycles_on_one_core(const TileShape& shape, const Extents& whole, std::size_t sum_bytes) {
+  constexpr double bytes_per_cycle = 16;
+  const auto m = double(whole.rows), n = double(whole.cols), k = double(whole.depth);
+  const double bytes = (m * k + k * n + m * n) * double(sum_bytes);
+  return m * n * k * shape.per_product + bytes / bytes_per_cycle;
+}
+
+// Kokkos' threads hand tiles over under a lock, which takes sixteen of them 30 µs or more.
+bool repays_rebalancing(const TileShape& shape, const Extents& whole, std::size_t sum_bytes,
+                        int units) {
+  constexpr double fewest_cycles = 4e5;
+  return units > 1 && cycles_on_one_core(shape, whole, sum_bytes) > fewest_cycles * units;
+}
+
 Plan plan(const TileShape& shape, const Extents& whole, std::size_t sum_bytes, int units) {
   const Index results_that_fit =
       static_cast<Index>(workspace_bytes / sum_bytes) / (whole.rows * whole.cols);
@@ -91,10 +104,11 @@ Plan plan(const TileShape& shape, const Extents& whole, std::size_t sum_bytes, i
 
   Plan best{{}, std::numeric_limits<double>::infinity()};
   if (shape.suits != nullptr && !shape.suits(whole)) return best;
+  const bool rebalances = repays_rebalancing(shape, whole, sum_bytes, units);
   for (Index splits = fewest_splits; splits <= most_splits; splits += 1 + splits / 16) {
     const Index depth = piece(whole.depth, splits, shape.step.depth);
     for_each_tile(shape, whole, depth, units, [&](const Extents& tile) {
-      const double price = cost(shape, whole, tile, units);
+      const double price = cost(shape, whole, tile, units, rebalances);
       if (price < best.cost) best = {tile, price};
     });
   }

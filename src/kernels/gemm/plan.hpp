@@ -19,6 +19,11 @@ struct TileShape {
   double per_partial = 0;  // of each element that this kernel adds
   double per_c = 0;        // of finishing an element of C
 
+  // Where several units share a column, each of its parts costs this much more: of A, because the
+  // prefetcher starts anew, and of C, because the cache line at the cut goes back and forth.
+  double per_cut_a = 0;
+  double per_cut_c = 0;
+
   double lag = 0;  // how far the slowest of several units is expected to be behind, in tiles
 
   // A multiprocessor runs several teams at once, in a round. Their waits overlap, so those are paid
@@ -31,6 +36,8 @@ struct TileShape {
 
   bool (*suits)(const Extents& whole) = nullptr;  // null if it suits every product
   bool always_wins = false;                       // where it suits, whatever the others cost
+
+  [[nodiscard]] bool is_fixed() const { return max_rows == step.rows && max_cols == step.cols; }
 };
 
 struct Plan {
@@ -40,6 +47,13 @@ struct Plan {
 
 // The partial results of a split k must fit in this much memory.
 inline constexpr std::size_t workspace_bytes = std::size_t{32} << 20;
+
+// Roughly how many cycles one core takes to multiply, and to move the matrices.
+double cycles_on_one_core(const TileShape& shape, const Extents& whole, std::size_t sum_bytes);
+
+// Whether the call is long enough for a core that is done to take tiles from a slower one.
+bool repays_rebalancing(const TileShape& shape, const Extents& whole, std::size_t sum_bytes,
+                        int units);
 
 // The cheapest way to share out a product among `units` cores or multiprocessors. Its cost is
 // infinite if the shape does not suit the product.

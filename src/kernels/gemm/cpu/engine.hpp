@@ -36,7 +36,7 @@ long l2_cache_bytes();
 template <class T>
 std::optional<BlockKernel<T>> block_kernel(GemmEngine engine, long l2_bytes);
 
-// The engine's ways for products in which packing A would not pay.
+// The engine's further ways, for products with a short side.
 template <class T>
 std::vector<BlockKernel<T>> thin_kernels(GemmEngine engine);
 
@@ -118,6 +118,7 @@ TileShape cpu_shape(int row_step, int col_step, int max_rows) {
   shape.per_b = 0.1 * sizeof(T);
   shape.per_launch = 10000;
   shape.per_partial = 4;
+  shape.per_cut_c = 150;
   shape.lag = 0.5;  // a core that shares its hardware with another runs at about half speed
   return shape;
 }

@@ -16,8 +16,10 @@ TileTable<Space, T> cpu_table() {
     for (const BlockKernel<T>& kernel : kernels) {
       const auto launch = [kernel](const Space& space, const Product<T>& product,
                                    const Extents& tile) {
-        // A thread that is done takes tiles from a slower one. That costs a barrier at the start.
-        if (tile_count({product.m, product.n, product.k}, tile) > space.concurrency()) {
+        const Extents whole{product.m, product.n, product.k};
+        const int threads = space.concurrency();
+        if (tile_count(whole, tile) > threads &&
+            repays_rebalancing(kernel.shape, whole, sizeof(Accumulator<T>), threads)) {
           Driver<Space, PackedEngine<T>, Kokkos::Dynamic>::launch(space, product, tile, kernel);
         } else {
           Driver<Space, PackedEngine<T>>::launch(space, product, tile, kernel);

@@ -1,4 +1,4 @@
-// Block kernels for products with a short side, in which packing A would cost more than it saves.
+// Block kernels for products with a short side, for which the usual packed block does not pay.
 #pragma once
 
 #include <algorithm>
@@ -18,11 +18,14 @@ class InPlace {
  public:
   static BlockKernel<T> kernel() {
     TileShape shape = cpu_shape<T>(cache_line / sizeof(T), nr, most_rows);
-    // With these costs, packing is cheaper from about 80 columns of C.
-    shape.per_product = 1.0 / Micro::products_per_cycle + 0.002 * sizeof(T);
+    // With these costs, packing is cheaper from about 110 columns of C.
+    shape.per_product = 1.0 / Micro::products_per_cycle + 0.0014 * sizeof(T);
     shape.per_a = 0.04 * sizeof(T);
-    // A high A is slow to read in place, which is worth it only if it is read once or twice.
-    shape.suits = [](const Extents& whole) { return whole.rows <= 128 || whole.cols <= 2 * nr; };
+    shape.per_cut_a = 60;
+    // A high A is slow to read in place, unless it is read once or twice or has few columns.
+    shape.suits = [](const Extents& whole) {
+      return whole.rows <= 128 || whole.cols <= (whole.depth <= 32 ? 64 : 2 * nr);
+    };
     return {shape, mr, 1024, most_sums * sizeof(T), nullptr, multiply};
   }
 
@@ -42,6 +45,7 @@ class InPlace {
     // A contiguous row times one number is the same as a column, which fills the registers.
     if (block.n > 1 && block.m == 1 && block.k == 1 && block.b.stride == 1 && block.c.stride == 1)
       return multiply({block.n, 1, 1, block.alpha, block.beta, block.b, block.a, block.c}, scratch);
+    if (block.k == 1 && block.m >= 2 * mr) return multiply_outer(block);
 
     // Columns that lie far apart compete for the same sets of the cache, and each is one more
     // stream for the prefetcher. So only a few are in use at a time.
@@ -58,6 +62,20 @@ class InPlace {
     Micro::Target::run([block, sums, stride] {
       for (Index j = 0; j < block.n; ++j) {
         for (Index i = 0; i < block.m; ++i) block.update(i, j, sums[i + j * stride]);
+      }
+    });
+  }
+
+  // With k = 1 each column of C is a multiple of A, and tiles would only add overhead.
+  static void multiply_outer(const Product<T>& block) {
+    Micro::Target::run([&block] {
+      const Product<T> outer = block;
+      for (Index j = 0; j < outer.n; ++j) {
+        const T factor = outer.alpha * outer.b(0, j);
+        const T* const a = outer.a.data;
+        T* const c = &outer.c(0, j);
+        for (Index i = 0; i < outer.m; ++i)
+          c[i] = outer.beta == T(0) ? factor * a[i] : factor * a[i] + outer.beta * c[i];
       }
     });
   }
@@ -80,9 +98,9 @@ class InPlace {
   static void multiply_in_strips(const Product<T>& part) {
     if (part.m <= mr || std::max(part.m, part.n) <= 128) {
       // Equally high tiles, since a last one of a single register would wait for its loads.
-      const Index rows =
-          part.m <= mr ? mr : round_up(ceil_div(part.m, ceil_div(part.m, mr)), Micro::lanes);
-      for (Index i = 0; i < part.m; i += rows) {
+      for (Index i = 0, rows = 0; i < part.m; i += rows) {
+        const Index left = part.m - i;
+        rows = left <= mr ? mr : round_up(ceil_div(left, ceil_div(left, mr)), Micro::lanes);
         multiply_strip(part, i, 0, rows, {part.n / nr, 0, nr});
         multiply_strip(part, i, part.n / nr * nr, rows, {});
       }
@@ -121,9 +139,8 @@ class RowDots {
     TileShape shape = cpu_shape<T>(1, 1, most_rows);
     shape.per_product = 1.0 / lanes;
     shape.per_a = 1.5;
-    shape.per_c = 12;
-    // With k = 1, InPlace takes a single row as a column, which is many times faster.
-    shape.suits = [](const Extents& whole) { return whole.rows <= most_rows && whole.depth > 1; };
+    shape.per_c = 3;
+    shape.suits = [](const Extents& whole) { return whole.rows <= most_rows; };
     return {shape, 1, most_depth, most_rows * most_depth * sizeof(T), pack, multiply};
   }
 
@@ -185,10 +202,19 @@ class RowDots {
   }
 };
 
+// A short k leaves room for a high packed block, so that fewer threads share a column of C.
+template <class T, class Micro>
+BlockKernel<T> shallow_packing() {
+  constexpr int bytes = 256 << 10, depth = 64;
+  BlockKernel<T> kernel = BlockLoops<T, Micro>::kernel(bytes, depth);
+  kernel.shape.suits = [](const Extents& whole) { return whole.depth <= depth; };
+  return kernel;
+}
+
 template <class Micro, class T = typename Micro::Packed>
 std::vector<BlockKernel<T>> thin_kernels_of() {
   return {InPlace<T, Micro>::kernel(), InPlace<T, Micro>::kernel_for_short_k(),
-          RowDots<T, typename Micro::Target>::kernel()};
+          RowDots<T, typename Micro::Target>::kernel(), shallow_packing<T, Micro>()};
 }
 
 }  // namespace oxbench::kernels::blocked
