@@ -3,7 +3,7 @@
 The two take turns on all the cores, with the same shapes, threads and huge pages. Each line of CSV
 has the median rates of a shape, and the geometric mean of its turns' ratios. oneDNN writes C in
 bf16, and oxbench in f32.
-Usage: python tests/benchmarks/gemm_beside_pytorch.py [TURNS] > ratios.csv
+Usage: python tests/benchmarks/gemm_beside_pytorch.py [TURNS [MxNxK,...]] > ratios.csv
 """
 
 import json
@@ -76,9 +76,12 @@ def pytorch_rate(dtype, m, n, k):
 
 def main():
     turns = int(sys.argv[1]) if len(sys.argv) > 1 else 5
+    sizes = sys.argv[2].split(",") if len(sys.argv) > 2 else []
+    given = [tuple(map(int, size.split("x"))) for size in sizes]
     torch.set_num_threads(len(CORES))
     print("type,peer,m,n,k,gflops,peer_gflops,ratio")
-    for kind, (dtype, peer, shapes) in STUDIES.items():
+    for kind, (dtype, peer, usual) in STUDIES.items():
+        shapes = given or usual
         pairs = {shape: [] for shape in shapes}
         for _ in range(turns):
             for shape, rate in oxbench_rates(kind, shapes).items():
