@@ -140,15 +140,26 @@ TEST(CpuBlocks, RaggedEdgesTouchNothingBeyondTheMatrices) {
 }
 
 #ifdef __x86_64__
+struct Way {
+  Plan plan;
+  bool packs;
+};
+
+template <class T>
+Way cheapest_way(GemmEngine engine, const Extents& whole, int threads) {
+  const auto packing = block_kernel<T>(engine, 1024 * kibibyte).value();
+  Way best{plan(packing.shape, whole, sizeof(T), threads), true};
+  for (const auto& thin : thin_kernels<T>(engine)) {
+    const Plan candidate = plan(thin.shape, whole, sizeof(T), threads);
+    if (candidate.cost < best.plan.cost) best = {candidate, thin.pack == packing.pack};
+  }
+  return best;
+}
+
 TEST(CpuBlocks, OnlyThinProductsGoUnpacked) {
   for (const GemmEngine engine : {GemmEngine::avx2, GemmEngine::avx512}) {
     const auto packs = [&](const Extents& whole) {
-      const auto cost = [&](const auto& kernel) { return plan(kernel.shape, whole, 8, 1).cost; };
-      const auto packing = block_kernel<double>(engine, 1024 * kibibyte).value();
-      auto ways = thin_kernels<double>(engine);
-      ways.push_back(packing);
-      const auto cheaper = [&](const auto& x, const auto& y) { return cost(x) < cost(y); };
-      return std::min_element(ways.begin(), ways.end(), cheaper)->pack == packing.pack;
+      return cheapest_way<double>(engine, whole, 1).packs;
     };
     for (const Extents& whole : {Extents{32, 32, 32}, {1, 1000, 1000}, {100000, 4, 4}})
       EXPECT_FALSE(packs(whole)) << whole.rows << 'x' << whole.cols << 'x' << whole.depth;
@@ -158,15 +169,14 @@ TEST(CpuBlocks, OnlyThinProductsGoUnpacked) {
 }
 
 TEST(CpuBlocks, WithAShortKThreadsGetWholeColumnsOfAWideC) {
-  for (const Extents& whole : {Extents{1852, 340, 5}, {700, 900, 20}, {450, 3000, 33}}) {
-    Plan best = plan(block_kernel<float>(GemmEngine::avx512, 2048 * kibibyte).value().shape, whole,
-                     sizeof(float), 16);
-    for (const auto& way : thin_kernels<float>(GemmEngine::avx512)) {
-      const Plan candidate = plan(way.shape, whole, sizeof(float), 16);
-      if (candidate.cost < best.cost) best = candidate;
-    }
-    EXPECT_GE(best.tile.rows, whole.rows);
-  }
+  for (const Extents& whole : {Extents{1852, 340, 5}, {700, 900, 20}, {450, 3000, 33}})
+    EXPECT_GE(cheapest_way<float>(GemmEngine::avx512, whole, 16).plan.tile.rows, whole.rows);
+}
+
+TEST(CpuBlocks, ThreadsShareALongMatrixTimesAVectorAlongK) {
+  const Way way = cheapest_way<double>(GemmEngine::avx512, {400, 1, 43438}, 16);
+  EXPECT_FALSE(way.packs);
+  EXPECT_EQ(way.plan.tile.rows, 400);
 }
 #endif
 

@@ -21,9 +21,7 @@ double cost(const TileShape& shape, const Extents& whole, const Extents& tile, i
             bool rebalances) {
   const Index tiles_per_unit = ceil_div(tile_count(whole, tile) * shape.units_per_tile, units);
   const Index splits = ceil_div(whole.depth, tile.depth);
-  // Counted in tiles of the whole depth, since a split is too dear a way to shorten the lag.
-  const double lag = rebalances ? shape.lag * static_cast<double>(splits) : 0;
-  const double turns = static_cast<double>(tiles_per_unit) + lag;
+  const double turns = static_cast<double>(tiles_per_unit) + (rebalances ? shape.lag : 0);
   const auto rounds = static_cast<double>(ceil_div(tiles_per_unit, shape.teams_per_unit));
   const Index unit_rows = tile.rows / shape.units_per_tile;
   const auto rows = static_cast<double>(unit_rows);
