@@ -173,6 +173,11 @@ TEST(CpuBlocks, WithAShortKThreadsGetWholeColumnsOfAWideC) {
     EXPECT_GE(cheapest_way<float>(GemmEngine::avx512, whole, 16).plan.tile.rows, whole.rows);
 }
 
+TEST(CpuBlocks, ThreadsGetWholeColumnsOfAWideB) {
+  for (const Extents& whole : {Extents{4, 1596, 2559}, {14, 1660, 1645}, {18, 6987, 1328}})
+    EXPECT_GE(cheapest_way<double>(GemmEngine::avx512, whole, 16).plan.tile.depth, whole.depth);
+}
+
 TEST(CpuBlocks, ThreadsShareALongMatrixTimesAVectorAlongK) {
   const Way way = cheapest_way<double>(GemmEngine::avx512, {400, 1, 43438}, 16);
   EXPECT_FALSE(way.packs);

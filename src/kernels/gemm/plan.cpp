@@ -33,8 +33,8 @@ double cost(const TileShape& shape, const Extents& whole, const Extents& tile, i
   const auto stored =
       static_cast<double>(std::min(unit_rows, whole.rows) * std::min(tile.cols, whole.cols));
   const double per_c = shape.per_c * (whole.rows % shape.c_run == 0 ? 1 : broken_run_factor);
-  const bool is_cut = units > 1 && tile.rows < whole.rows;
-  const double cuts = is_cut ? shape.per_cut_a * depth + shape.per_cut_c * cols : 0;
+  double cuts = splits > 1 ? shape.per_cut_b * cols : 0;
+  if (units > 1 && tile.rows < whole.rows) cuts += shape.per_cut_a * depth + shape.per_cut_c * cols;
   const double multiplying = turns * (per_k * depth + per_c * stored + cuts) +
                              rounds * (shape.per_round_and_k * depth + shape.per_round);
 

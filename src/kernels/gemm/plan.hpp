@@ -19,9 +19,10 @@ struct TileShape {
   double per_partial = 0;  // of each element that this kernel adds
   double per_c = 0;        // of finishing an element of C
 
-  // Where several units share a column, each of its parts costs this much more: of A, because the
-  // prefetcher starts anew, and of C, because the cache line at the cut goes back and forth.
+  // Where several units share a column, each of its parts costs this much more: of A and B, because
+  // the prefetcher starts anew, and of C, because the cache line at the cut goes back and forth.
   double per_cut_a = 0;
+  double per_cut_b = 0;
   double per_cut_c = 0;
 
   double lag = 0;  // how far the slowest of several units is expected to be behind, in tiles

@@ -118,6 +118,7 @@ TileShape cpu_shape(int row_step, int col_step, int max_rows) {
   shape.per_b = 0.1 * sizeof(T);
   shape.per_launch = 10000;
   shape.per_partial = 4;
+  shape.per_cut_b = 200;
   shape.per_cut_c = 150;
   shape.lag = 0.5;  // a core that shares its hardware with another runs at about half speed
   return shape;

@@ -137,7 +137,7 @@ class RowDots {
  public:
   static BlockKernel<T> kernel() {
     TileShape shape = cpu_shape<T>(1, 1, most_rows);
-    shape.per_product = 1.0 / lanes;
+    shape.per_product = 1.25 / lanes;
     shape.per_a = 1.5;
     shape.per_c = 3;
     shape.suits = [](const Extents& whole) { return whole.rows <= most_rows; };
