@@ -189,7 +189,7 @@ TEST(CpuBlocks, ThreadsShareALongMatrixTimesAVectorAlongK) {
 TEST(CpuBlocksDeathTest, TheSanitizerSeesAnOverrunOfScratch) {
   testing::FLAGS_gtest_death_test_style = "threadsafe";
   const auto kernel = block_kernel<double>(GemmEngine::portable, 512 * kibibyte).value();
-  const Extents too_high{kernel.shape.max_rows + 1, 3, kernel.max_depth};
+  const Extents too_high{kernel.shape.max_rows + kernel.panel_rows, 3, kernel.max_depth};
   EXPECT_DEATH(multiply_ones(kernel, too_high, too_high), "use-after-poison");
 }
 #endif

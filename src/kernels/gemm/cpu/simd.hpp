@@ -208,8 +208,10 @@ class Simd {
 
   template <bool Masked, int Down>
   OXBENCH_INLINE static void load(Vector (&column)[Down], const Sum* from, const Last& last) {
-    OXBENCH_UNROLL
-    for (int i = 0; i < Down - 1; ++i) std::memcpy(&column[i], from + i * lanes, sizeof(Vector));
+    if constexpr (Down > 1) {  // at -O0, GCC warns of an overflow in a loop that never runs
+      OXBENCH_UNROLL
+      for (int i = 0; i < Down - 1; ++i) std::memcpy(&column[i], from + i * lanes, sizeof(Vector));
+    }
     if (Masked) return Target::load(column[Down - 1], from + last.row, last.mask);
     std::memcpy(&column[Down - 1], from + last.row, sizeof(Vector));
   }
@@ -232,8 +234,11 @@ class Simd {
         OXBENCH_UNROLL
         for (int i = 0; i < Down; ++i) column[i] = alpha * sums[j][i] + beta * column[i];
       }
-      OXBENCH_UNROLL
-      for (int i = 0; i < Down - 1; ++i) std::memcpy(&c(i * lanes, j), &column[i], sizeof(Vector));
+      if constexpr (Down > 1) {
+        OXBENCH_UNROLL
+        for (int i = 0; i < Down - 1; ++i)
+          std::memcpy(&c(i * lanes, j), &column[i], sizeof(Vector));
+      }
       if (Masked) {
         Target::store(&c(last.row, j), column[Down - 1], last.mask);
       } else {
