@@ -3,8 +3,8 @@
 #include <functional>
 #include <vector>
 
-#include "machine/machine.hpp"
-#include "model/row.hpp"
+#include "../machine/machine.hpp"
+#include "../model/row.hpp"
 
 namespace oxbench {
 

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "parallel/communicator.hpp"
+#include "../parallel/communicator.hpp"
 
 namespace oxbench {
 

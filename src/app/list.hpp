@@ -1,6 +1,6 @@
 #pragma once
 
-#include "parallel/communicator.hpp"
+#include "../parallel/communicator.hpp"
 
 namespace oxbench {
 

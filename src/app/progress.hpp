@@ -4,8 +4,8 @@
 #include <map>
 #include <string>
 
-#include "model/row.hpp"
-#include "model/stopwatch.hpp"
+#include "../model/row.hpp"
+#include "../model/stopwatch.hpp"
 
 namespace oxbench {
 

@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "parallel/communicator.hpp"
-#include "study/options.hpp"
+#include "../parallel/communicator.hpp"
+#include "../study/options.hpp"
 
 namespace oxbench {
 

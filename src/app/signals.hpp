@@ -4,7 +4,7 @@
 #include <cmath>
 #include <thread>
 
-#include "results/store.hpp"
+#include "../results/store.hpp"
 
 namespace oxbench {
 

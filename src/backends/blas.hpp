@@ -7,7 +7,7 @@
 #include <string>
 #include <utility>
 
-#include "model/row.hpp"
+#include "../model/row.hpp"
 
 namespace oxbench {
 

@@ -6,8 +6,8 @@
 #include <memory>
 #include <optional>
 
-#include "backends/blas.hpp"
-#include "machine/gpu.hpp"
+#include "../machine/gpu.hpp"
+#include "blas.hpp"
 
 namespace oxbench {
 

@@ -1,11 +1,11 @@
 // What every backend does in the same way, through Kokkos.
 #pragma once
 
-#include "backends/spaces.hpp"
-#include "kernels/invert/each_element.hpp"
-#include "machine/memory.hpp"
-#include "model/errors.hpp"
-#include "model/text.hpp"
+#include "../kernels/invert/each_element.hpp"
+#include "../machine/memory.hpp"
+#include "../model/errors.hpp"
+#include "../model/text.hpp"
+#include "spaces.hpp"
 
 namespace oxbench {
 

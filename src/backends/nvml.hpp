@@ -1,7 +1,7 @@
 // What NVIDIA's management library says about the GPU with a given UUID.
 #pragma once
 
-#include "machine/gpu.hpp"
+#include "../machine/gpu.hpp"
 
 namespace oxbench::nvml {
 

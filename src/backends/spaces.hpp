@@ -3,10 +3,10 @@
 
 #include <vector>
 
-#include "backends/executor.hpp"
-#include "kernels/compat.hpp"
-#include "kernels/numbers.hpp"
-#include "kernels/views.hpp"
+#include "../kernels/compat.hpp"
+#include "../kernels/numbers.hpp"
+#include "../kernels/views.hpp"
+#include "executor.hpp"
 
 namespace oxbench {
 

@@ -5,11 +5,11 @@
 #include <numeric>
 #include <stdexcept>
 
-#include "backends/spaces.hpp"
-#include "harness/program.hpp"
-#include "measure/workload.hpp"
-#include "model/errors.hpp"
-#include "parallel/mpi.hpp"
+#include "../backends/spaces.hpp"
+#include "../measure/workload.hpp"
+#include "../model/errors.hpp"
+#include "../parallel/mpi.hpp"
+#include "program.hpp"
 
 namespace oxbench {
 

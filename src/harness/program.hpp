@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/kernel.hpp"
+#include "../model/kernel.hpp"
 
 namespace oxbench {
 

@@ -3,8 +3,8 @@
 
 #include <memory>
 
-#include "backends/executor.hpp"
-#include "machine/machine.hpp"
+#include "../backends/executor.hpp"
+#include "../machine/machine.hpp"
 
 namespace oxbench {
 

@@ -2,7 +2,7 @@
 
 #include <stdexcept>
 
-#include "kernels/pack_loop.hpp"
+#include "pack_loop.hpp"
 
 namespace oxbench::kernels {
 namespace detail {

@@ -1,8 +1,8 @@
 // First touch: each element is written by the thread that the kernel will give it to.
 #pragma once
 
-#include "kernels/for_each.hpp"
-#include "kernels/pack_loop.hpp"
+#include "for_each.hpp"
+#include "pack_loop.hpp"
 
 namespace oxbench::kernels {
 namespace detail {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <string>
 
-#include "kernels/views.hpp"
+#include "views.hpp"
 
 namespace oxbench::kernels {
 

@@ -3,7 +3,7 @@
 
 #include <type_traits>
 
-#include "kernels/device.hpp"
+#include "device.hpp"
 
 namespace oxbench::kernels {
 

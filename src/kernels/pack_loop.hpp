@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "kernels/pack.hpp"
-#include "kernels/views.hpp"
+#include "pack.hpp"
+#include "views.hpp"
 
 namespace oxbench::kernels {
 

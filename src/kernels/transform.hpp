@@ -5,8 +5,8 @@
 #include <string>
 #include <utility>
 
-#include "kernels/for_each.hpp"
-#include "kernels/pack_loop.hpp"
+#include "for_each.hpp"
+#include "pack_loop.hpp"
 
 namespace oxbench::kernels {
 namespace detail {

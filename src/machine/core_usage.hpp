@@ -4,7 +4,7 @@
 #include <map>
 #include <string>
 
-#include "model/stopwatch.hpp"
+#include "../model/stopwatch.hpp"
 
 namespace oxbench {
 

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "machine/topology.hpp"
-#include "model/telemetry.hpp"
+#include "../model/telemetry.hpp"
+#include "topology.hpp"
 
 namespace oxbench {
 

@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "machine/gpu.hpp"
-#include "machine/topology.hpp"
-#include "model/resources.hpp"
-#include "parallel/communicator.hpp"
+#include "../model/resources.hpp"
+#include "../parallel/communicator.hpp"
+#include "gpu.hpp"
+#include "topology.hpp"
 
 namespace oxbench {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "machine/topology.hpp"
+#include "topology.hpp"
 
 namespace oxbench {
 

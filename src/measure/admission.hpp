@@ -2,8 +2,8 @@
 // cannot.
 #pragma once
 
-#include "machine/machine.hpp"
-#include "model/row.hpp"
+#include "../machine/machine.hpp"
+#include "../model/row.hpp"
 
 namespace oxbench {
 

@@ -2,7 +2,7 @@
 // is compared with that, bit for bit, where it lies.
 #pragma once
 
-#include "measure/trial.hpp"
+#include "trial.hpp"
 
 namespace oxbench {
 

@@ -5,8 +5,8 @@
 #include <memory>
 #include <vector>
 
-#include "backends/executor.hpp"
-#include "measure/workload.hpp"
+#include "../backends/executor.hpp"
+#include "workload.hpp"
 
 namespace oxbench {
 

@@ -8,9 +8,9 @@
 #include <mutex>
 #include <vector>
 
-#include "backends/executor.hpp"
-#include "measure/inputs.hpp"
-#include "measure/workload.hpp"
+#include "../backends/executor.hpp"
+#include "inputs.hpp"
+#include "workload.hpp"
 
 namespace oxbench {
 

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "kernels/numbers.hpp"
+#include "../kernels/numbers.hpp"
 
 namespace oxbench {
 

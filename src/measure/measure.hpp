@@ -1,8 +1,8 @@
 #pragma once
 
-#include "machine/machine.hpp"
-#include "measure/workload.hpp"
-#include "model/row.hpp"
+#include "../machine/machine.hpp"
+#include "../model/row.hpp"
+#include "workload.hpp"
 
 namespace oxbench {
 

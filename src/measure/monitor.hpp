@@ -3,10 +3,10 @@
 
 #include <optional>
 
-#include "backends/executor.hpp"
-#include "machine/core_usage.hpp"
-#include "machine/machine.hpp"
-#include "machine/rapl.hpp"
+#include "../backends/executor.hpp"
+#include "../machine/core_usage.hpp"
+#include "../machine/machine.hpp"
+#include "../machine/rapl.hpp"
 
 namespace oxbench {
 

@@ -5,8 +5,8 @@
 #include <functional>
 #include <vector>
 
-#include "measure/call.hpp"
-#include "measure/monitor.hpp"
+#include "call.hpp"
+#include "monitor.hpp"
 
 namespace oxbench {
 

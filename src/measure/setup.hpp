@@ -4,8 +4,8 @@
 #include <memory>
 #include <vector>
 
-#include "model/kernel.hpp"
-#include "parallel/communicator.hpp"
+#include "../model/kernel.hpp"
+#include "../parallel/communicator.hpp"
 
 namespace oxbench {
 

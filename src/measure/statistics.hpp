@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "model/row.hpp"
+#include "../model/row.hpp"
 
 namespace oxbench {
 

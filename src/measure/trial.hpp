@@ -3,9 +3,9 @@
 
 #include <optional>
 
-#include "machine/host_blas.hpp"
-#include "measure/call.hpp"
-#include "measure/monitor.hpp"
+#include "../machine/host_blas.hpp"
+#include "call.hpp"
+#include "monitor.hpp"
 
 namespace oxbench {
 

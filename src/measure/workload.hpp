@@ -3,8 +3,8 @@
 
 #include <functional>
 
-#include "measure/setup.hpp"
-#include "model/row.hpp"
+#include "../model/row.hpp"
+#include "setup.hpp"
 
 namespace oxbench {
 

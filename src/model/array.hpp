@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "model/case.hpp"
+#include "case.hpp"
 
 namespace oxbench {
 

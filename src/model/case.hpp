@@ -5,7 +5,7 @@
 #include <limits>
 #include <string>
 
-#include "model/choices.hpp"
+#include "choices.hpp"
 
 namespace oxbench {
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "model/types.hpp"
+#include "types.hpp"
 
 namespace oxbench {
 

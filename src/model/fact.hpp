@@ -5,7 +5,7 @@
 #include <variant>
 #include <vector>
 
-#include "model/case.hpp"
+#include "case.hpp"
 
 namespace oxbench {
 

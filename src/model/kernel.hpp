@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "model/array.hpp"
+#include "array.hpp"
 
 namespace oxbench {
 

@@ -7,7 +7,7 @@
 #include <variant>
 #include <vector>
 
-#include "model/telemetry.hpp"
+#include "telemetry.hpp"
 
 namespace oxbench {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/case.hpp"
+#include "case.hpp"
 
 namespace oxbench {
 

@@ -8,7 +8,7 @@
 #include <type_traits>
 #include <vector>
 
-#include "model/choices.hpp"
+#include "../model/choices.hpp"
 
 namespace oxbench {
 

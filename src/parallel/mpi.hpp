@@ -3,7 +3,7 @@
 
 #include <mpi.h>
 
-#include "parallel/communicator.hpp"
+#include "communicator.hpp"
 
 namespace oxbench {
 

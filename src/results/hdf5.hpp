@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "model/fact.hpp"
+#include "../model/fact.hpp"
 
 namespace oxbench::hdf5 {
 

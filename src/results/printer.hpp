@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "model/row.hpp"
+#include "../model/row.hpp"
 
 namespace oxbench {
 

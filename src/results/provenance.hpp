@@ -1,8 +1,8 @@
 // What `oxbench info` prints and a results file records about where its rows come from.
 #pragma once
 
-#include "machine/machine.hpp"
-#include "results/results.hpp"
+#include "../machine/machine.hpp"
+#include "results.hpp"
 
 namespace oxbench {
 

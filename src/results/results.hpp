@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "model/fact.hpp"
-#include "model/row.hpp"
+#include "../model/fact.hpp"
+#include "../model/row.hpp"
 
 namespace oxbench {
 

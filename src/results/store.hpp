@@ -7,8 +7,8 @@
 #include <tuple>
 #include <unordered_map>
 
-#include "model/stopwatch.hpp"
-#include "results/results.hpp"
+#include "../model/stopwatch.hpp"
+#include "results.hpp"
 
 namespace oxbench {
 

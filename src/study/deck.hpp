@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "study/options.hpp"
+#include "options.hpp"
 
 namespace oxbench {
 

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "model/resources.hpp"
-#include "study/request.hpp"
+#include "../model/resources.hpp"
+#include "request.hpp"
 
 namespace oxbench {
 

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "model/kernel.hpp"
-#include "study/deck.hpp"
-#include "study/values.hpp"
+#include "../model/kernel.hpp"
+#include "deck.hpp"
+#include "values.hpp"
 
 namespace oxbench {
 

@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "model/resources.hpp"
-#include "study/values.hpp"
+#include "../model/resources.hpp"
+#include "values.hpp"
 
 namespace oxbench {
 

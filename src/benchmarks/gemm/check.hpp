@@ -1,6 +1,6 @@
 #pragma once
 
-#include "measure/checking.hpp"
+#include "../../measure/checking.hpp"
 
 namespace oxbench::benchmarks {
 

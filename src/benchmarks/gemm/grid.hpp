@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "model/case.hpp"
+#include "../../model/case.hpp"
 
 namespace oxbench {
 

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "model/errors.hpp"
-#include "model/kernel.hpp"
+#include "../../model/errors.hpp"
+#include "../../model/kernel.hpp"
 
 namespace oxbench::benchmarks {
 

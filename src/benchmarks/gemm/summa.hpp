@@ -8,9 +8,9 @@
 #include <memory>
 #include <vector>
 
-#include "backends/executor.hpp"
-#include "benchmarks/gemm/grid.hpp"
-#include "measure/workload.hpp"
+#include "../../backends/executor.hpp"
+#include "../../measure/workload.hpp"
+#include "grid.hpp"
 
 namespace oxbench {
 

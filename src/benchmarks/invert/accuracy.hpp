@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "benchmarks/invert/files/matrix.hpp"
+#include "files/matrix.hpp"
 
 namespace oxbench {
 

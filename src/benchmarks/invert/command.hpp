@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "parallel/communicator.hpp"
+#include "../../parallel/communicator.hpp"
 
 namespace oxbench {
 

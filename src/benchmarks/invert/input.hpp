@@ -6,9 +6,9 @@
 #include <limits>
 #include <vector>
 
-#include "kernels/views.hpp"
-#include "measure/inputs.hpp"
-#include "measure/workload.hpp"
+#include "../../kernels/views.hpp"
+#include "../../measure/inputs.hpp"
+#include "../../measure/workload.hpp"
 
 namespace oxbench::benchmarks {
 

@@ -5,10 +5,10 @@
 #include <map>
 #include <numeric>
 
-#include "benchmarks/network/messages.hpp"
-#include "benchmarks/network/rounds.hpp"
-#include "measure/statistics.hpp"
-#include "model/stopwatch.hpp"
+#include "../../measure/statistics.hpp"
+#include "../../model/stopwatch.hpp"
+#include "messages.hpp"
+#include "rounds.hpp"
 
 namespace oxbench::benchmarks {
 

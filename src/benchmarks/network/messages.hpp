@@ -1,8 +1,8 @@
 // What the network kernels share: MPI's view of a backend's memory, and the round trip.
 #pragma once
 
-#include "harness/harness.hpp"
-#include "measure/checking.hpp"
+#include "../../harness/harness.hpp"
+#include "../../measure/checking.hpp"
 
 namespace oxbench::benchmarks {
 

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <limits>
 
-#include "benchmarks/probes/mapping.hpp"
-#include "kernels/probes/branch.hpp"
+#include "../../kernels/probes/branch.hpp"
+#include "mapping.hpp"
 
 namespace oxbench::benchmarks {
 

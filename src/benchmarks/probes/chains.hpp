@@ -3,9 +3,9 @@
 
 #include <string>
 
-#include "benchmarks/probes/mapping.hpp"
-#include "benchmarks/probes/recurrence.hpp"
-#include "kernels/probes/chains.hpp"
+#include "../../kernels/probes/chains.hpp"
+#include "mapping.hpp"
+#include "recurrence.hpp"
 
 namespace oxbench::benchmarks {
 

@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <string>
 
-#include "harness/harness.hpp"
-#include "kernels/probes/chase.hpp"
-#include "measure/inputs.hpp"
+#include "../../harness/harness.hpp"
+#include "../../kernels/probes/chase.hpp"
+#include "../../measure/inputs.hpp"
 
 namespace oxbench::benchmarks {
 

@@ -4,9 +4,9 @@
 #include <cmath>
 #include <limits>
 
-#include "harness/harness.hpp"
-#include "kernels/fill.hpp"
-#include "measure/inputs.hpp"
+#include "../../harness/harness.hpp"
+#include "../../kernels/fill.hpp"
+#include "../../measure/inputs.hpp"
 
 namespace oxbench::benchmarks {
 

@@ -7,10 +7,10 @@
 #include <limits>
 #include <string>
 
-#include "kernels/probes/register.hpp"
-#include "measure/inputs.hpp"
-#include "measure/workload.hpp"
-#include "model/errors.hpp"
+#include "../../kernels/probes/register.hpp"
+#include "../../measure/inputs.hpp"
+#include "../../measure/workload.hpp"
+#include "../../model/errors.hpp"
 
 namespace oxbench::benchmarks {
 

@@ -3,8 +3,8 @@
 
 #include <numeric>
 
-#include "benchmarks/vectors/vector_workload.hpp"
-#include "kernels/dot.hpp"
+#include "../../kernels/dot.hpp"
+#include "vector_workload.hpp"
 
 namespace oxbench::benchmarks {
 

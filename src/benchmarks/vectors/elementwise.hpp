@@ -1,8 +1,8 @@
 // The workload of a kernel whose output is a function of the same element of its inputs.
 #pragma once
 
-#include "benchmarks/vectors/vector_workload.hpp"
-#include "kernels/transform.hpp"
+#include "../../kernels/transform.hpp"
+#include "vector_workload.hpp"
 
 namespace oxbench::benchmarks {
 

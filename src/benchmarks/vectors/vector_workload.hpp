@@ -1,9 +1,9 @@
 // What all vector kernels have: this rank's elements of one or two inputs.
 #pragma once
 
-#include "harness/harness.hpp"
-#include "kernels/fill.hpp"
-#include "measure/checking.hpp"
+#include "../../harness/harness.hpp"
+#include "../../kernels/fill.hpp"
+#include "../../measure/checking.hpp"
 
 namespace oxbench::benchmarks {
 

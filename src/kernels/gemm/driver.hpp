@@ -4,8 +4,8 @@
 #include <cstddef>
 #include <string>
 
-#include "kernels/compat.hpp"
-#include "kernels/gemm/product.hpp"
+#include "../compat.hpp"
+#include "product.hpp"
 
 namespace oxbench::kernels::blocked {
 

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "kernels/numbers.hpp"
-#include "kernels/views.hpp"
+#include "../numbers.hpp"
+#include "../views.hpp"
 
 namespace oxbench::kernels {
 

@@ -4,9 +4,9 @@
 
 #include <array>
 
-#include "kernels/gemm/gpu/layouts.hpp"
-#include "kernels/gemm/tiling.hpp"
-#include "kernels/gemm/workspace.hpp"
+#include "gpu/layouts.hpp"
+#include "tiling.hpp"
+#include "workspace.hpp"
 
 namespace oxbench::kernels::blocked {
 

@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-#include "kernels/gemm/product.hpp"
+#include "product.hpp"
 
 namespace oxbench::kernels::blocked {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "kernels/numbers.hpp"
-#include "kernels/views.hpp"
+#include "../numbers.hpp"
+#include "../views.hpp"
 
 // Unrolls the next loop completely, which lets the arrays that it indexes live in registers, or not
 // at all.

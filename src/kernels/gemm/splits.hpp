@@ -4,8 +4,8 @@
 #include <Kokkos_Core.hpp>
 #include <string>
 
-#include "kernels/device.hpp"
-#include "kernels/gemm/plan.hpp"
+#include "../device.hpp"
+#include "plan.hpp"
 
 namespace oxbench::kernels::blocked {
 

@@ -4,9 +4,9 @@
 #include <functional>
 #include <vector>
 
-#include "kernels/gemm/gemm.hpp"
-#include "kernels/gemm/plan.hpp"
-#include "kernels/gemm/product.hpp"
+#include "gemm.hpp"
+#include "plan.hpp"
+#include "product.hpp"
 
 namespace oxbench::kernels::blocked {
 

@@ -5,8 +5,8 @@
 #include <mutex>
 #include <thread>
 
-#include "kernels/device.hpp"
-#include "kernels/gemm/plan.hpp"
+#include "../device.hpp"
+#include "plan.hpp"
 
 namespace oxbench::kernels::blocked {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/for_each.hpp"
+#include "../for_each.hpp"
 
 namespace oxbench::kernels {
 

@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-#include "kernels/views.hpp"
+#include "../views.hpp"
 
 namespace oxbench::kernels {
 

@@ -7,9 +7,9 @@
 #include <cstdint>
 #include <thread>
 
-#include "kernels/device.hpp"
-#include "kernels/numbers.hpp"
-#include "kernels/views.hpp"
+#include "../device.hpp"
+#include "../numbers.hpp"
+#include "../views.hpp"
 
 namespace oxbench::kernels {
 

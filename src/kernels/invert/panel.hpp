@@ -2,8 +2,8 @@
 // row ever moves: a pivot row is only marked as used.
 #pragma once
 
-#include "kernels/invert/mailbox.hpp"
-#include "kernels/views.hpp"
+#include "../views.hpp"
+#include "mailbox.hpp"
 
 namespace oxbench::kernels {
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <utility>
 
-#include "kernels/probes/chains.hpp"
+#include "chains.hpp"
 
 namespace oxbench::kernels {
 

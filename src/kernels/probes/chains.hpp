@@ -4,8 +4,8 @@
 
 #include <utility>
 
-#include "kernels/for_each.hpp"
-#include "kernels/probes/register.hpp"
+#include "../for_each.hpp"
+#include "register.hpp"
 
 namespace oxbench::kernels {
 

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "kernels/views.hpp"
+#include "../views.hpp"
 
 namespace oxbench::kernels {
 

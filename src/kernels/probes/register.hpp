@@ -4,7 +4,7 @@
 #include <Kokkos_Macros.hpp>
 #include <type_traits>
 
-#include "kernels/pack.hpp"
+#include "../pack.hpp"
 
 namespace oxbench::kernels {
 

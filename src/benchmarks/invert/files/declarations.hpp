@@ -1,7 +1,7 @@
 #pragma once
 
-#include "benchmarks/invert/files/cells.hpp"
-#include "benchmarks/invert/files/lines.hpp"
+#include "cells.hpp"
+#include "lines.hpp"
 
 namespace oxbench {
 

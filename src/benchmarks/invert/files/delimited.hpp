@@ -1,7 +1,7 @@
 #pragma once
 
-#include "benchmarks/invert/files/lines.hpp"
-#include "benchmarks/invert/files/matrix.hpp"
+#include "lines.hpp"
+#include "matrix.hpp"
 
 namespace oxbench {
 

@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 
-#include "model/case.hpp"
-#include "model/errors.hpp"
+#include "../../../model/case.hpp"
+#include "../../../model/errors.hpp"
 
 namespace oxbench {
 

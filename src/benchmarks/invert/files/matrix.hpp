@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "model/case.hpp"
+#include "../../../model/case.hpp"
 
 namespace oxbench {
 

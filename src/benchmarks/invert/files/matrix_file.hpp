@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
-#include "benchmarks/invert/files/matrix.hpp"
-#include "benchmarks/invert/files/text.hpp"
+#include "matrix.hpp"
+#include "text.hpp"
 
 namespace oxbench {
 

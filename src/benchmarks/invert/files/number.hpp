@@ -3,7 +3,7 @@
 #include <optional>
 #include <string_view>
 
-#include "benchmarks/invert/files/matrix.hpp"
+#include "matrix.hpp"
 
 namespace oxbench {
 

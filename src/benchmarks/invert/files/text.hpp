@@ -4,7 +4,7 @@
 #include <istream>
 #include <string>
 
-#include "benchmarks/invert/files/matrix.hpp"
+#include "matrix.hpp"
 
 namespace oxbench {
 

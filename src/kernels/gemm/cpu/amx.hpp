@@ -6,8 +6,8 @@
 
 #include <cstdint>
 
-#include "kernels/gemm/cpu/block.hpp"
-#include "kernels/gemm/cpu/targets.hpp"
+#include "block.hpp"
+#include "targets.hpp"
 
 namespace oxbench::kernels::blocked {
 

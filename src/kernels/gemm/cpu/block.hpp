@@ -5,7 +5,7 @@
 #include <numeric>
 #include <type_traits>
 
-#include "kernels/gemm/cpu/engine.hpp"
+#include "engine.hpp"
 
 // Inlined code is compiled for the instruction set of the function that it lands in.
 #define OXBENCH_INLINE __attribute__((always_inline)) inline

@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "kernels/gemm/cpu/block.hpp"
+#include "block.hpp"
 
 namespace oxbench::kernels::blocked {
 

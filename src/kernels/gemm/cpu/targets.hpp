@@ -5,7 +5,7 @@
 #include <cstring>
 #include <type_traits>
 
-#include "kernels/gemm/product.hpp"
+#include "../product.hpp"
 
 // Instruction sets. run(f) calls f, compiled for that set whatever the build's flags are, so one
 // binary holds them all and chooses when it runs. load() and store() move only the first bytes of a

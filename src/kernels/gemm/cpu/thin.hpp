@@ -5,7 +5,7 @@
 #include <cstring>
 #include <vector>
 
-#include "kernels/gemm/cpu/simd.hpp"
+#include "simd.hpp"
 
 namespace oxbench::kernels::blocked {
 

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "kernels/gemm/gpu/layouts.hpp"
+#include "layouts.hpp"
 
 namespace oxbench::kernels::blocked {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/gemm/product.hpp"
+#include "../product.hpp"
 
 namespace oxbench::kernels::blocked {
 

@@ -2,7 +2,7 @@
 
 #include <Kokkos_Core.hpp>
 
-#include "kernels/gemm/gpu/feed.hpp"
+#include "feed.hpp"
 
 namespace oxbench::kernels::blocked {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/gemm/gpu/layouts.hpp"
+#include "layouts.hpp"
 
 namespace oxbench::kernels::blocked {
 

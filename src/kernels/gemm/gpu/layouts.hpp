@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/gemm/product.hpp"
+#include "../product.hpp"
 
 // How a block of A or B lies in team scratch. Each layout keeps the threads of a warp on different
 // banks for the way that some multiplier reads it.

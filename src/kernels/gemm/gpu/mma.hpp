@@ -2,8 +2,8 @@
 
 #include <type_traits>
 
-#include "kernels/gemm/gpu/accumulators.hpp"
-#include "kernels/gemm/gpu/async_copy.hpp"
+#include "accumulators.hpp"
+#include "async_copy.hpp"
 
 namespace oxbench::kernels::blocked {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/gemm/gpu/accumulators.hpp"
+#include "accumulators.hpp"
 
 namespace oxbench::kernels::blocked {
 

@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <stdexcept>
 
-#include "kernels/gemm/gpu/async_copy.hpp"
+#include "async_copy.hpp"
 
 namespace oxbench::kernels::blocked {
 

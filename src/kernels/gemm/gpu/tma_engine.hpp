@@ -2,9 +2,9 @@
 
 #include <Kokkos_Core.hpp>
 
-#include "kernels/device.hpp"
-#include "kernels/gemm/gpu/tma.hpp"
-#include "kernels/gemm/workspace.hpp"
+#include "../../device.hpp"
+#include "../workspace.hpp"
+#include "tma.hpp"
 
 namespace oxbench::kernels::blocked {
 

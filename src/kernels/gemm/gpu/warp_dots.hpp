@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "kernels/gemm/gpu/layouts.hpp"
+#include "layouts.hpp"
 
 namespace oxbench::kernels::blocked {
 

@@ -3,9 +3,9 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "kernels/gemm/gpu/accumulators.hpp"
-#include "kernels/gemm/gpu/async_copy.hpp"
-#include "kernels/gemm/gpu/wgmma_instruction.hpp"
+#include "accumulators.hpp"
+#include "async_copy.hpp"
+#include "wgmma_instruction.hpp"
 
 namespace oxbench::kernels::blocked {
 

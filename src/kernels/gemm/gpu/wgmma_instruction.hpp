@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "kernels/gemm/gpu/layouts.hpp"
+#include "layouts.hpp"
 
 namespace oxbench::kernels::blocked {
 
