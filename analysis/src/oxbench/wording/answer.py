@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Sequence
 from typing import Protocol, TypeVar
 
@@ -14,12 +13,9 @@ from oxbench.findings.headline import Headline, Side
 from oxbench.findings.network import MessageCurve
 from oxbench.findings.scaling import ScalingCurve
 from oxbench.findings.sweep_pairs import BEST_CPU
-from oxbench.grouping import distinct, group_by
-from oxbench.wording import names, offload, scaling
-from oxbench.wording.network import end_name, route
-from oxbench.wording.notes import MEANINGS
-
-_MOST_NAMED = 3
+from oxbench.grouping import group_by
+from oxbench.wording import health, names, offload, scaling
+from oxbench.wording.network import route
 
 
 class _OfKernel(Protocol):
@@ -44,7 +40,7 @@ def answer(findings: Findings) -> Section:
         *_break_evens(findings.break_even),
         _scaling(findings.scaling),
         _network(findings.network),
-        _health(findings),
+        health.sentence(findings),
     ]
     return Section(findings.name, [sentence for sentence in sentences if sentence])
 
@@ -84,12 +80,6 @@ def _representatives(found: Sequence[_T]) -> list[_T]:
     by_kind = group_by(found, lambda one: one.kind)
     kinds = [kind for kind in ("custom", "vector", "matrix") if kind in by_kind]
     return [min(by_kind[kind], key=preference) for kind in kinds]
-
-
-def _listed(items: list[str]) -> str:
-    if len(items) > _MOST_NAMED + 1:
-        items = [*items[:_MOST_NAMED], f"{len(items) - _MOST_NAMED} more"]
-    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
 
 
 def _machine(findings: Findings) -> str:
@@ -195,7 +185,7 @@ def _scaling(curves: list[ScalingCurve]) -> str:
         for curve in _representatives(by_size)
     ]
     first = widest[0]
-    return f"{scaling.study(first)}, from {scaling.baseline(first)}: {_listed(clauses)}."
+    return f"{scaling.study(first)}, from {scaling.baseline(first)}: {names.listed(clauses)}."
 
 
 def _network(curves: list[MessageCurve]) -> str:
@@ -208,40 +198,3 @@ def _network(curves: list[MessageCurve]) -> str:
         f"{units.seconds(smallest.latency_s.value)}, and the best bandwidth is "
         f"{_rate(fastest.gbytes_per_s.value, 'GB/s')}."
     )
-
-
-def _faults(findings: Findings) -> list[str]:
-    failed = sum(row.status == "failed" for row in findings.system.all_rows)
-    faults = [f"{units.plural(failed, 'result')} failed"] if failed else []
-    if hosts := distinct(outlier.host for outlier in findings.node_check.outliers):
-        faults.append(f"ranks are slow or fail on {_listed(hosts)}")
-    if links := distinct(" to ".join(map(end_name, fault.ends)) for fault in findings.links.faults):
-        faults.append(f"the network is slow or faulty at {_listed(links)}")
-    gpus = (gpu for burn_in in findings.burn_ins for gpu in burn_in.gpus)
-    if damaged := distinct(gpu.host for gpu in gpus if gpu.ecc_errors > 0):
-        faults.append(f"a GPU has uncorrected memory errors on {_listed(damaged)}")
-    return faults
-
-
-def _health(findings: Findings) -> str:
-    counts = Counter(row.status for row in findings.system.all_rows)
-    if faults := _faults(findings):
-        text = f"Something is wrong: {'; '.join(faults)}."
-    elif counts["ok"]:
-        passed = "the one result" if counts["ok"] == 1 else f"all {counts['ok']} results"
-        compared = f", and none of the {findings.node_check.hosts} hosts is slower than the rest"
-        text = f"No fault was found: {passed} passed validation"
-        text += compared * (findings.node_check.hosts > 1) + "."
-    else:
-        text = "Nothing was measured."
-    for one in findings.left_out:
-        results = units.plural(one.rows, "result")
-        text += f" These figures leave out {results}, since {MEANINGS[one.note]}."
-    if counts["skipped"]:
-        text += f" {units.plural(counts['skipped'], 'case')} could not run here."
-    if count := findings.cautions.get("small-tile"):
-        text += (
-            f" Caution: in {units.plural(count, 'result')} with the note small-tile, "
-            f"{MEANINGS['small-tile']}. The GPU can do more than those rates show."
-        )
-    return text

@@ -12,6 +12,7 @@ from oxbench.findings.problems import Problem
 from oxbench.findings.trends import Trend
 from oxbench.grouping import distinct
 from oxbench.wording import names
+from oxbench.wording.network import end_name
 from oxbench.wording.notes import MEANINGS
 
 
@@ -100,3 +101,40 @@ def _outlier(outlier: Outlier) -> list[str]:
         " to ".join(distinct(when[:10] for when in (outlier.first_seen, outlier.last_seen))),
         f"{outlier.gpu_uuid} {readings}".strip(),
     ]
+
+
+def _faults(findings: Findings) -> list[str]:
+    failed = sum(row.status == "failed" for row in findings.system.all_rows)
+    faults = [f"{units.plural(failed, 'result')} failed"] if failed else []
+    if hosts := distinct(outlier.host for outlier in findings.node_check.outliers):
+        faults.append(f"ranks are slow or fail on {names.listed(hosts)}")
+    if links := distinct(" to ".join(map(end_name, fault.ends)) for fault in findings.links.faults):
+        faults.append(f"the network is slow or faulty at {names.listed(links)}")
+    gpus = (gpu for burn_in in findings.burn_ins for gpu in burn_in.gpus)
+    if damaged := distinct(gpu.host for gpu in gpus if gpu.ecc_errors > 0):
+        faults.append(f"a GPU has uncorrected memory errors on {names.listed(damaged)}")
+    return faults
+
+
+def sentence(findings: Findings) -> str:
+    counts = Counter(row.status for row in findings.system.all_rows)
+    if faults := _faults(findings):
+        text = f"Something is wrong: {'; '.join(faults)}."
+    elif counts["ok"]:
+        passed = "the one result" if counts["ok"] == 1 else f"all {counts['ok']} results"
+        compared = f", and none of the {findings.node_check.hosts} hosts is slower than the rest"
+        text = f"No fault was found: {passed} passed validation"
+        text += compared * (findings.node_check.hosts > 1) + "."
+    else:
+        text = "Nothing was measured."
+    for one in findings.left_out:
+        results = units.plural(one.rows, "result")
+        text += f" These figures leave out {results}, since {MEANINGS[one.note]}."
+    if counts["skipped"]:
+        text += f" {units.plural(counts['skipped'], 'case')} could not run here."
+    if count := findings.cautions.get("small-tile"):
+        text += (
+            f" Caution: in {units.plural(count, 'result')} with the note small-tile, "
+            f"{MEANINGS['small-tile']}. The GPU can do more than those rates show."
+        )
+    return text

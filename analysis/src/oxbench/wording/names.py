@@ -9,6 +9,7 @@ from oxbench import units
 from oxbench.grouping import distinct
 from oxbench.rows import Case, is_threaded
 
+_MOST_NAMED = 3
 _MODES = ("variant", "data", "launch", "scaling", "placement")
 _USUAL = ("tuned", "resident", "fenced", "strong", "packed", "")
 
@@ -27,6 +28,12 @@ class OnBackend(Protocol):
 def unusual(*values: str) -> list[str]:
     """Those that are not an option's default."""
     return [value for value in values if value not in _USUAL]
+
+
+def listed(items: list[str]) -> str:
+    if len(items) > _MOST_NAMED + 1:
+        items = [*items[:_MOST_NAMED], f"{len(items) - _MOST_NAMED} more"]
+    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
 
 
 def size(kind: str, shape: tuple[int, int, int]) -> str:
