@@ -10,9 +10,11 @@ add_library(
   app/list.cpp
   app/program.cpp
   app/progress.cpp
+  app/recorder.cpp
   app/run.cpp
   app/signals.cpp
   app/startup.cpp
+  app/watchdog.cpp
   harness/session.cpp
   study/deck.cpp
   study/options.cpp
@@ -24,6 +26,8 @@ add_library(
   measure/admission.cpp
   measure/burn_in.cpp
   measure/call.cpp
+  measure/deadline.cpp
+  measure/failure.cpp
   measure/measure.cpp
   measure/monitor.cpp
   measure/sampler.cpp
@@ -33,6 +37,7 @@ add_library(
   results/atomic_file.cpp
   results/console.cpp
   results/hdf5.cpp
+  results/inventory.cpp
   results/printer.cpp
   results/provenance.cpp
   results/results.cpp
@@ -46,12 +51,13 @@ add_library(
   machine/host_blas.cpp
   machine/machine.cpp
   machine/memory.cpp
+  machine/program_checksum.cpp
   machine/rapl.cpp
   machine/sharing.cpp
   machine/threads.cpp
   machine/topology.cpp
+  parallel/board.cpp
   parallel/communicator.cpp
-  parallel/heartbeat.cpp
   model/fact.cpp
   model/kernel.cpp
   model/row.cpp

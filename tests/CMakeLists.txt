@@ -13,9 +13,9 @@ set_target_properties(fake_nvml PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1)
 
 oxbench_test_program(
   core_tests
-  SOURCES support/core_main.cpp app/signals_test.cpp
+  SOURCES support/core_main.cpp
           backends/nvml_test.cpp gemm/grid_test.cpp invert/text_test.cpp
-          machine/memory_test.cpp machine/sharing_test.cpp measure/statistics_test.cpp
+          machine/fillable_test.cpp machine/memory_test.cpp machine/sharing_test.cpp measure/statistics_test.cpp
           machine/rapl_test.cpp network/rounds_test.cpp results/results_test.cpp
           study/plan_test.cpp study/values_test.cpp
   LIBRARIES oxbench_program fake_nvml GTest::gmock)
@@ -42,7 +42,7 @@ endif()
 
 set(three_ranks ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3)
 set(every_kernel
-    run --kernel stream,daxpy,gemm,invert --variant tuned,naive,portable,vendor
+    run --kernel stream,daxpy,gemm,invert,memtest --variant tuned,naive,portable,vendor
     --type f64,f32,i32,f16,bf16,tf32,f8,i8 --size 1,67 --min-time 0 --max-time 0 --force)
 add_test(NAME core COMMAND core_tests)
 add_test(NAME kernels COMMAND kernel_tests)

@@ -1,78 +1,80 @@
 #include "app/burn_in_run.hpp"
 
-#include <fmt/format.h>
-
-#include <algorithm>
+#include <atomic>
+#include <future>
 #include <map>
-#include <thread>
 
 #include "measure/burn_in.hpp"
-#include "model/errors.hpp"
 
 namespace oxbench {
 namespace {
 
-// The turns of the host, or of the device. Each has its own communicator, since they overlap.
-class Side {
- public:
-  Side(const std::vector<Case>& turns, bool on_device, const Machine& machine,
-       const Communicator& world) {
-    const Communicator ranks = world.split(0);
+std::string case_of(Case turn) {
+  turn.repeat = 0;
+  return planned_row(turn).identity();
+}
+
+// A memory test comes last, since it takes what the others leave.
+std::map<std::string, BurnIn> set_up(const std::vector<Case>& turns, const Machine& machine,
+                                     const Communicator& world,
+                                     const std::function<void(BurnIn&)>& finish_turn) {
+  std::map<std::string, BurnIn> cases;
+  for (const bool fills_memory : {false, true}) {
     for (const Case& turn : turns) {
-      if (turn.on_device() != on_device) continue;
-      Case any_turn = turn;
-      any_turn.repeat = 0;
-      BurnIn& burn_in =
-          cases_.try_emplace(planned_row(any_turn).identity(), turn, machine, ranks).first->second;
-      turns_.emplace_back(&turn, &burn_in);
+      if ((turn.kernel->kind == Kind::memory) != fills_memory) continue;
+      const auto [place, is_new] = cases.try_emplace(case_of(turn), turn, machine, world);
+      if (is_new && !place->second.is_ready()) finish_turn(place->second);
     }
   }
-
-  void run(const std::function<void(const Row&)>& record) {
-    for (const auto& [turn, burn_in] : turns_) {
-      for (const Row& row : burn_in->run(*turn)) record(row);
-    }
-  }
-
- private:
-  std::map<std::string, BurnIn> cases_;
-  std::vector<std::pair<const Case*, BurnIn*>> turns_;
-};
+  return cases;
+}
 
 }  // namespace
 
-bool loads_both_sides(const std::vector<Case>& turns) {
-  return !turns.empty() && turns.front().on_device() != turns.back().on_device();
-}
-
-void run_burn_in(const std::vector<Case>& turns, const Machine& machine, const Communicator& world,
-                 const std::function<void(const Row&)>& record,
-                 const std::function<void(const std::string&)>& last_words) {
-  if (loads_both_sides(turns) && !mpi_takes_threads()) {
-    throw RunError("a burn-in of the CPU and the GPU together needs MPI_THREAD_MULTIPLE");
-  }
-  Side host(turns, false, machine, world);
-  Side device(turns, true, machine, world);
-  // The other side, and the other ranks, would go on for hours.
-  const auto run = [&](Side& side) {
-    try {
-      side.run(record);
-    } catch (const std::exception& error) {
-      last_words(fmt::format("rank {} on {}: {}", world.rank(), host_name(), error.what()));
-      abort_all_ranks(1);
-    }
+void run_burn_in(const std::vector<Case>& turns, bool side_by_side, const Machine& machine,
+                 const Communicator& world, Recorder* recorder, Watchdog& watchdog) {
+  const auto finish_turn = [&](BurnIn& burn_in) {
+    const BurnIn::Outcome outcome = burn_in.finish_turn();
+    world.agree([&] {
+      if (recorder == nullptr) return;
+      recorder->record(outcome.failures);
+      recorder->record(outcome.row);
+    });
   };
-  if (!loads_both_sides(turns)) {
-    run(host);
-    return run(device);
+  std::map<std::string, BurnIn> cases = set_up(turns, machine, world, finish_turn);
+
+  std::vector<Case> on_main_thread, beside;
+  for (const Case& turn : turns) {
+    if (!cases.at(case_of(turn)).is_ready()) continue;
+    (side_by_side && turn.on_device() ? beside : on_main_thread).push_back(turn);
   }
-  std::thread second([&] {
+
+  // The device stays under load until the host's last call has ended.
+  std::atomic<bool> host_is_running = false;
+  const auto run = [&](const Case& turn) {
+    cases.at(case_of(turn))
+        .run_turn(
+            turn, [&] { return turn.on_device() && host_is_running; },
+            [&](const Failure& failure) { watchdog.report(failure); });
+  };
+  const auto run_beside = [&](const Case& turn) {
     machine.pin_to_last_core();
-    for (const Backend backend : machine.resources().backends) executor(backend).enter_thread();
-    run(device);
-  });
-  run(host);
-  second.join();
+    executor(turn.backend).enter_thread();
+    run(turn);
+  };
+  for (std::size_t i = 0; i < std::max(on_main_thread.size(), beside.size()); ++i) {
+    std::future<void> device;
+    {
+      host_is_running = i < on_main_thread.size() && i < beside.size();
+      const std::shared_ptr<void> release(nullptr, [&](void*) { host_is_running = false; });
+      if (i < beside.size()) device = std::async(std::launch::async, run_beside, beside[i]);
+      if (i < on_main_thread.size()) run(on_main_thread[i]);
+    }
+    if (device.valid()) device.get();
+    for (const std::vector<Case>* side : {&on_main_thread, &beside}) {
+      if (i < side->size()) finish_turn(cases.at(case_of((*side)[i])));
+    }
+  }
 }
 
 }  // namespace oxbench

@@ -37,7 +37,10 @@ int fail(const Communicator& world, const std::exception& error, int code) {
 int run(int argc, char** argv, const std::vector<Kernel>& own, std::vector<Kernel> built_in) {
   ignore_write_signals();
   std::vector<std::string> names;
-  for (const Kernel& kernel : own) names.push_back(built_in.emplace_back(kernel).name);
+  for (const Kernel& kernel : own) {
+    names.push_back(kernel.name);
+    built_in.emplace_back(kernel).is_users = true;
+  }
   try {
     register_kernels(std::move(built_in), own.empty() ? usual_kernels : join(names, ","));
   } catch (const InputError& error) {

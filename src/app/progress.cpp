@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "model/kernel.hpp"
 #include "model/text.hpp"
 #include "results/console.hpp"
@@ -24,13 +22,6 @@ std::string curve_of(const Row& row) {
 }
 
 double work_of(const Row& row) { return row.flops > 0 ? row.flops : row.bytes; }
-
-// Until a smaller size has been measured: the right order of magnitude, on the slow side.
-double guessed_seconds(const Case& c) {
-  if (c.kernel->guessed_seconds) return c.kernel->guessed_seconds(c);
-  const double workers = c.ranks_per_copy() * (c.on_device() ? 100 : c.threads);
-  return std::max(c.kernel->flops(c) / 2e10, c.kernel->bytes(c) / 1e10) / workers;
-}
 
 }  // namespace
 

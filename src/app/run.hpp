@@ -13,7 +13,8 @@ struct RunArguments {
   std::string command_line;
 };
 
-// Comes before MPI starts. False for a run that only times messages, if it names no timeout.
+// Comes before MPI starts. False for a run that only times messages, in which MPI's locks would
+// show.
 bool needs_threaded_mpi(const RunArguments& arguments);
 
 int run_command(const RunArguments& arguments, const Communicator& world);

@@ -30,7 +30,7 @@ void send_to_watcher(int signal) {
 
 [[noreturn]] void save_and_exit(Store* store, int signal) {
   if (store != nullptr) {
-    save_before_ending(*store, strsignal(signal));
+    save_before_ending(store, strsignal(signal));
   } else {
     // A launcher kills all ranks once one has ended: let rank 0 save first.
     std::this_thread::sleep_for(std::chrono::seconds(2));
@@ -38,20 +38,7 @@ void send_to_watcher(int signal) {
   std::_Exit(128 + signal);
 }
 
-[[noreturn]] void give_up(Store* store) {
-  const std::string cause =
-      "a rank has stopped, or the network has failed. To learn which rank, run again with "
-      "--timeout";
-  if (store != nullptr) {
-    save_before_ending(*store, cause);
-  } else {
-    std::this_thread::sleep_for(std::chrono::seconds(10));  // rank 0 goes first, if it can
-    tell("oxbench: " + cause);
-  }
-  std::_Exit(1);
-}
-
-void watch(Store* store, std::atomic<double>* seconds_left) {
+void watch(Store* store, const std::function<void()>& on_signal) {
   // Later than the saving between cases, which disturbs no timing.
   constexpr double longest_wait_s = 4;
   try {
@@ -59,12 +46,9 @@ void watch(Store* store, std::atomic<double>* seconds_left) {
       char signal = 0;
       if (poll(&signals, 1, 1000) > 0 && read(signals.fd, &signal, 1) == 1) {
         if (signal == 0) return;
+        on_signal();
         save_and_exit(store, signal);
       }
-      // Counted, not read from a clock, so a job that is suspended whole goes on later.
-      if (double left = *seconds_left;
-          seconds_left->compare_exchange_strong(left, left - 1) && left < 0)
-        give_up(store);
       if (store != nullptr) store->save_if_older(longest_wait_s);
     }
   } catch (const std::exception& error) {
@@ -75,9 +59,14 @@ void watch(Store* store, std::atomic<double>* seconds_left) {
 
 }  // namespace
 
-void save_before_ending(Store& store, const std::string& cause) {
-  tell(fmt::format("oxbench: {}. The finished cases are in {}; --resume measures the rest.", cause,
-                   store.save_for_good().string()));
+void save_before_ending(Store* store, const std::string& cause) {
+  if (store == nullptr) return tell("oxbench: " + cause);
+  try {
+    tell(fmt::format("oxbench: {}. The finished cases are in {}; --resume measures the rest.",
+                     cause, store->save_for_good().string()));
+  } catch (const std::exception& error) {
+    tell(fmt::format("oxbench: {}; {}", cause, error.what()));
+  }
 }
 
 void Watcher::catch_signals() {
@@ -88,8 +77,8 @@ void Watcher::catch_signals() {
 }
 
 // A simulator's ranks share one process, and its clock cannot be read from another thread.
-Watcher::Watcher(Store* store) {
-  if (!mpi_is_simulated()) thread_ = std::thread(watch, store, &seconds_left_);
+Watcher::Watcher(Store* store, std::function<void()> on_signal) {
+  if (!mpi_is_simulated()) thread_ = std::thread(watch, store, std::move(on_signal));
 }
 
 Watcher::~Watcher() {

@@ -40,6 +40,8 @@ Devices find_devices() {
   return devices;
 }
 
+bool has_kokkos_tool() { return Kokkos::Tools::profileLibraryLoaded(); }
+
 KokkosSession::KokkosSession(int threads, int gpu_index) {
   kernels::initialize_kokkos(threads, gpu_index);
   for_each_executor([](Backend /*backend*/, Executor& each) { each.start(); });

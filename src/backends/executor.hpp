@@ -75,6 +75,8 @@ Executor& executor(Backend backend);
 // Those of this build, from the narrowest to the one that has all of the rank's cores.
 std::vector<Backend> host_backends();
 Devices find_devices();
+// Whether Kokkos has loaded a profiling library, whose work is then part of each launch.
+bool has_kokkos_tool();
 
 // Kokkos and every backend are up for as long as this lives.
 class KokkosSession {

@@ -3,8 +3,11 @@
 
 #include <dlfcn.h>
 
+#include <algorithm>
 #include <array>
 #include <chrono>
+#include <cstring>
+#include <optional>
 #include <thread>
 
 #include "model/stopwatch.hpp"
@@ -41,27 +44,66 @@ double read(void* device, const char* name, Selectors... selectors) {
                                                                                   : absent;
 }
 
-bool is_throttled(void* device) {
-  // The power cap, and hardware, thermal and power-brake slowdowns.
-  constexpr unsigned long long power_or_heat = 0x4U | 0x8U | 0x20U | 0x40U | 0x80U;
+// NVML's reasons for holding the clock down.
+constexpr unsigned long long power_cap = 0x4, slowdown = 0x8, heat = 0x20U | 0x40U,
+                             power_brake = 0x80;
+
+std::optional<unsigned long long> throttle_reasons(void* device) {
   unsigned long long reasons = 0;
-  return device != nullptr &&
-         call(library(), "nvmlDeviceGetCurrentClocksThrottleReasons", device, &reasons) &&
-         (reasons & power_or_heat) != 0;
+  if (device == nullptr ||
+      !call(library(), "nvmlDeviceGetCurrentClocksThrottleReasons", device, &reasons))
+    return std::nullopt;
+  return reasons & (power_cap | slowdown | heat | power_brake);
 }
 
-// Only their number is of use, since in a container NVML gives the host's process ids.
+bool is_throttled(void* device) { return throttle_reasons(device).value_or(0) != 0; }
+
+void read_throttling(void* device, GpuState& now) {
+  std::optional<unsigned long long> reasons = throttle_reasons(device);
+  now.gpu_throttled = double(reasons.value_or(0) != 0);
+  if (!reasons) return;
+  // NVML also reports a bare slowdown while the clock changes, so that must last.
+  if (*reasons == slowdown) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    reasons = throttle_reasons(device).value_or(0);
+  }
+  now.gpu_thermal_slowdown = double((*reasons & heat) != 0);
+  now.gpu_hardware_slowdown = double((*reasons & (slowdown | power_brake)) != 0);
+}
+
+double remapped_rows(void* device) {
+  unsigned corrected = 0, uncorrected = 0, pending = 0, failed = 0;
+  const bool known = call(library(), "nvmlDeviceGetRemappedRows", device, &corrected, &uncorrected,
+                          &pending, &failed);
+  return known ? double(corrected + uncorrected + failed) : absent;
+}
+
+struct Process {
+  unsigned pid;
+  unsigned long long memory_bytes;
+  unsigned gpu_instance, compute_instance;
+};
+
+std::vector<Process> processes(void* device, const char* query) {
+  std::vector<Process> found(256);
+  auto count = unsigned(found.size());
+  found.resize(call(library(), query, device, &count, found.data()) ? count : 0);
+  return found;
+}
+
+bool is_mps_server(const Process& process) {
+  std::array<char, 512> name{};
+  call(library(), "nvmlSystemGetProcessName", process.pid, name.data(), unsigned(name.size()));
+  return std::strstr(name.data(), "nvidia-cuda-mps") != nullptr;
+}
+
+// Only their number is of use, since in a container NVML gives the host's process ids, and no
+// names. The server of MPS only works for its clients.
 int count_processes(void* device) {
-  struct Process {
-    unsigned pid;
-    unsigned long long memory_bytes;
-    unsigned gpu_instance, compute_instance;
-  };
-  std::array<Process, 256> processes{};
-  unsigned count = processes.size();
-  const bool known =
-      call(library(), "nvmlDeviceGetComputeRunningProcesses_v2", device, &count, processes.data());
-  return known ? int(count) : 0;
+  const auto all = processes(device, "nvmlDeviceGetComputeRunningProcesses_v2");
+  const auto clients = processes(device, "nvmlDeviceGetMPSComputeRunningProcesses_v2");
+  const bool has_server = !clients.empty() || std::any_of(all.begin(), all.end(), is_mps_server);
+  return std::max(int(all.size()) - int(has_server), int(clients.size()));
 }
 
 }  // namespace
@@ -77,10 +119,11 @@ GpuState state(const std::string& uuid) {
   };
   GpuState now;
   now.gpu_clock_mhz = read<unsigned>(device, "nvmlDeviceGetClockInfo", multiprocessor_clock);
-  now.gpu_throttled = double(is_throttled(device));
+  read_throttling(device, now);
   now.gpu_temperature_c = read<unsigned>(device, "nvmlDeviceGetTemperature", die_sensor);
   now.gpu_ecc_errors = ecc_errors(uncorrected);
   now.gpu_ecc_corrected = ecc_errors(corrected);
+  now.gpu_remapped_rows = remapped_rows(device);
   now.gpu_link_width = read<unsigned>(device, "nvmlDeviceGetCurrPcieLinkWidth");
   now.gpu_link_generation = read<unsigned>(device, "nvmlDeviceGetCurrPcieLinkGeneration");
   now.gpu_link_replays = read<unsigned>(device, "nvmlDeviceGetPcieReplayCounter");

@@ -1,6 +1,6 @@
 # Each of these folders has a file of its own name, with a function of that name which returns the
 # descriptions of its kernels.
-set(benchmarks vectors gemm invert probes network)
+set(benchmarks vectors gemm invert probes network memtest)
 
 list(TRANSFORM benchmarks REPLACE ".+" "\\0/\\0.cpp" OUTPUT_VARIABLE sources)
 add_library(oxbench_benchmarks OBJECT ${sources})

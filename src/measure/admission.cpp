@@ -46,6 +46,23 @@ bool is_possible(const Case& c, const Resources& resources, Row& row) {
   }
 }
 
+Case fitted_to_free_memory(Case c, const Machine& machine, const Communicator& group) {
+  if (c.kernel->kind != Kind::memory || c.size != "auto" || !machine.resources().has(c.backend))
+    return c;
+  const std::vector<std::size_t> systems = group.all_gather(operating_system_id());
+  const auto sharers = std::count(systems.begin(), systems.end(), systems[group.rank()]);
+  const bool own_memory = c.on_device() && machine.resources().device == Device::gpu;
+  double free =
+      own_memory ? HUGE_VAL : std::min(fillable_bytes(int(sharers)), address_space_left());
+  if (c.on_device())
+    free = std::min(free, executor(c.backend).free_bytes() / machine.ranks_on_gpu());
+  // In a burn-in, the other cases already hold some of the share that the test leaves free.
+  const double share = own_memory && c.is_burn_in() ? 0.94 : tested_share(own_memory);
+  constexpr Index step = Index{1} << 20U;
+  c.shape.n = std::max(std::min(c.shape.n, Index(group.min(share * free))) / step * step, step);
+  return c;
+}
+
 void require_memory(const Case& c, const Machine& machine, const std::vector<int>& ranks) {
   int on_node = 0;
   int on_gpu = 0;

@@ -2,12 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <sstream>
 
 #include "measure/admission.hpp"
 #include "measure/measure.hpp"
-#include "measure/statistics.hpp"
-#include "model/text.hpp"
 
 namespace oxbench {
 namespace {
@@ -15,75 +14,73 @@ namespace {
 // A rank that fails all the time must not fill the file.
 constexpr int most_failures_told = 3;
 
-// Times spread evenly over any number of calls, in fixed memory.
-class ThinnedTimes {
- public:
-  void add(double seconds) {
-    if (calls_++ % stride_ != 0) return;
-    if (count_ == most) {
-      for (int i = 0; i < most / 2; ++i) times_[i] = times_[2 * std::size_t(i)];
-      count_ = most / 2;
-      stride_ *= 2;
-    }
-    times_[count_++] = seconds;
-  }
-  std::vector<double> values() const { return {times_.begin(), times_.begin() + count_}; }
-
- private:
-  static constexpr int most = 64;
-  std::array<double, most> times_{};
-  int count_ = 0;
-  Index calls_ = 0, stride_ = 1;
-};
-
-std::vector<double> slowest_of(const std::vector<ThinnedTimes>& ranks) {
-  std::vector<double> slowest;
-  for (const ThinnedTimes& rank : ranks) {
-    if (slowest.empty() || summarize(rank.values()).median > summarize(slowest).median)
-      slowest = rank.values();
-  }
-  return slowest;
+bool is_slower(const TurnTimes& a, const TurnTimes& b) {
+  return std::fmax(a.mean(), 0) > std::fmax(b.mean(), 0);
 }
 
 }  // namespace
 
+void TurnTimes::add(double seconds) {
+  total_ += seconds;
+  if (calls_++ % stride_ != 0) return;
+  if (count_ == most) {
+    for (int i = 0; i < most / 2; ++i) times_[i] = times_[2 * std::size_t(i)];
+    count_ = most / 2;
+    stride_ *= 2;
+  }
+  times_[count_++] = seconds;
+}
+
 BurnIn::BurnIn(const Case& c, const Machine& machine, const Communicator& ranks)
     : machine_(machine),
       ranks_(ranks),
-      row_(plan_row(c, machine.resources())),
-      trial_(c, machine, ranks, row_) {
-  row_.started = utc_now();
-  if (is_possible(c, machine.resources(), row_) && trial_.admit() && trial_.make_workload())
-    validate_first_call();
+      case_(fitted_to_free_memory(c, machine, ranks)),
+      row_(started_row(case_, machine.resources())),
+      trial_(case_, machine, ranks, row_) {
+  if (is_possible(case_, machine.resources(), row_)) validate_first_call();
 }
 
 void BurnIn::validate_first_call() {
+  Deadline deadline(case_);
+  if (!trial_.admit() || !trial_.make_workload()) return;
   Verdict verdict;
   std::exception_ptr failure;
   try {
     trial_.take_threads();
     for (const Buffer& array : *trial_.workload->setup.arrays) {
-      if (array.is_output()) outputs_.push_back({array, {}, {}});
+      if (array.is_output() && case_.kernel->kind != Kind::memory)
+        outputs_.push_back({array, {}, {}});
     }
     trial_.caller->reset();
     keep(true);
-    trial_.caller->run();
+    TurnTimes waits;
+    call(deadline, waits);
     keep(false);
     verdict = trial_.caller->check();
-    compare();  // leaves the outputs as a call expects them
+    check_call();  // leaves the outputs as a call expects them
   } catch (const std::exception&) {
-    if (ranks_communicate(trial_.workload->setup.c)) throw;  // the others are waiting for this rank
+    if (ranks_communicate(case_)) throw;  // the others are waiting for this rank
     failure = std::current_exception();
   }
-  first_call_.take(verdict);
+  report_.take(verdict);
   ready_ = trial_.judge(verdict, [&] {
     if (failure) std::rethrow_exception(failure);
   });
-  if (!ready_) trial_.record(first_call_, {});
+  if (!ready_) trial_.record(report_, {});
+}
+
+double BurnIn::call(Deadline& deadline, TurnTimes& waits) {
+  deadline.start_calls(1);
+  const Stopwatch stopwatch;
+  const Phases phases = trial_.caller->run();
+  const double seconds = stopwatch.seconds();
+  deadline.end_calls(seconds);
+  waits.add(phases.communication);
+  return seconds;
 }
 
 void BurnIn::keep(bool initial) {
-  Executor& backend = executor(trial_.workload->setup.c.backend);
+  Executor& backend = executor(case_.backend);
   for (Output& output : outputs_) {
     if (initial && !output.array.is_input()) continue;
     std::shared_ptr<void>& copy = initial ? output.initial : output.expected;
@@ -93,8 +90,9 @@ void BurnIn::keep(bool initial) {
   backend.fence_all();
 }
 
-std::string BurnIn::compare() {
-  Executor& backend = executor(trial_.workload->setup.c.backend);
+std::string BurnIn::check_call() {
+  if (case_.kernel->kind == Kind::memory) return trial_.caller->check().reason;
+  Executor& backend = executor(case_.backend);
   std::string fault;
   for (const Output& output : outputs_) {
     const Buffer& array = output.array;
@@ -110,73 +108,67 @@ std::string BurnIn::compare() {
   return fault;
 }
 
-std::vector<Row> BurnIn::run(const Case& turn) {
-  if (!ready_) return std::exchange(refusal_told_, true) ? std::vector<Row>() : std::vector{row_};
-  row_ = plan_row(turn, machine_.resources());
-  row_.started = utc_now();
+void BurnIn::run_turn(Case turn, const std::function<bool()>& is_needed,
+                      const std::function<void(const Failure&)>& report) {
+  turn.shape = case_.shape;
+  row_ = started_row(turn, machine_.resources());
   if (!turn.on_device()) trial_.take_threads();
 
-  Report mine = first_call_;
+  Deadline deadline(turn);
   Monitor monitor = trial_.monitor();
-  ThinnedTimes times, waits;
-  std::string failures;  // a line for each: its time, a space, and what went wrong
-  Index failed_calls = 0;
+  TurnTimes waits;
+  times_ = {};
   const Stopwatch elapsed;
   monitor.start();
-  for (bool over = false; !over;) {
+  for (bool goes_on = true; goes_on;) {
     std::string fault;
     try {
-      const Stopwatch call;
-      waits.add(trial_.caller->run().communication);
-      times.add(call.seconds());
-      fault = compare();
-      over = (ranks_communicate(turn) ? ranks_.max(elapsed.seconds()) : elapsed.seconds()) >=
-             turn.duration;
+      times_.add(call(deadline, waits));
+      fault = check_call();
     } catch (const std::exception& error) {
       if (ranks_communicate(turn)) throw;
-      fault = visible(error.what());
-      over = true;
+      fault = error.what();
+      goes_on = false;
     }
     ++calls_;
-    if (!fault.empty() && ++failed_calls <= most_failures_told) {
-      failures += fmt::format("{} call {}: {}\n", utc_now(), calls_, fault);
+    if (!fault.empty() && ++failed_calls_ <= most_failures_told) {
+      const Failure failure =
+          Failure::here(turn, machine_, ranks_.rank(), fmt::format("call {}: {}", calls_, fault));
+      report(failure);
+      failures_ += failure.line() + '\n';
     }
     monitor.poll();
+    const double seconds =
+        ranks_communicate(turn) ? ranks_.max(elapsed.seconds()) : elapsed.seconds();
+    goes_on = goes_on && (seconds < turn.duration || is_needed());
   }
   monitor.stop();
-  mine.conditions = monitor.read();
-  mine.median = summarize(times.values()).median;
-  mine.phases.communication = summarize(waits.values()).median;
-  mine.compute = mine.median - mine.phases.communication;
+  report_.conditions = monitor.read();
+  report_.call = times_.mean();
+  report_.sampled = times_.total();
+  report_.phases.communication = waits.mean();
+  report_.compute = times_.mean() - waits.mean();
+}
 
-  const Row planned = row_;
-  trial_.record(mine, slowest_of(ranks_.gather(times)));
-  if (const double all = ranks_.sum(double(failed_calls)); all > 0) {
+BurnIn::Outcome BurnIn::finish_turn() {
+  if (!ready_) return {row_, {}};
+  Deadline deadline(case_);
+  deadline.end_calls(std::fmax(report_.call, 0));
+  const std::vector<TurnTimes> times = ranks_.gather(times_);
+  const auto slowest = std::min_element(times.begin(), times.end(), is_slower);
+  trial_.record(report_, times.empty() ? std::vector<double>() : slowest->samples());
+  if (const double all = ranks_.sum(double(std::exchange(failed_calls_, 0))); all > 0) {
     row_.message = fmt::format("{} of its calls failed", all);
   }
   if (!row_.ok()) row_.status = "failed";  // no rank finished a call
-  std::vector<Row> rows = rows_of_failures(failures, planned);
-  rows.insert(rows.begin(), row_);
-  return rows;
-}
 
-std::vector<Row> BurnIn::rows_of_failures(const std::string& mine, const Row& planned) const {
-  std::vector<Row> rows;
-  const std::vector<std::string> all = ranks_.gather(mine);
-  for (std::size_t rank = 0; rank < all.size(); ++rank) {
-    std::istringstream lines(all[rank]);
-    for (std::string time, fault; lines >> time && std::getline(lines, fault);) {
-      Row& row = rows.emplace_back(planned);
-      RankTime& at = row.rank_times.emplace_back(row_.rank_times[rank]);
-      row.status = at.status = "failed";
-      at.time_median_s = absent;
-      row.started = time;
-      row.implementation = row_.implementation;
-      row.message = fmt::format("rank {} on {}{}{} at {},{}", rank, at.host,
-                                at.gpu_uuid.empty() ? "" : ", ", at.gpu_uuid, time, fault);
-    }
+  Outcome outcome{row_, {}};
+  for (const std::string& text : ranks_.gather(std::exchange(failures_, ""))) {
+    std::istringstream lines(text);
+    for (std::string line; std::getline(lines, line);)
+      outcome.failures.push_back(Failure::from_line(line));
   }
-  return rows;
+  return outcome;
 }
 
 }  // namespace oxbench

@@ -23,12 +23,17 @@ Monitor::Monitor(const Case& c, const Machine& machine, const std::vector<int>& 
 void Monitor::start() {
   if (!c_.on_device()) rapl_.emplace();
   gpu_joules_before_ = backend_.gpu_joules();
+  gpu_meanwhile_ = {};
+  since_poll_ = {};
   cores_.emplace();
 }
 
 void Monitor::poll() {
-  if (!rapl_ || since_poll_.seconds() < 1) return;
-  rapl_->joules();
+  if (since_poll_.seconds() < 1) return;
+  if (rapl_) rapl_->joules();
+  const GpuState gpu = backend_.gpu_state();
+  gpu_meanwhile_.take_worst(gpu);
+  gpu_meanwhile_.processes = std::max(gpu_meanwhile_.processes, gpu.processes);
   since_poll_ = {};
 }
 
@@ -45,11 +50,13 @@ Conditions Monitor::read() const {
   const GpuState gpu = backend_.gpu_state();
   Conditions all = conditions_;
   all.telemetry = static_cast<const Telemetry&>(gpu);
+  all.telemetry.take_worst(gpu_meanwhile_);
+  all.telemetry.gpu_clock_mhz = gpu.gpu_clock_mhz;  // the lowest would be no typical one
   all.telemetry.power_w = conditions_.telemetry.power_w;
   all.telemetry.gpu_link_replays -= gpu_before_.gpu_link_replays;
 
-  const bool gpu_was_busy =
-      std::max(gpu_before_.processes, gpu.processes) > machine_.ranks_on_gpu();
+  const bool gpu_was_busy = std::max({gpu_before_.processes, gpu_meanwhile_.processes,
+                                      gpu.processes}) > machine_.ranks_on_gpu();
   const bool cores_were_busy =
       all.cores.lost_seconds > std::max(busy_share * all.cores.seconds, shortest_busy_s);
   // Threads that are too many for their cores keep each other waiting, which has its own note.

@@ -36,6 +36,7 @@ class Monitor {
   const Machine& machine_;
   Executor& backend_;
   GpuState gpu_before_;
+  GpuState gpu_meanwhile_;  // the worst of each reading
   Conditions conditions_;
   std::optional<CoreMeter> cores_;
   std::optional<RaplMeter> rapl_;

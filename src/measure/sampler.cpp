@@ -19,8 +19,10 @@ constexpr double most_samples = 2000;
 constexpr std::size_t fewest_samples = 10;
 constexpr double tight_width = 0.02;
 
-// A shorter first call may be mostly the loading of code, so it never counts.
-constexpr double countable_first_call_s = 1;
+// A longer call needs no warm-up.
+constexpr double long_call_s = 1;
+// A first call may be mostly the loading or compiling of code, so it counts only if it is longer.
+constexpr double longest_repeated_call_s = 60;
 
 bool is_tight(const std::vector<Sample>& samples) {
   if (samples.size() < fewest_samples) return false;
@@ -32,13 +34,14 @@ bool is_tight(const std::vector<Sample>& samples) {
 
 }  // namespace
 
-Sampler::Sampler(const Case& c, const Communicator& group, Caller& caller)
+Sampler::Sampler(const Case& c, const Communicator& group, Caller& caller, Deadline& deadline)
     : budget_(c.budget),
       communicates_(ranks_communicate(c)),
       compiles_at_launch_(executor(c.backend).compiles_at_launch()),
       group_(group),
       node_(group.same_node()),
-      caller_(caller) {}
+      caller_(caller),
+      deadline_(deadline) {}
 
 // A rank that fails keeps taking part, with no time of its own, so that the others finish. If they
 // need its data they cannot, and the error ends the job.
@@ -52,15 +55,22 @@ void Sampler::attempt(const std::function<void()>& action) {
   }
 }
 
+void Sampler::prepare(int calls) {
+  calls_ = calls;
+  attempt([&] { caller_.prepare(calls); });
+}
+
 Sample Sampler::time(int calls) {
   Sample sample;
   group_.barrier();
+  deadline_.start_calls(calls);
   const Stopwatch stopwatch;
   attempt([&] {
     const Phases total = caller_.run();
     sample.own = stopwatch.seconds() / calls;
     sample.phases = {total.upload / calls, total.download / calls, total.communication / calls};
   });
+  deadline_.end_calls(sample.own);
   // Ranks that share a core take turns, and each one's own time would leave out the others' turns.
   const double late = stopwatch.started() - node_.min(stopwatch.started());
   sample.slowest = group_.max(sample.own > 0 ? sample.own + late / calls : 0);
@@ -71,7 +81,7 @@ Sample Sampler::time(int calls) {
 int Sampler::warm_up() {
   const double wanted = std::max(shortest_sample_s, budget_.max_time / most_samples);
   int calls = 1;
-  attempt([&] { caller_.prepare(calls); });
+  prepare(calls);
   for (double spent = 0;;) {
     const double seconds = time(calls).slowest * calls;
     spent += seconds;
@@ -79,27 +89,31 @@ int Sampler::warm_up() {
     if (seconds < wanted && calls < most_calls_per_sample) {
       calls =
           int(std::min<double>(most_calls_per_sample, std::ceil(1.2 * calls * wanted / seconds)));
-      attempt([&] { caller_.prepare(calls); });
+      prepare(calls);
     } else if (spent >= budget_.min_time / 4) {
       return calls;
     }
   }
 }
 
-std::vector<Sample> Sampler::sample(Monitor& monitor) {
+Sample Sampler::time_fresh_call(Monitor& monitor) {
   attempt([&] { caller_.reset(); });
-  if (compiles_at_launch_) {
-    time(1);
-    attempt([&] { caller_.reset(); });
-  }
   monitor.start();
-  const Sample first = time(1);
+  const Sample sample = time(1);
   monitor.stop();
-  holds_one_call_ = first.slowest > std::max(budget_.max_time, countable_first_call_s);
-  if (holds_one_call_) return {first};
+  return sample;
+}
 
-  const bool warm = first.slowest > countable_first_call_s;
-  const int calls = warm ? 1 : warm_up();
+std::vector<Sample> Sampler::sample(Monitor& monitor) {
+  if (calls_ > 1) prepare(1);
+  Sample one = time_fresh_call(monitor);
+  const bool affordable = one.slowest <= std::max(longest_repeated_call_s, budget_.max_time);
+  if (compiles_at_launch_ || (one.slowest > long_call_s && affordable))
+    one = time_fresh_call(monitor);
+  holds_one_call_ = one.slowest > std::max(budget_.max_time, long_call_s);
+  if (holds_one_call_) return {one};
+
+  const int calls = one.slowest > long_call_s ? 1 : warm_up();
   std::vector<Sample> samples;
   std::size_t next_look = 0;
   monitor.start();
@@ -123,7 +137,10 @@ Verdict Sampler::validate() {
     if (!holds_one_call_) {
       caller_.prepare(1);
       caller_.reset();
+      deadline_.start_calls(1);
+      const Stopwatch call;
       caller_.run();
+      deadline_.end_calls(call.seconds());
     }
     verdict = caller_.check();
   });

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "call.hpp"
+#include "deadline.hpp"
 #include "monitor.hpp"
 
 namespace oxbench {
@@ -20,9 +21,11 @@ struct Sample {
 // All ranks of `group` make the same calls to this, and get the same number of samples.
 class Sampler {
  public:
-  Sampler(const Case& c, const Communicator& group, Caller& caller);
+  Sampler(const Case& c, const Communicator& group, Caller& caller, Deadline& deadline);
 
+  // Each call of this starts afresh.
   std::vector<Sample> sample(Monitor& monitor);
+  int calls_per_sample() const { return calls_; }
   // Of one call on fresh inputs, after all the others.
   Verdict validate();
   // Throws what went wrong on this rank, if anything did.
@@ -30,7 +33,9 @@ class Sampler {
 
  private:
   void attempt(const std::function<void()>& action);
+  void prepare(int calls);
   Sample time(int calls);
+  Sample time_fresh_call(Monitor& monitor);
   int warm_up();
 
   Budget budget_;
@@ -39,6 +44,8 @@ class Sampler {
   const Communicator& group_;
   Communicator node_;
   Caller& caller_;
+  Deadline& deadline_;
+  int calls_ = 1;
   bool holds_one_call_ = false;
   std::exception_ptr failure_;
 };

@@ -23,11 +23,18 @@ void set_times(Row& row, std::vector<double> seconds) {
   row.samples = Index(seconds.size());
   row.sample_times = std::move(seconds);
   row.time_min_s = summary.min;
-  row.time_median_s = summary.median;
   row.time_low_s = summary.low;
   row.time_high_s = summary.high;
-  row.gflops = row.flops / summary.median / 1e9;
-  row.gbytes_per_s = row.bytes / summary.median / 1e9;
+  set_call_time(row, summary.median);
+}
+
+void set_call_time(Row& row, double seconds) {
+  row.time_median_s = seconds;
+  if (seconds < row.time_min_s) row.time_min_s = seconds;
+  if (seconds < row.time_low_s) row.time_low_s = seconds;
+  if (seconds > row.time_high_s) row.time_high_s = seconds;
+  row.gflops = row.flops / seconds / 1e9;
+  row.gbytes_per_s = row.bytes / seconds / 1e9;
 }
 
 }  // namespace oxbench

@@ -26,6 +26,12 @@ bool vendor_left_threads_idle(const Case& c, const Report& report) {
          report.conditions.cores.active_threads < least_active_share * c.threads;
 }
 
+double slowest_call(const std::vector<Report>& reports) {
+  double slowest = absent;
+  for (const Report& report : reports) slowest = std::fmax(slowest, report.call);
+  return slowest;
+}
+
 }  // namespace
 
 void Report::take(const Verdict& verdict) {
@@ -85,6 +91,8 @@ void Trial::record(const Report& mine, std::vector<double> times) {
   if (!times.empty()) {
     row_.status = "ok";
     set_times(row_, std::move(times));
+    row_.sampled_s = mine.sampled;
+    if (c_.is_burn_in()) set_call_time(row_, slowest_call(reports));
     if (std::isnan(row_.time_low_s)) row_.add_note("few-samples");
     if (row_.time_high_s - row_.time_low_s > noisy_width * row_.time_median_s)
       row_.add_note("noisy");
@@ -129,10 +137,10 @@ void Trial::record_ranks(const std::vector<Report>& reports) {
     const Report& report = reports[i];
     const Location& at = machine_.locations()[ranks_[i]];
     nodes.insert(at.node);
-    row_.rank_times.push_back({report.conditions.telemetry, ranks_[i], at.host, at.cpu,
-                               on_gpu ? at.gpu : "", on_gpu ? at.gpu_uuid : "",
-                               report.passed() ? "ok" : "failed",
-                               report.passed() ? report.median : absent});
+    row_.rank_times.push_back(
+        {report.conditions.telemetry, ranks_[i], at.host, at.cpu, on_gpu ? at.gpu : "",
+         on_gpu ? at.gpu_uuid : "", report.passed() ? "ok" : "failed",
+         report.passed() ? report.call : absent, double(report.conditions.busy)});
     row_.error = std::fmax(row_.error, report.error);
     if (int(i) >= c_.ranks_per_copy()) continue;
     checksum += report.checksum;
@@ -144,16 +152,9 @@ void Trial::record_ranks(const std::vector<Report>& reports) {
 
 // The worst of the ranks' readings, and the power of each GPU or node once.
 void Trial::record_telemetry() {
-  using T = Telemetry;
   std::map<std::pair<int, std::string>, double> watts;
   for (RankTime& rank : row_.rank_times) {
-    for (const auto least : {&T::gpu_clock_mhz, &T::gpu_link_width, &T::gpu_link_generation}) {
-      row_.*least = std::fmin(row_.*least, rank.*least);
-    }
-    for (const auto most : {&T::gpu_temperature_c, &T::gpu_throttled, &T::gpu_ecc_errors,
-                            &T::gpu_ecc_corrected, &T::gpu_link_replays}) {
-      row_.*most = std::fmax(row_.*most, rank.*most);
-    }
+    row_.take_worst(rank);
     rank.energy_j = rank.power_w * rank.time_median_s;
     watts[{machine_.locations()[rank.rank].node, rank.gpu_uuid}] = rank.power_w;
   }
@@ -184,10 +185,12 @@ void Trial::record_notes(const std::vector<Report>& reports) {
   };
   std::set<std::string> gpus;
   for (const int rank : ranks_) gpus.insert(machine_.locations()[rank].gpu_uuid);
-  const bool may_stream = c_.kernel->kind == Kind::vector || c_.kernel->kind == Kind::custom;
+  const Kind kind = c_.kernel->kind;
+  const bool may_stream = kind == Kind::vector || kind == Kind::custom || kind == Kind::memory;
   if (may_stream && !exceeds_cache()) row_.add_note("in-cache");
   if (any([](const Report& r) { return !r.independent; })) row_.add_note("no-reference");
   if (!c_.kernel->workloads.optimised) row_.add_note("unoptimised");
+  if (has_kokkos_tool()) row_.add_note("kokkos-tool");
   if (any([](const Report& r) { return r.conditions.telemetry.gpu_throttled > 0; }))
     row_.add_note("throttled");
   if (any([](const Report& r) { return r.conditions.busy; })) row_.add_note("busy");

@@ -14,7 +14,8 @@ struct Report {
   double error = absent, checksum = 0;
   bool independent = true;
   Conditions conditions;
-  double median = absent, compute = absent;
+  double call = absent, compute = absent;  // the median, or in a burn-in the mean
+  double sampled = absent;                 // how long the samples took
   Phases phases;
 
   void take(const Verdict& verdict);

@@ -10,7 +10,7 @@
 
 namespace oxbench {
 
-enum class Kind { custom, vector, matrix, network, probe };
+enum class Kind { custom, vector, matrix, network, probe, memory };
 enum class Device { host, gpu, other };
 enum class Data { resident, pageable, pinned, pipelined };
 enum class Launch { fenced, queued, graph };
@@ -50,7 +50,9 @@ constexpr auto names_in(const Traits (&table)[Count]) {
 
 constexpr auto words(Backend) { return names_in(backend_table); }
 constexpr auto words(Type) { return names_in(type_table); }
-constexpr auto words(Kind) { return word_list("custom", "vector", "matrix", "network", "probe"); }
+constexpr auto words(Kind) {
+  return word_list("custom", "vector", "matrix", "network", "probe", "memory");
+}
 constexpr auto words(Device) { return word_list("host", "gpu", "other"); }
 constexpr auto words(Data) { return word_list("resident", "pageable", "pinned", "pipelined"); }
 constexpr auto words(Launch) { return word_list("fenced", "queued", "graph"); }

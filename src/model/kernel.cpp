@@ -111,12 +111,18 @@ Footprint footprint(const Case& c) {
   const double backend = arrays + own.backend_bytes;
   const double transferred = c.data == Data::resident ? 0 : arrays;
   const double checking = c.kernel->workloads.checked_on_host ? backend : 0;
-  const double held = backend + (c.is_burn_in() ? kept : 0);
+  const double held = backend + (c.is_burn_in() && c.kernel->kind != Kind::memory ? kept : 0);
   return {held, (c.on_device() ? transferred : held) + own.host_bytes + checking};
 }
 
 bool ranks_communicate(const Case& c) {
   return c.ranks_per_copy() > 1 && c.kernel->ranks != Ranks::independent;
+}
+
+double guessed_seconds(const Case& c) {
+  if (c.kernel->guessed_seconds) return c.kernel->guessed_seconds(c);
+  const double workers = c.ranks_per_copy() * (c.on_device() ? 100 : c.threads);
+  return std::max(c.kernel->flops(c) / 2e10, c.kernel->bytes(c) / 1e10) / workers;
 }
 
 // STREAM's rule is four times the caches. The floors are for a machine that hides its caches, and

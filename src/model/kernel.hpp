@@ -58,8 +58,6 @@ struct Kernel {
   std::vector<std::string> variants = {"tuned"};
   Ranks ranks = Ranks::one;
   Fence fence = Fence::device;
-  // Its calls are short messages, in whose time the locks of a multi-threaded MPI would show.
-  bool wants_unlocked_mpi = false;
   // The default check allows so many epsilons of the largest element of an output.
   double tolerance = 64;
 
@@ -77,8 +75,10 @@ struct Kernel {
   OfCase<const char*> objection;
   // Throws CannotRun for a case that is to be a skipped row.
   OfCase<void> require;
-  // Of one call, on the slow side, for the warning before a long one.
+  // Of one call, on the slow side, for the warning before a long one and for its deadline.
   OfCase<double> guessed_seconds;
+
+  bool is_users = false;  // the harness sets this
 };
 
 // Makes these the program's kernels. `by_default` is what `--kernel` is if it is not given. Throws
@@ -97,6 +97,10 @@ std::vector<Array> arrays_of(const Case& c, int rank);
 // With the copies for transfers and for the check.
 Footprint footprint(const Case& c);
 bool ranks_communicate(const Case& c);
+// Of one call: the right order of magnitude, on the slow side.
+double guessed_seconds(const Case& c);
+// The share of the free memory that a memory test takes at `auto`.
+inline double tested_share(bool on_gpu) { return on_gpu ? 0.9 : 0.8; }
 // How large one rank's part of an array must be for a call to run at the memory's rate.
 double streaming_bytes(const Case& c, double cache_bytes);
 

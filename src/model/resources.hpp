@@ -23,6 +23,9 @@ struct Resources {
   Device device = Device::gpu;  // what the device backend runs on
   bool simulated = false;
 
+  bool has(Backend backend) const {
+    return std::count(backends.begin(), backends.end(), backend) > 0;
+  }
   int threads_for(Backend backend) const { return traits(backend).threaded ? threads : 1; }
 
   // Past the job's own size, which only a dry run reaches, further nodes are like these.

@@ -10,55 +10,57 @@
 namespace oxbench {
 
 const std::vector<Field<Row>>& row_fields() {
-  static const std::vector<Field<Row>> fields = with_telemetry<Row>({
-      {"kernel", &Row::kernel},
-      {"backend", &Row::backend},
-      {"variant", &Row::variant},
-      {"type", &Row::type},
-      {"data", &Row::data},
-      {"launch", &Row::launch},
-      {"scaling", &Row::scaling},
-      {"placement", &Row::placement},
-      {"size", &Row::size},
-      {"m", &Row::m},
-      {"n", &Row::n},
-      {"k", &Row::k},
-      {"parameter", &Row::parameter},
-      {"threads", &Row::threads},
-      {"ranks", &Row::ranks},
-      {"nodes", &Row::nodes},
-      {"implementation", &Row::implementation},
-      {"mpi_buffers", &Row::mpi_buffers},
-      {"status", &Row::status},
-      {"message", &Row::message},
-      {"notes", &Row::notes},
-      {"flops", &Row::flops},
-      {"bytes", &Row::bytes},
-      {"upload_bytes", &Row::upload_bytes},
-      {"download_bytes", &Row::download_bytes},
-      {"memory_bytes", &Row::memory_bytes},
-      {"samples", &Row::samples},
-      {"time_min_s", &Row::time_min_s},
-      {"time_median_s", &Row::time_median_s},
-      {"time_low_s", &Row::time_low_s},
-      {"time_high_s", &Row::time_high_s},
-      {"gflops", &Row::gflops},
-      {"gbytes_per_s", &Row::gbytes_per_s},
-      {"ns_per_step", &Row::ns_per_step},
-      {"upload_s", &Row::upload_s},
-      {"compute_s", &Row::compute_s},
-      {"download_s", &Row::download_s},
-      {"communication_s", &Row::communication_s},
-      {"gpu_clock_mhz", &Row::gpu_clock_mhz},
-      {"error", &Row::error},
-      {"checksum", &Row::checksum},
-      {"repeat", &Row::repeat, true},
-      {"started", &Row::started, true},
-      {"device", &Row::device, true},
-      {"kind", &Row::kind, true},
-      {"latency_s", &Row::latency_s, true},
-      {"duration_s", &Row::duration_s, true},
-  });
+  static const std::vector<Field<Row>> fields = with_telemetry<Row>(
+      {
+          {"kernel", &Row::kernel},
+          {"backend", &Row::backend},
+          {"variant", &Row::variant},
+          {"type", &Row::type},
+          {"data", &Row::data},
+          {"launch", &Row::launch},
+          {"scaling", &Row::scaling},
+          {"placement", &Row::placement},
+          {"size", &Row::size},
+          {"m", &Row::m},
+          {"n", &Row::n},
+          {"k", &Row::k},
+          {"parameter", &Row::parameter},
+          {"threads", &Row::threads},
+          {"ranks", &Row::ranks},
+          {"nodes", &Row::nodes},
+          {"implementation", &Row::implementation},
+          {"mpi_buffers", &Row::mpi_buffers},
+          {"status", &Row::status},
+          {"message", &Row::message},
+          {"notes", &Row::notes},
+          {"flops", &Row::flops},
+          {"bytes", &Row::bytes},
+          {"upload_bytes", &Row::upload_bytes},
+          {"download_bytes", &Row::download_bytes},
+          {"memory_bytes", &Row::memory_bytes},
+          {"samples", &Row::samples},
+          {"time_min_s", &Row::time_min_s},
+          {"time_median_s", &Row::time_median_s},
+          {"time_low_s", &Row::time_low_s},
+          {"time_high_s", &Row::time_high_s},
+          {"gflops", &Row::gflops},
+          {"gbytes_per_s", &Row::gbytes_per_s},
+          {"ns_per_step", &Row::ns_per_step},
+          {"upload_s", &Row::upload_s},
+          {"compute_s", &Row::compute_s},
+          {"download_s", &Row::download_s},
+          {"communication_s", &Row::communication_s},
+          {"gpu_clock_mhz", &Row::gpu_clock_mhz},
+          {"error", &Row::error},
+          {"checksum", &Row::checksum},
+          {"repeat", &Row::repeat, true},
+          {"started", &Row::started, true},
+          {"device", &Row::device, true},
+          {"kind", &Row::kind, true},
+          {"latency_s", &Row::latency_s, true},
+          {"duration_s", &Row::duration_s, true},
+      },
+      {{"sampled_s", &Row::sampled_s, true}});
   return fields;
 }
 
@@ -72,9 +74,12 @@ bool Row::has_note(const std::string& note) const {
 }
 
 std::string Row::identity() const {
+  const bool automatic = size == "auto";
+  // The size of a memory test follows what is free at the time.
+  const Index length = automatic && kind == word(Kind::memory) ? 0 : n;
   return fmt::format("{} {} {} {} {} {} {} {} {} {} {} {} {} {} {} {} {}", kernel, backend, variant,
-                     type, data, launch, scaling, placement, size == "auto", m, n, k, parameter,
-                     threads, ranks, repeat, duration_s);
+                     type, data, launch, scaling, placement, automatic ? "auto" : "given", m,
+                     length, k, parameter, threads, ranks, repeat, duration_s);
 }
 
 std::string Row::title() const {

@@ -16,6 +16,7 @@ struct RankTime : Telemetry {
   Index rank = 0;
   std::string host, cpu, gpu, gpu_uuid, status;
   double time_median_s = absent;
+  double busy = absent;  // 0 or 1
 };
 
 // One pair of ranks in a case that measures links.
@@ -38,7 +39,7 @@ struct Row : Telemetry {
   double time_min_s = absent, time_median_s = absent, time_low_s = absent, time_high_s = absent;
   double gflops = absent, gbytes_per_s = absent, ns_per_step = absent;
   double upload_s = absent, compute_s = absent, download_s = absent, communication_s = absent;
-  double latency_s = absent, duration_s = absent;
+  double latency_s = absent, duration_s = absent, sampled_s = absent;
   double error = absent, checksum = absent;
   Index repeat = 0;
   std::string started, device, kind;
@@ -65,10 +66,10 @@ struct Field {
   bool optional = false;  // the files of an earlier release lack it
 };
 
-// `earlier` are the table's other fields. A field of Telemetry that is among them is not added
-// again.
+// The fields of Telemetry go between `earlier` and `later`, unless they are among the first.
 template <class Record>
-std::vector<Field<Record>> with_telemetry(std::vector<Field<Record>> earlier) {
+std::vector<Field<Record>> with_telemetry(std::vector<Field<Record>> earlier,
+                                          const std::vector<Field<Record>>& later) {
   const std::pair<std::string_view, double Record::*> all[] = {
       {"power_w", &Record::power_w},
       {"energy_j", &Record::energy_j},
@@ -78,12 +79,16 @@ std::vector<Field<Record>> with_telemetry(std::vector<Field<Record>> earlier) {
       {"gpu_ecc_corrected", &Record::gpu_ecc_corrected},
       {"gpu_link_width", &Record::gpu_link_width},
       {"gpu_link_generation", &Record::gpu_link_generation},
-      {"gpu_link_replays", &Record::gpu_link_replays}};
+      {"gpu_link_replays", &Record::gpu_link_replays},
+      {"gpu_thermal_slowdown", &Record::gpu_thermal_slowdown},
+      {"gpu_hardware_slowdown", &Record::gpu_hardware_slowdown},
+      {"gpu_remapped_rows", &Record::gpu_remapped_rows}};
   for (const auto& each : all) {
     const auto is_it = [&](const Field<Record>& field) { return field.name == each.first; };
     if (std::none_of(earlier.begin(), earlier.end(), is_it))
       earlier.push_back({each.first.data(), each.second, true});
   }
+  earlier.insert(earlier.end(), later.begin(), later.end());
   return earlier;
 }
 

@@ -46,8 +46,9 @@ MpiSession::MpiSession(bool threaded) {
   // Started without a launcher, Open MPI would otherwise fork a daemon, which needs ssh.
   setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
   int provided = 0;
-  // Open MPI 4 takes its locks at every level but the lowest.
-  MPI_Init_thread(nullptr, nullptr, threaded ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE, &provided);
+  // Open MPI 4 takes its locks at every level but the lowest. At the highest it would drop a UCX
+  // that was built without threads, and fall back to TCP.
+  MPI_Init_thread(nullptr, nullptr, threaded ? MPI_THREAD_FUNNELED : MPI_THREAD_SINGLE, &provided);
   if (mpi_is_simulated()) Stopwatch::simulated_clock = [] { return MPI_Wtime(); };
 }
 
@@ -87,12 +88,6 @@ bool mpi_takes_memory_of([[maybe_unused]] Backend backend) {
   return supported != 0;
 }
 
-bool mpi_takes_threads() {
-  int level = 0;
-  MPI_Query_thread(&level);
-  return level == MPI_THREAD_MULTIPLE && !mpi_is_simulated();
-}
-
 bool mpi_is_simulated() {
 #ifdef OXBENCH_SIMGRID
   return true;
@@ -128,6 +123,7 @@ bool PendingBroadcast::finished() {
 
 void PendingBroadcast::wait() {
   if (!requests_) return;
+  const WaitForRanks waiting;
   MPI_Waitall(int(requests_->pieces.size()), requests_->pieces.data(), MPI_STATUSES_IGNORE);
   if (!requests_->pass_on) return;
   std::exchange(requests_->pass_on, {})(requests_->pieces);
@@ -161,20 +157,26 @@ Communicator Communicator::self() { return Communicator(std::make_shared<Handle>
 
 Communicator Communicator::split(int group) const {
   auto part = std::make_shared<Handle>();
+  const WaitForRanks waiting;
   MPI_Comm_split(handle_->comm, group, rank_, &part->comm);
   return Communicator(part);
 }
 
 Communicator Communicator::same_node() const {
   auto part = std::make_shared<Handle>();
+  const WaitForRanks waiting;
   MPI_Comm_split_type(handle_->comm, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &part->comm);
   return Communicator(part);
 }
 
-void Communicator::barrier() const { MPI_Barrier(handle_->comm); }
+void Communicator::barrier() const {
+  const WaitForRanks waiting;
+  MPI_Barrier(handle_->comm);
+}
 
 void Communicator::sleeping_barrier() const {
   if (mpi_is_simulated()) return barrier();
+  const WaitForRanks waiting;
   MPI_Request request{};
   MPI_Ibarrier(handle_->comm, &request);
   constexpr std::chrono::microseconds longest_pause(10'000);
@@ -187,16 +189,19 @@ void Communicator::sleeping_barrier() const {
 }
 
 double Communicator::max(double value) const {
+  const WaitForRanks waiting;
   MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, MPI_MAX, handle_->comm);
   return value;
 }
 
 double Communicator::sum(double value) const {
+  const WaitForRanks waiting;
   MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, MPI_SUM, handle_->comm);
   return value;
 }
 
 std::string Communicator::broadcast(std::string text, int root) const {
+  const WaitForRanks waiting;
   int length = int(text.size());
   MPI_Bcast(&length, 1, MPI_INT, root, handle_->comm);
   text.resize(length);
@@ -246,22 +251,26 @@ PendingBroadcast Communicator::start_sending_to_all(void* data, std::size_t byte
 }
 
 void Communicator::gather_bytes(const void* mine, int bytes, void* all) const {
+  const WaitForRanks waiting;
   MPI_Gather(mine, bytes, MPI_BYTE, all, bytes, MPI_BYTE, 0, handle_->comm);
 }
 
 std::vector<std::string> Communicator::gather(const std::string& text) const {
   JoinedTexts all(gather(int(text.size())));
+  const WaitForRanks waiting;
   MPI_Gatherv(text.data(), int(text.size()), MPI_CHAR, all.joined.data(), all.lengths.data(),
               all.starts.data(), MPI_CHAR, 0, handle_->comm);
   return all.split();
 }
 
 void Communicator::all_gather_bytes(const void* mine, int bytes, void* all) const {
+  const WaitForRanks waiting;
   MPI_Allgather(mine, bytes, MPI_BYTE, all, bytes, MPI_BYTE, handle_->comm);
 }
 
 std::vector<std::string> Communicator::all_gather(const std::string& text) const {
   JoinedTexts all(all_gather(int(text.size())));
+  const WaitForRanks waiting;
   MPI_Allgatherv(text.data(), int(text.size()), MPI_CHAR, all.joined.data(), all.lengths.data(),
                  all.starts.data(), MPI_CHAR, handle_->comm);
   return all.split();

@@ -1,6 +1,7 @@
 // MPI, for code that does not include it.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <functional>
 #include <memory>
@@ -15,7 +16,7 @@ namespace oxbench {
 // MPI is up for as long as this lives.
 class MpiSession {
  public:
-  // With `threaded`, several threads may call MPI, which then takes a lock in each call.
+  // Only the main thread calls MPI. `threaded` says that other threads compute meanwhile.
   explicit MpiSession(bool threaded = true);
   ~MpiSession();
   MpiSession(const MpiSession&) = delete;
@@ -28,11 +29,23 @@ class MpiSession {
 std::string mpi_library();
 // Whether it says that it can send from a device backend's memory.
 bool mpi_takes_memory_of(Backend backend);
-// Whether several threads may call it at once.
-bool mpi_takes_threads();
 // Under SimGrid all ranks take turns on one thread, and time is the simulator's.
 bool mpi_is_simulated();
 std::string host_name();
+
+// While one lives, this rank is waiting for others, so a call that hangs is not its own fault.
+class WaitForRanks {
+ public:
+  WaitForRanks() { ++count_; }
+  ~WaitForRanks() { --count_; }
+  WaitForRanks(const WaitForRanks&) = delete;
+  WaitForRanks& operator=(const WaitForRanks&) = delete;
+
+  static bool is_under_way() { return count_ > 0; }
+
+ private:
+  inline static std::atomic<int> count_ = 0;
+};
 
 inline constexpr std::size_t largest_message = std::size_t{1} << 30U;
 

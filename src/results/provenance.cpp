@@ -12,6 +12,8 @@
 #include "machine/environment.hpp"
 #include "machine/host_blas.hpp"
 #include "machine/memory.hpp"
+#include "machine/program_checksum.hpp"
+#include "model/kernel.hpp"
 #include "results/hdf5.hpp"
 
 namespace oxbench {
@@ -25,7 +27,7 @@ constexpr auto recorded_variables = word_list(
     "OMPI_MCA_pml", "OMPI_MCA_btl", "OMPI_MCA_coll", "UCX_TLS", "UCX_NET_DEVICES", "FI_PROVIDER",
     "MPICH_GPU_SUPPORT_ENABLED", "MPICH_ASYNC_PROGRESS", "HSA_XNACK", "ZE_FLAT_DEVICE_HIERARCHY",
     "CUDA_DEVICE_ORDER", "CUDA_LAUNCH_BLOCKING", "CUDA_MODULE_LOADING", "NVIDIA_TF32_OVERRIDE",
-    "SLURM_CPUS_PER_TASK", "SLURM_CPU_BIND");
+    "KOKKOS_PROFILE_LIBRARY", "KOKKOS_TOOLS_LIBS", "SLURM_CPUS_PER_TASK", "SLURM_CPU_BIND");
 
 // A requeued job gets other cores and GPUs of the same kind, and thread counts are compared apart.
 constexpr auto may_differ_on_resuming =
@@ -97,10 +99,17 @@ Facts describe_machine(const Machine& machine) {
   return known(facts);
 }
 
+// The commit says nothing about a user's code.
+bool has_own_kernels() {
+  return std::any_of(kernel_table().begin(), kernel_table().end(),
+                     [](const Kernel& kernel) { return kernel.is_users; });
+}
+
 Facts describe_run(const Machine& machine, const RunIdentity& run) {
   return known({{"label", run.label},
                 {"started", fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr)))},
                 {"command", run.command},
+                {"program_checksum", has_own_kernels() ? program_checksum() : ""},
                 {"seed", Index(run.seed)},
                 {"ranks", Index{machine.resources().ranks}},
                 {"nodes", Index{machine.resources().nodes}},
@@ -146,7 +155,8 @@ std::string resume_conflicts(const Provenance& earlier, const Provenance& now) {
   for (const Fact& fact : now.build) compare(&Provenance::build, fact.name);
   for (const char* name : {"cpu", "cpu_sockets", "cpu_cores", "gpu", "device"})
     compare(&Provenance::machine, name);
-  for (const char* name : {"seed", "label", "ranks", "nodes", "threads", "cpus_per_rank"})
+  for (const char* name :
+       {"seed", "label", "ranks", "nodes", "threads", "cpus_per_rank", "program_checksum"})
     compare(&Provenance::run, name);
   for (const std::string_view name : recorded_variables) {
     if (std::count(may_differ_on_resuming.begin(), may_differ_on_resuming.end(), name) == 0)

@@ -44,7 +44,8 @@ std::vector<Field<RankLine>> rank_time_fields() {
                                    {"time_median_s", &RankLine::time_median_s},
                                    {"gpu_link_width", &RankLine::gpu_link_width},
                                    {"gpu_clock_mhz", &RankLine::gpu_clock_mhz},
-                                   {"gpu_temperature_c", &RankLine::gpu_temperature_c}});
+                                   {"gpu_temperature_c", &RankLine::gpu_temperature_c}},
+                                  {{"busy", &RankLine::busy, true}});
 }
 
 std::vector<Field<LinkLine>> link_time_fields() {
@@ -65,6 +66,41 @@ std::vector<Field<RankPlace>> place_fields() {
           {"cores", &RankPlace::cores},      {"threads", &RankPlace::threads},
           {"cpu", &RankPlace::cpu},          {"gpu", &RankPlace::gpu},
           {"gpu_uuid", &RankPlace::gpu_uuid}};
+}
+
+std::vector<Field<HostInventory>> host_fields() {
+  using Host = HostInventory;
+  return {{"host", &Host::host},
+          {"cpu", &Host::cpu},
+          {"ranks", &Host::ranks},
+          {"cpu_sockets", &Host::cpu_sockets},
+          {"cpu_cores", &Host::cpu_cores},
+          {"cpu_threads", &Host::cpu_threads},
+          {"numa_nodes", &Host::numa_nodes},
+          {"cpu_max_clock_mhz", &Host::cpu_max_clock_mhz},
+          {"memory_bytes", &Host::memory_bytes},
+          {"job_cores", &Host::job_cores},
+          {"job_memory_bytes", &Host::job_memory_bytes},
+          {"gpu_count", &Host::gpu_count}};
+}
+
+std::vector<Field<GpuInventory>> gpu_fields() {
+  using Line = GpuInventory;
+  return {{"host", &Line::host},
+          {"gpu_uuid", &Line::gpu_uuid},
+          {"gpu", &Line::gpu},
+          {"gpu_multiprocessors", &Line::gpu_multiprocessors},
+          {"gpu_memory_bytes", &Line::gpu_memory_bytes},
+          {"gpu_ecc_errors", &Line::gpu_ecc_errors},
+          {"gpu_ecc_corrected", &Line::gpu_ecc_corrected},
+          {"gpu_remapped_rows", &Line::gpu_remapped_rows}};
+}
+
+std::vector<Field<PlannedCase>> plan_fields() {
+  return {{"case", &PlannedCase::identity},
+          {"min_time_s", &PlannedCase::min_time_s},
+          {"max_time_s", &PlannedCase::max_time_s},
+          {"done", &PlannedCase::done}};
 }
 
 constexpr std::array<std::pair<const char*, Facts Provenance::*>, 4> provenance_groups = {{
@@ -116,6 +152,13 @@ std::vector<Record> read_table(const Id& file, const char* name,
   return records;
 }
 
+// A table that a file has only if it has lines.
+template <class Record>
+std::vector<Record> read_if_there(const Id& file, const char* name,
+                                  const std::vector<Field<Record>>& fields) {
+  return hdf5::contains(file, name) ? read_table(file, name, fields) : std::vector<Record>();
+}
+
 void require_known_format(const Id& file) {
   const Facts root = hdf5::read_attributes(file);
   if (text_of(root, "format") != format_name) throw std::runtime_error("it is not a results file");
@@ -153,6 +196,10 @@ std::string encode(const Results& results) {
   write_table(file, "rank_times", rank_time_fields(), rank_times);
   if (!link_times.empty()) write_table(file, "link_times", link_time_fields(), link_times);
   write_table(file, "ranks", place_fields(), results.ranks);
+  const auto& [hosts, gpus] = results.inventory;
+  if (!hosts.empty()) write_table(file, "hosts", host_fields(), hosts);
+  if (!gpus.empty()) write_table(file, "gpus", gpu_fields(), gpus);
+  if (!results.plan.empty()) write_table(file, "plan", plan_fields(), results.plan);
   hdf5::write_text(file, "deck", results.deck);
   const Id provenance = hdf5::create_group(file, "provenance");
   for (const auto& [name, facts] : provenance_groups) {
@@ -172,12 +219,13 @@ Results decode(const std::string& image) {
   for (const RankLine& line : read_table(file, "rank_times", rank_time_fields())) {
     row_at(results, line.row).rank_times.push_back(line);
   }
-  if (hdf5::contains(file, "link_times")) {
-    for (const LinkLine& line : read_table(file, "link_times", link_time_fields())) {
-      row_at(results, line.row).link_times.push_back(line);
-    }
+  for (const LinkLine& line : read_if_there(file, "link_times", link_time_fields())) {
+    row_at(results, line.row).link_times.push_back(line);
   }
   results.ranks = read_table(file, "ranks", place_fields());
+  results.inventory = {read_if_there(file, "hosts", host_fields()),
+                       read_if_there(file, "gpus", gpu_fields())};
+  results.plan = read_if_there(file, "plan", plan_fields());
   results.deck = hdf5::read_text(file, "deck");
   const Id provenance = hdf5::open_group(file, "provenance");
   for (const auto& [name, facts] : provenance_groups) {

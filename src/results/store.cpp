@@ -6,10 +6,12 @@
 
 #include <algorithm>
 #include <ctime>
+#include <utility>
 
 #include "model/errors.hpp"
 #include "results/atomic_file.hpp"
 #include "results/console.hpp"
+#include "results/inventory.hpp"
 #include "results/provenance.hpp"
 
 namespace oxbench {
@@ -19,9 +21,9 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t largest_file_bytes = std::size_t{8} << 30U;
 
-bool holds(const std::unordered_multimap<std::string, std::string>& statuses, const Row& row,
-           const std::string& status) {
-  const auto [begin, end] = statuses.equal_range(row.identity());
+bool holds(const std::unordered_multimap<std::string, std::string>& statuses,
+           const std::string& identity, const std::string& status) {
+  const auto [begin, end] = statuses.equal_range(identity);
   return std::any_of(begin, end, [&](const auto& entry) { return entry.second == status; });
 }
 
@@ -46,7 +48,9 @@ Store::Store(const Destination& destination, Results fresh)
   std::error_code ignored;  // writing says what is wrong
   fs::create_directories(path_.parent_path(), ignored);
   const bool resumes = destination.resume && fs::is_regular_file(path_, ignored);
+  const std::vector<PlannedCase> plan = std::exchange(results_.plan, {});
   if (resumes) continue_file();
+  take_plan(plan);
 
   const std::string image = encode(results_);
   try {
@@ -77,16 +81,53 @@ void Store::continue_file() {
   }
   note_resumption(earlier.provenance, results_.provenance);
   earlier.deck = joined_decks(earlier.deck, results_.deck);
+  add_newcomers(earlier.inventory, results_.inventory);
   results_ = std::move(earlier);
-  for (const Row& row : results_.rows) earlier_statuses_.emplace(row.identity(), row.status);
+  for (const Row& row : results_.rows) {
+    earlier_statuses_.emplace(row.identity(), row.status);
+    if (row.status == "failed") earlier_failures_.push_back(row.title() + ": " + row.message);
+  }
 }
 
-bool Store::has_measured(const Row& row) const { return holds(earlier_statuses_, row, "ok"); }
+// An earlier run's plan stays, so that resuming with fewer cases does not finish it.
+void Store::take_plan(const std::vector<PlannedCase>& plan) {
+  for (const PlannedCase& c : results_.plan)
+    place_in_plan_.emplace(c.identity, place_in_plan_.size());
+  for (const PlannedCase& c : plan) {
+    const auto [place, is_new] = place_in_plan_.emplace(c.identity, results_.plan.size());
+    if (is_new) results_.plan.push_back(c);
+    PlannedCase& known = results_.plan[place->second];
+    const bool is_measured =
+        holds(earlier_statuses_, c.identity, "ok") && (is_new || known.done != 0);
+    if (is_measured && c.min_time_s <= known.min_time_s && c.max_time_s <= known.max_time_s) {
+      known.done = 1;
+    } else {
+      known = c;
+    }
+  }
+}
 
-void Store::add(Row row) {
-  if (row.status == "skipped" && holds(earlier_statuses_, row, "skipped")) return;
+bool Store::has_measured(const std::string& identity) const {
   const std::lock_guard lock(mutex_);
-  results_.rows.push_back(std::move(row));
+  return results_.plan[place_in_plan_.at(identity)].done != 0;
+}
+
+void Store::add(Row row, bool ends_case) {
+  const std::string identity = row.identity();
+  const std::lock_guard lock(mutex_);
+  if (row.status != "skipped" || !holds(earlier_statuses_, identity, "skipped"))
+    results_.rows.push_back(std::move(row));
+  if (ends_case) results_.plan[place_in_plan_.at(identity)].done = 1;
+  note_change();
+}
+
+void Store::mark_done(const std::string& identity) {
+  const std::lock_guard lock(mutex_);
+  results_.plan[place_in_plan_.at(identity)].done = 1;
+  note_change();
+}
+
+void Store::note_change() {
   if (!unsaved_) since_unsaved_ = {};
   unsaved_ = true;
 }

@@ -18,11 +18,13 @@ const std::vector<Option>& run_options() {
   static const std::vector<Option> options = {
       {"kernel", Form::list, default_kernels(),
        "what to measure; `oxbench list` shows the kernels"},
-      {"backend", Form::list, "", join(all_words<Backend>()) + "; by default all in this build"},
+      {"backend", Form::list, "",
+       join(all_words<Backend>()) + ", or gpu for whichever\nof the last three this build has; by "
+                                    "default all in this build"},
       {"variant", Form::list, "", join(variant_names())},
       choice<Type>("type", Form::list, ""),
       {"size", Form::list, "auto",
-       "a vector's elements, a matrix's order or a message's bytes:\n"
+       "a vector's elements, a matrix's order, or a message's or memtest's bytes:\n"
        "4096, 1e6 or 2^20, or MxNxK for gemm.\n"
        "A range is 1:4096 (doubling), 1:4096:x4 or 100:900:+100"},
       {"parameter", Form::list, "",
@@ -48,7 +50,7 @@ const std::vector<Option>& run_options() {
       {"duration", Form::per_run, "",
        "run a burn-in: repeat the cases for this long, and check every call"},
       {"timeout", Form::per_run, "5m",
-       "end the job if a rank does not answer for this long; 0 waits for ever"},
+       "end the job if a rank stops, or a call is overdue, for this long;\n0 waits for ever"},
       {"threads", Form::per_run, "",
        "OpenMP threads per rank; by default one for each of its cores"},
       choice<MpiBuffers>("mpi-buffers", Form::per_run,

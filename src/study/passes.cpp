@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <random>
 
+#include "model/kernel.hpp"
 #include "model/row.hpp"
 
 namespace oxbench {
@@ -46,16 +48,28 @@ std::vector<Case> in_passes(const std::vector<Case>& cases, int passes, std::uin
   return all;
 }
 
+bool loads_both_sides(const std::vector<Case>& cases) {
+  const auto any = [&](const auto& holds) {
+    return std::any_of(cases.begin(), cases.end(), holds);
+  };
+  // A user's kernel may call MPI even on a single rank.
+  const auto needs_main_thread = [](const Case& c) {
+    const bool may_call = c.kernel->is_users && c.kernel->ranks > Ranks::independent;
+    return c.on_device() && (ranks_communicate(c) || may_call);
+  };
+  return any(std::mem_fn(&Case::on_device)) && any(std::not_fn(&Case::on_device)) &&
+         !any(needs_main_thread);
+}
+
 std::vector<Case> in_turns(const std::vector<Case>& cases, double duration) {
+  const bool both = loads_both_sides(cases);
+  std::vector<Case> sides[2];
+  for (const Case& c : cases) sides[int(both && c.on_device())].push_back(c);
+  const std::size_t turns = std::max(
+      {sides[0].size(), sides[1].size(), std::size_t{10}, std::size_t(std::ceil(duration / 120))});
   std::vector<Case> all;
-  for (const bool on_device : {false, true}) {
-    std::vector<Case> side;
-    std::copy_if(cases.begin(), cases.end(), std::back_inserter(side),
-                 [&](const Case& c) { return c.on_device() == on_device; });
-    if (side.empty()) continue;
-    const std::size_t turns =
-        std::max({side.size(), std::size_t{10}, std::size_t(std::ceil(duration / 120))});
-    for (std::size_t turn = 0; turn < turns; ++turn) {
+  for (const std::vector<Case>& side : sides) {
+    for (std::size_t turn = 0; turn < turns && !side.empty(); ++turn) {
       Case& c = all.emplace_back(side[turn % side.size()]);
       c.repeat = int(turn / side.size());
       c.duration = duration / double(turns);

@@ -14,4 +14,8 @@ std::vector<Case> in_passes(const std::vector<Case>& cases, int passes, std::uin
 // device's. Each turn has a tenth of it, or two minutes if that is less, and every case gets one.
 std::vector<Case> in_turns(const std::vector<Case>& cases, double duration);
 
+// Whether a burn-in runs the device's turns on a second thread, beside the host's. It cannot if
+// they call MPI, and then all cases take turns.
+bool loads_both_sides(const std::vector<Case>& cases);
+
 }  // namespace oxbench

@@ -72,8 +72,7 @@ class Planner {
   void add(const Study& study) {
     case_.budget = study.budget;
     const std::vector<int> ranks = rank_counts(study, resources_.ranks);
-    const std::vector<Backend> backends =
-        study.backends.empty() ? default_backends() : study.backends;
+    const std::vector<Backend> backends = backends_for(study);
     vary([&] { add_curves(study, ranks); }, case_.kernel, study.kernels, case_.type, study.types,
          case_.backend, backends, case_.data, study.data, case_.launch, study.launches,
          case_.scaling, study.scalings, case_.placement, study.placements);
@@ -101,6 +100,16 @@ class Planner {
     }
   }
 
+  // A build without a GPU gets skipped rows, which say so.
+  std::vector<Backend> backends_for(const Study& study) const {
+    const Backend last = resources_.backends.back();
+    const Backend gpu = traits(last).device == Device::host ? Backend::cuda : last;
+    std::vector<Backend> backends;
+    for (const std::optional<Backend>& asked : study.backends)
+      backends.push_back(asked.value_or(gpu));
+    return backends.empty() ? default_backends() : backends;
+  }
+
   // In a burn-in, one thread's turns would leave the other cores idle.
   std::vector<Backend> default_backends() const {
     std::vector<Backend> all = resources_.backends;
@@ -114,6 +123,7 @@ class Planner {
     Case c = case_;
     c.threads = resources_.threads_for(c.backend);
     if (!c.on_device()) c.data = Data::resident;
+    if (c.kernel->kind == Kind::memory) c.scaling = Scaling::replicated;
     if (c.kernel->ranks == Ranks::one && c.scaling != Scaling::replicated) {
       c.scaling = Scaling::strong;
       ranks = {1};

@@ -82,6 +82,13 @@ std::vector<const Kernel*> parse_kernels(const std::string& item) {
   return kernels;
 }
 
+std::vector<std::optional<Backend>> parse_backend(const std::string& item) {
+  std::vector<std::string> names = all_words<Backend>();
+  names.push_back(word(Device::gpu));
+  if (parse_word(item, names) + 1 == names.size()) return {std::nullopt};
+  return {parse_choice<Backend>(item)};
+}
+
 std::vector<std::string> parse_variant(const std::string& item) {
   const std::vector<std::string> names = variant_names();
   return {names[parse_word(item, names)]};
@@ -125,7 +132,7 @@ Budget make_budget(const Settings& settings) {
 
 Study make_study(const Settings& settings) {
   return {many(settings, "kernel", parse_kernels),
-          choices<Backend>(settings, "backend"),
+          many(settings, "backend", parse_backend),
           many(settings, "variant", parse_variant),
           choices<Type>(settings, "type"),
           many(settings, "size", parse_sizes),
@@ -226,11 +233,6 @@ Request make_request(const Deck& deck, const Settings& command_line) {
   }
   const bool timeout_given = command_line.count("timeout") + deck.top.count("timeout") > 0;
   if (!timeout_given) effective.top.erase("timeout");
-  request.only_times_messages = request.duration == 0 && (!timeout_given || request.timeout == 0);
-  for (const Study& study : request.studies) {
-    for (const Kernel* kernel : study.kernels)
-      request.only_times_messages &= kernel->wants_unlocked_mpi;
-  }
   request.effective_deck = to_toml(effective);
   return request;
 }

@@ -1,6 +1,7 @@
 // A deck and a command line, merged and checked.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,7 +18,7 @@ inline constexpr int rank_sweep = -1;
 // An empty list leaves the choice to the build or the kernel.
 struct Study {
   std::vector<const Kernel*> kernels;
-  std::vector<Backend> backends;
+  std::vector<std::optional<Backend>> backends;  // none stands for the build's GPU
   std::vector<std::string> variants;
   std::vector<Type> types;
   std::vector<Size> sizes;
@@ -33,10 +34,9 @@ struct Study {
 struct Request {
   std::vector<Study> studies;
   int passes = 1;
-  double duration = 0;               // of a burn-in, in seconds
-  double timeout = 0;                // in seconds; zero for none
-  bool only_times_messages = false;  // and asks for no timeout or burn-in
-  int threads = 0;                   // zero if not given
+  double duration = 0;  // of a burn-in, in seconds
+  double timeout = 0;   // in seconds; zero for none
+  int threads = 0;      // zero if not given
   MpiBuffers mpi_buffers{};
   std::uint64_t seed = 0;
   std::string label, output;

@@ -31,6 +31,11 @@ Shape shape_for(const Case& c, const Shape& size) {
 }
 
 Shape automatic_size(Case c, const std::vector<int>& ranks, const Resources& resources) {
+  if (c.kernel->kind == Kind::memory) {
+    c.ranks = ranks.front();
+    const auto bytes = Index(tested_share(c.on_device()) * resources.memory_bytes_per_rank(c));
+    return {1, std::clamp<Index>(bytes, 1, largest_size), 1};
+  }
   const auto wanted_size = c.kernel->auto_size ? c.kernel->auto_size : size_beyond_cache;
   Index n = 1;
   for (const int count : ranks) {

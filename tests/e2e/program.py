@@ -75,6 +75,21 @@ def faulty(fault, *arguments, rank="", **options):
     return measure(*arguments, name="oxbench_faulty", env=variables, **options)
 
 
+def descendants(pid):
+    for children in Path(f"/proc/{pid}/task").glob("*/children"):
+        for child in map(int, children.read_text().split()):
+            yield child
+            yield from descendants(child)
+
+
+def pid_of(job, rank):
+    marks = {f"PMIX_RANK={rank}".encode(), f"PMI_RANK={rank}".encode()}
+    for pid in descendants(job.pid):
+        if marks & set(Path(f"/proc/{pid}/environ").read_bytes().split(b"\0")):
+            return pid
+    raise LookupError(f"no rank {rank}")
+
+
 def table(path, name="results"):
     """A group of a results file, as one dict for each line."""
     with h5py.File(path, locking=False) as file:

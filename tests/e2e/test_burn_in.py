@@ -1,5 +1,8 @@
 """--duration."""
 
+import json
+import os
+import signal
 import socket
 import subprocess
 from datetime import datetime
@@ -7,7 +10,20 @@ from datetime import datetime
 import pytest
 
 from expected import assert_all_ok
-from program import HOST, backends, command, environment, measure, needs, oxbench, plan, table
+from program import (
+    ANALYZE,
+    HOST,
+    backends,
+    command,
+    environment,
+    measure,
+    needs,
+    oxbench,
+    pid_of,
+    plan,
+    run,
+    table,
+)
 
 SMALL = ["--kernel", "gemm,daxpy,dot", "--size", 67, "--scaling", "replicated", "--threads", 1]
 
@@ -59,6 +75,30 @@ def test_one_wrong_bit_in_one_call_is_caught_with_its_host_and_time(backend):
     assert [line["rank"] for line in table("r.h5", "rank_times") if line["status"] != "ok"] == [
         1
     ] * 3
+
+
+@pytest.mark.parametrize("rank", [0, 1])
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
+def test_a_wrong_call_is_saved_at_once_and_outlives_the_job(rank, number):
+    options = [*SMALL, "--backend", HOST, "--duration", "1h", "-o", "r.h5", "--format", "json"]
+    variables = environment(OXBENCH_FAULT="bit", OXBENCH_FAULT_CALL=4, OXBENCH_FAULT_RANK=rank)
+    words = command("run", *options, name="oxbench_faulty", ranks=2)
+    pipes = {"stdout": subprocess.PIPE, "stdin": subprocess.DEVNULL}
+    with subprocess.Popen(words, env=variables, **pipes) as job:
+        printed = json.loads(job.stdout.readline())
+        os.kill(pid_of(job, 0), number)
+    (saved,) = table("r.h5")
+    assert saved["message"] == printed["message"]
+    assert saved["message"].startswith(f"rank {rank} on ")
+    assert run([*ANALYZE, "check", "r.h5"], status=1).stdout.startswith("FAIL: ")
+
+
+def test_a_turns_rate_is_its_work_over_its_time():
+    options = ["--kernel", "daxpy", "--size", 9, "--backend", HOST, "--duration", 3, "-o", "r.h5"]
+    rows = measure(*options, name="oxbench_faulty", env={"OXBENCH_FAULT": "stutter"})
+    # Every tenth call takes 0.1 s, which the median call does not show.
+    for each in (rows, table("r.h5", "rank_times")):
+        assert min(line["time_median_s"] for line in each) > 0.005
 
 
 def test_a_wrong_first_call_is_never_the_standard():

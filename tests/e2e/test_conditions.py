@@ -8,6 +8,7 @@ import sys
 import time
 from pathlib import Path
 
+import h5py
 import pytest
 
 from program import (
@@ -27,6 +28,16 @@ from program import (
 GEMM = ["--kernel", "gemm", "--size", 200, "--backend", HOST]
 TIMED = ["--min-time", 0.3, "--max-time", 0.3]
 CPU_FLAGS = set(Path("/proc/cpuinfo").read_text().split())
+COUNTING_TOOL = """
+#include <stdio.h>
+#include <string.h>
+void kokkosp_begin_parallel_for(const char* label, unsigned device, unsigned long* id) {
+  if (strcmp(label, "oxbench::fill") != 0) return;
+  FILE* file = fopen("fills", "a");
+  fputc('.', file);
+  fclose(file);
+}
+"""
 two_cores = pytest.mark.skipif(CORES < 2, reason="needs two cores")
 openblas = pytest.mark.skipif("OpenBLAS" not in oxbench("info").stdout, reason="needs OpenBLAS")
 
@@ -56,6 +67,53 @@ def test_another_process_on_any_core_gives_a_note_and_a_warning(which):
         )
     assert "busy" in notes(*parse_rows(done.stdout))
     assert "warning: something else was using" in done.stderr
+
+
+def test_a_disturbed_case_is_sampled_again_a_bounded_number_of_times():
+    core = min(os.sched_getaffinity(0))
+    spin = f"import os\nos.sched_setaffinity(0, [{core}])\nprint(1, flush=True)\nwhile 1: 0"
+    # Each try begins with a fresh call, and the case ends with one more for the check.
+    Path("count.c").write_text(COUNTING_TOOL)
+    run([os.environ.get("CC", "cc"), "-shared", "-fPIC", "count.c", "-o", "count.so"])
+    tool = dict.fromkeys(
+        ("KOKKOS_PROFILE_LIBRARY", "KOKKOS_TOOLS_LIBS"), Path("count.so").resolve()
+    )
+    options = ["--kernel", "copy", "--size", 999, "--backend", HOST, "--repeat", 8, "-o", "r.h5"]
+    with running([sys.executable, "-c", spin]):
+        rows = measure(
+            *options, *TIMED, env=tool, preexec_fn=lambda: os.sched_setaffinity(0, {core})
+        )
+    assert all({"busy", "kokkos-tool"} <= set(notes(row)) for row in rows)
+    assert {line["busy"] for line in table("r.h5", "rank_times")} == {1}
+    # Two arrays are filled each time, and there are ten more tries in all.
+    assert Path("fills").stat().st_size == 2 * (2 * 8 + 10)
+    with h5py.File("r.h5") as file:
+        assert file["provenance/environment"].attrs["KOKKOS_TOOLS_LIBS"].endswith("count.so")
+
+
+def test_a_slow_first_call_is_not_the_only_sample():
+    variables = {"OXBENCH_FAULT": "pause", "OXBENCH_FAULT_CALL": 1}
+    (row,) = measure(*GEMM, *TIMED, name="oxbench_faulty", env=variables)
+    assert row["time_median_s"] < 2
+
+
+def test_each_hosts_own_cores_are_recorded():
+    variables = {"HWLOC_SYNTHETIC": "pack:2 core:3 pu:2"}
+    measure(
+        "--kernel",
+        "dot",
+        "--size",
+        1,
+        "--backend",
+        HOST,
+        "--threads",
+        1,
+        "-o",
+        "r.h5",
+        env=variables,
+    )
+    (host,) = table("r.h5", "hosts")
+    assert (host["cpu_sockets"], host["cpu_cores"], host["cpu_threads"]) == (2, 6, 12)
 
 
 @pytest.mark.parametrize("policy", ["active", "passive"])

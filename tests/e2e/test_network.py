@@ -22,20 +22,6 @@ def test_any_size_validates_and_the_row_says_where_the_data_lay():
             assert (row["ranks"], row["bytes"]) == (3, 8 * -(-row["n"] // 8))
 
 
-@pytest.mark.parametrize(
-    ("options", "locked"),
-    [
-        ([], False),
-        (["--timeout", 0], False),
-        (["--timeout", "1m"], True),
-        (["--kernel", "dot"], True),
-    ],
-)
-def test_messages_alone_are_timed_without_mpis_locks(options, locked):
-    row = measure(*BOTH, "--size", 8, "--backend", HOST, *options, ranks=2)[0]
-    assert ("MPI_THREAD_MULTIPLE" in row["implementation"]) == locked
-
-
 @pytest.mark.parametrize(("fault", "rank"), [("nothing", ""), ("wrong", 0), ("nan", 1)])
 def test_a_message_that_is_lost_or_changed_fails(fault, rank):
     rows = faulty(fault, *BOTH, "--size", 64, rank=rank, ranks=2, status=1)

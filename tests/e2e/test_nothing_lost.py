@@ -108,10 +108,38 @@ def test_resume_measures_only_what_lacks_an_ok_row():
     measure(*DOTS, "--size", "1,2", "--resume", "--max-time", 0.05)
     faulty("nan", *DOTS, "--size", 3, "--resume", status=1)
     rows, samples = table("r.h5"), table("r.h5", "samples")
-    assert [row["n"] for row in measure(*DOTS, "--size", "1:4:+1", "--resume")] == [3, 4]
+    assert [row["n"] for row in measure(*DOTS, "--size", "1:4:+1", "--resume", status=1)] == [3, 4]
     assert repr(table("r.h5")[:3]) == repr(rows)  # as text, in which NaN equals NaN
     assert table("r.h5", "samples")[: len(samples)] == samples
-    assert measure(*DOTS, "--size", "1:4:+1", "--resume") == []
+    done = oxbench("run", *BRIEF, *DOTS, "--size", "1:4:+1", "--resume", status=1)
+    assert f"\n  dot {HOST} tuned f64 3: wrong result" in done.stderr
+    assert "0 ok, 1 failed" in done.stderr
+
+
+def test_resume_with_a_longer_time_measures_again():
+    measure(*DOTS, "--size", 1)
+    longer = [*DOTS, "--size", 1, "--resume", "--min-time", 0.05, "--max-time", 0.1]
+    assert [len(measure(*longer)) for _ in range(2)] == [1, 0]
+
+
+def test_a_run_is_unfinished_until_all_its_plan_is_measured(start):
+    def verdict():
+        return run([*ANALYZE, "check", "r.h5", "--limits", "limits.toml"], status=None).stdout
+
+    Path("limits.toml").write_text("[[limit]]\nmax.time_median_s = 100\n")
+    options = [*DOTS, "--size", "1:3:+1"]
+    Path("deck.toml").write_text(
+        "[[study]]\nsize=1\nmax-time=0\n[[study]]\nsize=[2,3]\nmin-time=500"
+    )
+    process = start("deck.toml", *DOTS)
+    assert process.stdout.readline()
+    process.terminate()
+    process.wait()
+    assert "r.h5 is unfinished, with 1 of its 3 cases" in verdict()
+    measure(*DOTS, "--size", 2, "--resume")
+    assert verdict().startswith("NO VERDICT: nothing has failed, but the run is unfinished")
+    measure(*options, "--resume")
+    assert "unfinished" not in verdict()
 
 
 @pytest.mark.parametrize(

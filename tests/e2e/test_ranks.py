@@ -113,9 +113,9 @@ def test_the_summary_finds_a_rank_that_is_really_slowed():
         (system,) = json.loads(run([*ANALYZE, "summary", "--json", "r.h5"]).stdout)["systems"]
         return [outlier["ranks"] for outlier in system["node_check"]["outliers"]]
 
-    # A disturbed row gives no verdict. Its times must give the right one without the note.
-    (row,) = table("r.h5", "results")
-    assert lagging_ranks() == ([] if re.search("busy|oversubscribed", row["notes"]) else [[1]])
+    # A disturbed rank gets no verdict. Its times must give the right one without the note.
+    (row,), (_, slowed) = table("r.h5"), table("r.h5", "rank_times")
+    assert lagging_ranks() == ([] if slowed["busy"] or "oversubscribed" in row["notes"] else [[1]])
     with h5py.File("r.h5", "r+") as file:
         file["results/notes"][0] = ""
     assert lagging_ranks() == [[1]]

@@ -1,8 +1,10 @@
 // oxbench with a fault in every workload, to show that the harness notices.
 //
 //   OXBENCH_FAULT       nothing, wrong, nan, zero, half, throw, allocation, slow (5 ms more for
-//                       each call) slower (15 % more), or bit
-//   OXBENCH_FAULT_CALL  the one call, from 1, in which `bit` flips the lowest bit of an element
+//                       each call), slower (15 % more), third (each call does its work three
+//                       times), stutter (every tenth call takes 0.1 s more), or one of the next
+//   OXBENCH_FAULT_CALL  the one call, from 1, in which `bit` flips the lowest bit of an element,
+//                       `pause` takes 2 s more, and `hang` ten minutes
 //   OXBENCH_FAULT_RANK  the only rank that has it; by default all
 #include <algorithm>
 #include <chrono>
@@ -36,13 +38,21 @@ class FaultyWorkload : public Workload {
     const Stopwatch call;
     real_->launch(piece);
     executor_.fence(piece.stream);
-    if (fault_ == "bit" && ++calls_ != std::stoi(variable("OXBENCH_FAULT_CALL"))) return;
+    const bool is_the_call = std::to_string(++calls_) == variable("OXBENCH_FAULT_CALL");
+    if (fault_ == "bit" && !is_the_call) return;
+    if (fault_ == "pause") return sleep(is_the_call ? 2000 : 0);
+    if (fault_ == "hang") return sleep(is_the_call ? 600'000 : 0);
+    if (fault_ == "stutter") return sleep(calls_ % 10 == 0 ? 100 : 0);
+    if (fault_ == "third") {
+      real_->launch(piece);
+      return real_->launch(piece);
+    }
     if (fault_ == "slower") {
       for (const double until = 1.15 * call.seconds(); call.seconds() < until;) {
       }
       return;
     }
-    if (fault_ == "slow") return std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    if (fault_ == "slow") return sleep(5);
     if (setup.c.type == Type::f64) return spoil<double>();
     traits(setup.c.type).is_integer() ? spoil<std::int32_t>() : spoil<float>();
   }
@@ -52,6 +62,10 @@ class FaultyWorkload : public Workload {
   void describe(Row& row) const override { real_->describe(row); }
 
  private:
+  static void sleep(int milliseconds) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(milliseconds));
+  }
+
   // Changes the last element of the output.
   template <class T>
   void spoil() {

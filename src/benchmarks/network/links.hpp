@@ -61,8 +61,7 @@ class Links : public RoundTrips {
   // The row stands for the median link, and its samples are the links.
   void describe(Row& row) const override {
     MessageWorkload::describe(row);
-    row.implementation =
-        "MPI_Send and MPI_Recv in " + std::to_string(rounds_.size()) + " rounds" + thread_level();
+    row.implementation = "MPI_Send and MPI_Recv in " + std::to_string(rounds_.size()) + " rounds";
     std::vector<double> round_trips;
     for (const auto& [pair, link] : links_) {
       const double one_way = link.intact ? link.seconds / 2 : absent;

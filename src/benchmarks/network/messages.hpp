@@ -6,8 +6,6 @@
 
 namespace oxbench::benchmarks {
 
-inline std::string thread_level() { return mpi_takes_threads() ? ", MPI_THREAD_MULTIPLE" : ""; }
-
 class MessageWorkload : public Workload {
  public:
   void describe(Row& row) const override {

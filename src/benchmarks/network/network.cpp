@@ -15,7 +15,7 @@ class PingPong : public RoundTrips {
 
   void describe(Row& row) const override {
     MessageWorkload::describe(row);
-    row.implementation = "MPI_Send and MPI_Recv" + thread_level();
+    row.implementation = "MPI_Send and MPI_Recv";
     row.latency_s = row.time_median_s / 2;
   }
 
@@ -58,7 +58,7 @@ class AllReduce : public MessageWorkload {
 
   void describe(Row& row) const override {
     MessageWorkload::describe(row);
-    row.implementation = "MPI_Allreduce" + thread_level();
+    row.implementation = "MPI_Allreduce";
     row.latency_s = row.time_median_s;
   }
 
@@ -98,7 +98,6 @@ Kernel round_trips(const char* name, const char* operation, Ranks ranks,
                    const Workloads& workloads) {
   Kernel k = network_kernel(name, operation);
   k.ranks = ranks;
-  k.wants_unlocked_mpi = ranks == Ranks::pair;
   k.bytes = [](const Case& c) { return 2 * double(c.shape.n); };
   k.arrays = [](const Case& c, int /*rank*/) -> std::vector<Array> {
     return {Array{"received", Access::write, {c.shape.n}}.of_bytes(1),
@@ -114,7 +113,6 @@ Kernel round_trips(const char* name, const char* operation, Ranks ranks,
 Kernel allreduce() {
   const auto count = [](const Case& c) { return kernels::ceil_div(c.shape.n, sizeof(double)); };
   Kernel k = network_kernel("allreduce", "a sum over all ranks");
-  k.wants_unlocked_mpi = true;
   k.bytes = [=](const Case& c) { return double(count(c) * sizeof(double)); };
   k.arrays = [=](const Case& c, int /*rank*/) -> std::vector<Array> {
     return {{"terms", Access::read, {count(c)}}, {"sums", Access::write, {count(c)}}};

@@ -1,0 +1,48 @@
+// Ends a job in which a call hangs or a rank has stopped, and brings each rank's failures to the
+// file at once. It works from a thread of its own, and without MPI.
+#pragma once
+
+#include <condition_variable>
+#include <thread>
+
+#include "../measure/deadline.hpp"
+#include "../parallel/board.hpp"
+#include "recorder.hpp"
+
+namespace oxbench {
+
+class Watchdog {
+ public:
+  // Collective. `recorder` is null on every rank but 0. With a timeout of zero, no job is ended.
+  Watchdog(double timeout_s, const Machine& machine, const Communicator& world, Recorder* recorder);
+  ~Watchdog();
+  Watchdog(const Watchdog&) = delete;
+  Watchdog& operator=(const Watchdog&) = delete;
+
+  // Both from any thread. The second is for a process that is about to end.
+  void report(const Failure& failure);
+  void close();
+
+ private:
+  void run();
+  void watch(double nap_s);
+  void watch_steps(const std::vector<Deadline::Step>& steps);
+  void collect();
+  [[noreturn]] void give_up(Failure failure);
+  [[noreturn]] void end_job(const std::string& cause);
+
+  double timeout_s_;
+  const Machine& machine_;
+  int rank_, ranks_;
+  Recorder* recorder_;
+  Board board_;
+  std::string last_beat_;
+  double since_beat_s_ = 0, silence_s_ = 0;
+
+  std::mutex mutex_;
+  std::condition_variable wake_;
+  bool stopping_ = false;
+  std::thread thread_;
+};
+
+}  // namespace oxbench
