@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # Usage: sbatch -N NODES slurm/acceptance.sh [DECK] [OPTIONS]    or the same with bash
 # Accepts whole nodes with all their GPUs: speeds (DECK, or inputs/node_check.toml), links and a
-# burn-in. It ends with the verdict, and exits 0 only if all of that ran and passed.
-#   --limits FILE  judge against these limits, and not the nodes against each other
+# burn-in. It ends with the verdict, and exits 0 only if every part was judged sound.
+#   --limits FILE  limits; other speeds are judged against their peers and their own hardware
 #   --strict       also fail results that other work on a node disturbed
 #   --duration T   the burn-in's length (10m). Give sbatch a --time that is half an hour longer
 #   -o FOLDER      where the results, the verdict and the report go (results/acceptance-JOB)
@@ -107,18 +107,22 @@ no_verdict() { # REASON
 give_verdict() {
   local rest verdict code=0
   rest="The same command with -o $(printf %q "$stem") --resume measures the rest."
-  ((status < 128)) || no_verdict "the job was interrupted, or a rank crashed. $rest"
   ((${#files[@]})) || no_verdict "nothing was measured"
-  if ! "$analyze" report "${files[@]}" -o "$stem/report.html"; then
-    no_verdict "the results are in $stem, but oxbench-analyze wrote no report"
-  fi
   verdict=$("$analyze" check "${files[@]}" "${judging[@]}" --junit "$stem/verdict.xml") || code=$?
+  # A fault stands whatever happened next. But a part that never started has no file to judge.
+  if [[ $verdict != FAIL:* ]]; then
+    ((status < 128)) || no_verdict "the job was interrupted, or a rank crashed. $rest"
+    ((status == 0)) || no_verdict "a part broke off; its error is above. $rest"
+  fi
   [[ $verdict ]] || no_verdict "the results are in $stem, but oxbench-analyze did not judge them"
-  # A run that broke off leaves no row that could fail.
-  ((code > 0 || status == 0)) || no_verdict "a part broke off; its error is above. $rest"
+  # An interrupted job has no time for the report.
+  if ((status < 128)) && ! "$analyze" report "${files[@]}" -o "$stem/report.html"; then
+    say "oxbench-analyze wrote no report"
+    code=1
+  fi
   tee "$stem/verdict.txt" <<<"$verdict"
-  say "the report is in $stem/report.html"
-  exit "$code"
+  [[ ! -f $stem/report.html ]] || say "the report is in $stem/report.html"
+  exit $((status < 128 ? code : status))
 }
 
 begin acceptance node_check "$@"

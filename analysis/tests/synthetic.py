@@ -29,13 +29,23 @@ RANK_TIME = {
 }  # fmt: skip
 TELEMETRY = (
     "power_w energy_j gpu_throttled gpu_ecc_errors gpu_ecc_corrected gpu_link_generation "
-    "gpu_link_replays"
+    "gpu_link_replays gpu_thermal_slowdown gpu_hardware_slowdown gpu_remapped_rows"
 )
 # Older files lack these, so they are written only if a row has them.
-LATER_DOUBLES = f"latency_s duration_s gpu_temperature_c gpu_link_width {TELEMETRY}"
+LATER_DOUBLES = f"latency_s duration_s sampled_s gpu_temperature_c gpu_link_width {TELEMETRY}"
 LINK_TIME = {
     "row": 0, "rank": 0, "host": "", "gpu_uuid": "", "peer_rank": 0, "peer_host": "",
     "peer_gpu_uuid": "", "status": "ok", "latency_s": math.nan, "gbytes_per_s": math.nan,
+}  # fmt: skip
+HOST = {
+    "host": "node1", "cpu": "Ox 9000", "ranks": 1, "cpu_sockets": 1, "cpu_cores": 8,
+    "cpu_threads": 16, "numa_nodes": 1, "cpu_max_clock_mhz": 3000.0, "memory_bytes": 2.0**38,
+    "job_cores": 8, "job_memory_bytes": 2.0**38, "gpu_count": 0,
+}  # fmt: skip
+GPU = {
+    "host": "node1", "gpu_uuid": "", "gpu": "Hen 100", "gpu_multiprocessors": 100,
+    "gpu_memory_bytes": 2.0**36, "gpu_ecc_errors": 0.0, "gpu_ecc_corrected": 0.0,
+    "gpu_remapped_rows": 0.0,
 }  # fmt: skip
 BUILD = {"version": "1.0", "commit": "abc", "compiler": "g++ 12", "backends": "serial,openmp,cuda"}
 MACHINE = {
@@ -191,7 +201,20 @@ def _later(names, lines):
     return {name: math.nan for name in names.split() if any(name in line for line in lines)}
 
 
-def write(path, rows, label="", build=(), machine=(), version=1, run=(), compression=None):
+def write(
+    path,
+    rows,
+    label="",
+    build=(),
+    machine=(),
+    version=1,
+    run=(),
+    compression=None,
+    hosts=(),
+    gpus=(),
+    plan=(),
+):
+    """`hosts` and `gpus` have what differs from HOST and GPU, and `plan` a 0 or 1 for each case."""
     path.parent.mkdir(parents=True, exist_ok=True)
     ranks = [
         RANK_TIME | {"row": index, "rank": rank} | own
@@ -208,7 +231,9 @@ def write(path, rows, label="", build=(), machine=(), version=1, run=(), compres
             times = [made.get("started", "") for made in rows]
             file["results/started"] = np.array(times, h5py.string_dtype())
         _write_table(file, "results", _later(LATER_DOUBLES, rows), rows, None)
-        _write_table(file, "rank_times", RANK_TIME | _later(TELEMETRY, ranks), ranks, compression)
+        _write_table(
+            file, "rank_times", RANK_TIME | _later(f"{TELEMETRY} busy", ranks), ranks, compression
+        )
         each_link = [
             own | {"row": index}
             for index, made in enumerate(rows)
@@ -216,6 +241,13 @@ def write(path, rows, label="", build=(), machine=(), version=1, run=(), compres
         ]
         if each_link:
             _write_table(file, "link_times", LINK_TIME, each_link, compression)
+        for table, usual, lines in (
+            ("hosts", HOST, hosts),
+            ("gpus", GPU, gpus),
+            ("plan", {"case": "", "done": 0}, [{"done": done} for done in plan]),
+        ):
+            if lines:
+                _write_table(file, table, usual, lines, compression)
         file["samples/row"], file["samples/time_s"] = np.arange(len(rows)), np.ones(len(rows))
         for name in ("rank", "threads"):
             file[f"ranks/{name}"] = [0]

@@ -60,7 +60,7 @@ def test_the_faster_library_stands_for_a_side_and_unlike_rows_for_none(findings)
 
 def test_compare_opens_with_its_verdict(write, analyze):
     out = analyze("compare", write([row(time=1)], "a.h5"), write([row(time=2)], "b.h5"))[1]
-    assert out.splitlines()[2].startswith("NEW is slower in 1 case, faster in 0")
+    assert out.splitlines()[2].startswith("FAIL: NEW is slower in 1 case, faster in 0")
 
 
 def bytes_of(text):

@@ -46,7 +46,11 @@ def check(write, analyze, tmp_path):
             (tmp_path / "limits.toml").write_bytes(content)
             options = ("--limits", tmp_path / "limits.toml", *options)
         status, out, err = analyze("check", *paths, *options)
-        assert status == 2 or out.startswith("FAIL: " if status else "PASS: ")
+        assert (
+            status == 2
+            or "--write-limits" in options
+            or out.startswith(("FAIL: ", "NO VERDICT: ") if status else "PASS: ")
+        )
         lines = [line[2:].split(": ", 1) for line in out.splitlines() if line.startswith("  ")]
         assert len(dict(lines)) == len(lines)
         return status, dict(lines), out + err
@@ -67,7 +71,7 @@ def test_nodes_that_are_all_slow_fail_only_against_limits(check):
     assert len(check([on_nodes([0.2] * 4)], TRIAD)[1]) == 4
     status, _, out = check([on_nodes([0.2] * 4)])
     assert status == 0
-    assert "judged against each other" in out
+    assert "Judged against peers." in out
 
 
 def test_a_near_miss_shows_enough_digits(check):
@@ -116,7 +120,7 @@ def test_links_are_judged_one_by_one_and_a_pingpong_as_a_row(check):
         ("size = 1e6", {"dot"}),
         ('size = ["1_000_000", "64x32x8"]', {"dot", "gemm"}),
         ("size = 32", set()),
-        ('n = "2^20"\nranks = [2, 4]', {"pingpong"}),
+        ('n = "2^20"\nranks = [2]', {"pingpong"}),
     ],
 )
 def test_fields_choose_the_rows(check, choice, expected):
@@ -138,13 +142,10 @@ def test_a_limit_with_nothing_to_judge_fails(check):
     assert "no GPU" in check([good, skipped], TRIAD)[1]["limit limits.toml:1"]
     assert check([good | {"status": "skipped", "rank_times": []}, good], TRIAD)[0] == 0
     assert check([skipped])[0] == check([])[0] == 1
-    status, _, out = check([good], TRIAD.replace('"triad"', '["triad", "gem"]'))
-    assert status == 0
-    assert "matches no row of kernel gem." in out
 
 
 def test_a_skipped_case_fails_on_request(check):
-    rows = [on_nodes([0.1]), row("triad", "cuda", status="skipped", message="no GPU")]
+    rows = [on_nodes([0.1] * 2), row("triad", "cuda", status="skipped", message="no GPU")]
     assert check(rows)[0] == 0
     status, failing, _ = check(rows, None, "--no-skips")
     assert (status, list(failing.values())) == (1, ["it was not measured: no GPU"])
@@ -182,29 +183,28 @@ def test_a_host_that_some_rows_lack_fails(check):
 
 
 @pytest.mark.parametrize("note", ["busy", "oversubscribed"])
-@pytest.mark.parametrize("limits", [None, TRIAD])
-def test_disturbed_rows_are_judged_with_a_caution(check, note, limits):
-    status, _, out = check([on_nodes([0.05, 0.05, 0.1, 0.1], notes=note)], limits)
+def test_a_limit_judges_disturbed_rows_with_a_caution(check, note):
+    status, _, out = check([on_nodes([0.05, 0.05, 0.1, 0.1], notes=note)], TRIAD)
     assert status == 0
     assert f"Caution: The verdict includes 1 result with the note {note}" in out
-    assert list(check([on_nodes([0.05, 0.3, 0.1, 0.1], notes=note)], limits)[1]) == ["host node1"]
-    assert check([on_nodes([0.1] * 4, notes=note)], limits, "--strict")[0] == 1
-    assert check([on_nodes([0.1] * 4)], limits, "--strict")[0] == 0
+    assert list(check([on_nodes([0.05, 0.3, 0.1, 0.1], notes=note)], TRIAD)[1]) == ["host node1"]
+    assert check([on_nodes([0.1] * 4, notes=note)], TRIAD, "--strict")[0] == 1
+    assert check([on_nodes([0.1] * 4)], TRIAD, "--strict")[0] == 0
 
 
-def test_ranks_that_share_a_core_get_only_a_caution(check):
-    status, _, out = check([on_nodes([3.5, 1, 3.9, 1.1], notes="oversubscribed")])
-    assert status == 0
-    assert "node0 (3.18 times), node2 (3.55 times). Measure again" in out
-    assert list(check([on_nodes([1, 3], notes="busy")])[1]) == ["host node1"]
+@pytest.mark.parametrize("note", ["busy", "oversubscribed"])
+def test_ranks_that_share_a_core_neither_pass_nor_fail(check, note):
+    status, failing, out = check([on_nodes([3.5, 1, 3.9, 1.1], notes=note)])
+    assert (status, failing) == (1, {})
+    assert "The host node0 may be slow" in out
+    assert "So may host node2. Measure again" in out
 
 
-@pytest.mark.parametrize("notes", ["", "busy"])
-def test_among_many_peers_only_the_laggard_fails(check, notes):
+def test_among_many_peers_only_the_laggard_fails(check):
     times = np.exp(0.03 * np.random.default_rng(1).standard_normal(256))
-    assert check([on_nodes(times, notes=notes)])[0] == 0
+    assert check([on_nodes(times)])[0] == 0
     times[7] *= 1.3
-    assert list(check([on_nodes(times, notes=notes)])[1]) == ["host node7"]
+    assert list(check([on_nodes(times)])[1]) == ["host node7"]
 
 
 @pytest.mark.parametrize("notes", ["", "busy"])
@@ -221,25 +221,19 @@ def test_without_limits_a_slow_node_is_told_from_a_slow_link(check, notes):
     assert line.startswith("gbytes_per_s is 1 on 5 of its 5 links, below ")
 
 
-def test_a_long_latency_in_a_busy_row_gets_only_a_caution(check):
+def test_a_long_latency_in_a_busy_row_leaves_no_verdict(check):
     def three(notes):
         return [links(3, lambda a, b: 4e-3 if b == 2 else 1e-4, n=8, notes=notes)]
 
     assert list(check(three(""))[1]) == ["host node2"]
-    status, _, out = check(three("busy"))
-    assert status == 0
-    assert "may explain it: node2 (40.0 times). Measure again" in out
+    status, failing, out = check(three("busy"))
+    assert (status, failing) == (1, {})
+    assert "The host node2 may be slow: latency_s is 0.004" in out
 
 
-def test_without_limits_memory_errors_get_a_caution(check):
-    out = check([on_nodes([1, 1], backend="cuda", each={"gpu_ecc_errors": [0.0, 2.0]})])[2]
-    assert "would fail: GPU-1 on node1." in out
-
-
-def test_it_says_what_had_no_peer(check):
-    assert "no speed was judged" in check([on_nodes([1, 1], each={"host": ["a", "a"]})])[2]
-    out = check([on_nodes([1, 1, 5], each={"cpu": ["new", "new", "old"]})])[2]
-    assert "no speed verdict on node2." in out
+def test_the_ranks_of_a_lone_host_can_fail_it_but_not_pass_it(check):
+    assert "No speed was judged" in check([on_nodes([1, 1], each={"host": ["a", "a"]})])[2]
+    assert list(check([on_nodes([1, 3], each={"host": ["a", "a"]})])[1]) == ["host a"]
 
 
 @pytest.mark.parametrize(

@@ -24,19 +24,23 @@ def speeds(found):
 @pytest.mark.parametrize(
     ("time", "noise", "options", "expected"),
     [
-        (1.2, 0.01, [], 1),
-        (1.04, 0.01, [], 0),
-        (1.2, 0.25, [], 0),
-        (0.5, 0.01, [], 0),
-        (1.2, 0.01, ["--threshold", "25%"], 0),
-        (1.2, 0.01, ["--threshold", "0.1"], 1),
-        (1.2, 0.01, ["--threshold", "10"], 2),
-        (1.08, None, [], 0),
-        (2.0, None, [], 1),
+        (1.2, 0.01, [], "FAIL"),
+        (1.04, 0.01, [], "PASS"),
+        (1.2, 0.25, [], "NO VERDICT"),
+        (0.5, 0.01, [], "PASS"),
+        (1.2, 0.01, ["--threshold", "25%"], "PASS"),
+        (1.2, 0.01, ["--threshold", "0.1"], "FAIL"),
+        (1.08, None, [], "NO VERDICT"),
+        (2.0, None, [], "FAIL"),
     ],
 )
 def test_a_slowdown_must_exceed_noise_and_threshold(compare, time, noise, options, expected):
-    assert compare([row(time=1.0)], [row(time=time, noise=noise)], *options)[0] == expected
+    status, found = compare([row(time=1.0)], [row(time=time, noise=noise)], *options)
+    assert (status, found["verdict"]) == (int(expected != "PASS"), expected)
+
+
+def test_an_ambiguous_threshold_is_refused(compare):
+    assert compare([row()], [row()], "--threshold", "10")[0] == 2
 
 
 def test_no_common_case_is_an_error(write, analyze):
@@ -73,13 +77,15 @@ def test_a_case_that_now_fails_is_a_regression(write, analyze):
     assert "1 case failed in NEW" in out
 
 
-@pytest.mark.parametrize(("new", "expected"), [((1.3, 0.95, 1.2), 0), ((2.0, 2.2, 2.1), 1)])
+@pytest.mark.parametrize(
+    ("new", "expected"), [((1.3, 0.95, 1.2), "NO VERDICT"), ((2.0, 2.2, 2.1), "FAIL")]
+)
 def test_repeated_runs_show_the_noise_that_one_hides(write, analyze, tmp_path, new, expected):
     for side, times in (("base", (1.0, 1.2, 0.9)), ("new", new)):
         for run, time in enumerate(times):
             write([row(time=time)], f"{side}/{run}.h5")
-    assert analyze("compare", tmp_path / "base/0.h5", tmp_path / "new/0.h5")[0] == 1
-    assert analyze("compare", tmp_path / "base", tmp_path / "new")[0] == expected
+    assert "FAIL: " in analyze("compare", tmp_path / "base/0.h5", tmp_path / "new/0.h5")[1]
+    assert f"{expected}: " in analyze("compare", tmp_path / "base", tmp_path / "new")[1]
 
 
 def test_a_side_of_two_builds_is_refused(write, analyze, tmp_path):
@@ -114,7 +120,7 @@ def alarms(noise, cases, count, slowdown, trials=40):
         return in_memory([made for n, own in enumerate(times, 1) for made in passes(own, n=n)])
 
     found = (oxbench.compare.compare(side(1), side(slowdown), 0.05) for _ in range(trials))
-    return sum(one.regressed for one in found)
+    return sum(one.verdict == "FAIL" for one in found)
 
 
 @pytest.mark.parametrize(
@@ -137,7 +143,7 @@ def test_many_noisy_cases_raise_no_more_alarms_than_one():
 def test_cannot_tell_is_an_answer(write, analyze):
     base, new = write(passes([1, 1.2, 0.9]), "a.h5"), write(passes([1.3, 0.95, 1.2]), "b.h5")
     status, out, _ = analyze("compare", base, new)
-    assert (status, "leave 1 case undecided" in out, "Caution" in out) == (0, True, False)
+    assert (status, "leave 1 case undecided" in out, "Caution" in out) == (1, True, False)
 
 
 def test_equal_steady_passes_are_the_same(compare):
@@ -185,7 +191,7 @@ def test_passes_do_not_hide_how_files_differ(write, analyze, tmp_path):
     for side, levels in (("base", (1, 1.3, 0.9)), ("new", (1.35, 1.05, 1.3))):
         for run, level in enumerate(levels):
             write(passes([level] * 10), f"{side}/{run}.h5")
-    assert analyze("compare", tmp_path / "base", tmp_path / "new")[0] == 0
+    assert "NO VERDICT: " in analyze("compare", tmp_path / "base", tmp_path / "new")[1]
 
 
 @pytest.mark.parametrize("note", ["busy", "oversubscribed"])
@@ -194,7 +200,7 @@ def test_disturbed_passes_decide_nothing(compare, note):
     status, found = compare(quiet, quiet + passes([3] * 9, notes=note))
     assert (status, verdicts(found), found["disturbed_rows"]) == (0, ["same"], 9)
     status, found = compare(quiet, passes([3] * 9, notes=note))
-    assert (status, found["changes"], found["not_judged"][0]["notes"]) == (0, [], [note])
+    assert (status, found["changes"], found["not_judged"][0]["notes"]) == (1, [], [note])
 
 
 def test_a_held_back_vendor_is_a_slowdown_but_no_peer(compare):

@@ -114,7 +114,7 @@ def test_unoptimised_rows_enter_no_headline_or_verdict(findings, summary, write,
     assert "note unoptimised: the kernel was compiled without" in summary(rows)
     base = write(stencil_study(slowdown=1), "base.h5")
     status, out, _ = analyze("compare", "--json", base, write(rows))
-    assert (status, json.loads(out)["changes"]) == (0, [])
+    assert (status, json.loads(out)["changes"]) == (1, [])
 
 
 def test_rows_without_a_reference_count_and_say_so(summary):

@@ -7,8 +7,9 @@ import pytest
 
 from oxbench import plots
 from oxbench.findings import conclude
-from oxbench.findings.outliers import check_nodes
 from oxbench.plots.canvas import build
+from oxbench.topics.health.outliers import check_nodes
+from oxbench.topics.health.series import find_series
 from synthetic import in_memory, row
 
 
@@ -32,9 +33,11 @@ def slow_hosts(found):
     ("times", "expected"),
     [
         ([1, 1.02, 0.99, 1.04], []),
-        ([1, 1.15], ["node1"]),
+        ([1, 1.15], []),
+        ([1, 1.3], ["node1"]),
         ([1, 1.3, 1.01, 2, 0.99], ["node3", "node1"]),
-        ([1, 0.5, 1.01, 1.02], []),
+        ([1, 0.85, 1.01, 1.02], []),
+        ([1, 0.5, 1.01, 1.02], ["node3", "node2", "node0"]),
         ([1, 1.1, 0.9, 1.2, 0.8, 1.05, 0.95], []),
     ],
 )
@@ -51,7 +54,7 @@ def test_a_gpu_is_judged_only_against_its_own_model(findings, summary):
         gpu_link_width=[16.0] * 5 + [8.0],
     )
     (outlier,) = findings([made])["node_check"]["outliers"]
-    assert (outlier["gpu_uuid"], outlier["slowdown"]) == ("GPU-5", 1.5)
+    assert (outlier["gpu_uuid"], outlier["slowdown"]) == ("GPU-5", pytest.approx(1.5))
     assert "GPU-5 link x8" in summary([made])
 
 
@@ -72,7 +75,7 @@ def test_one_job_per_node_is_a_node_check_too(write, systems, tmp_path):
 
 
 def named(rows):
-    return [outlier.host for outlier in check_nodes(rows).outliers]
+    return [outlier.host for outlier in check_nodes(rows, find_series(rows)).outliers]
 
 
 @pytest.mark.parametrize(("ranks", "scatter"), [(4096, 0.03), (4096, 0.05), (16, 0.05)])

@@ -31,7 +31,7 @@ def test_disturbed_rows_alone_are_shown_as_such(findings, summary, note):
     rows = noted(whole_study(), note)
     found = findings(rows)
     assert not any(found[name] for name in FINDINGS)
-    assert (found["node_check"]["cases"], found["node_check"]["outliers"]) == (0, [])
+    assert (found["node_check"]["hosts"], found["node_check"]["outliers"]) == (0, [])
     shown = {
         (b["share_of_vendor"], b["share_of_nominal"], *b["notes"]) for b in found["best_rates"]
     }

@@ -36,7 +36,7 @@ def finds_slowdown(base, new):
     done = subprocess.run(words, capture_output=True, text=True, check=False)
     if done.returncode > 1 or "Traceback" in done.stderr:
         sys.exit(done.stderr)
-    return done.returncode == 1
+    return "FAIL: " in done.stdout
 
 
 def main(trials=40, turns=5, passes=4):

@@ -53,7 +53,7 @@ def run(*words, status=0, **variables):
     )
     if done.returncode == 125:
         pytest.skip(done.stdout.strip())
-    assert done.returncode == status, done.stdout + done.stderr
+    assert status in (None, done.returncode), done.stdout + done.stderr
     return done.stdout
 
 
@@ -84,7 +84,11 @@ def links(row):
 
 def test_a_sound_network_passes_with_a_line_for_each_pair():
     measure()
-    assert check(status=0) == ("PASS: nothing failed among 3 hosts and 3 links.", [])
+    # Three links on shared cores may differ too much for their peers to pass them.
+    assert check(status=None)[1] == []
+    Path("limits.toml").write_text('[[limit]]\nkernel = "links"\nmax.latency_s = 60\n')
+    passed = "PASS: judged and found sound: 3 hosts and 3 links."
+    assert check("--limits", "limits.toml", status=0) == (passed, [])
     for row, size in enumerate([8, 2**22]):
         assert sorted(links(row)) == PAIRS
         for link in links(row).values():
@@ -102,7 +106,7 @@ def test_other_work_on_a_core_fails_no_link():
     finally:
         work.kill()
         work.wait()
-    assert check(status=0) == ("PASS: nothing failed among 3 hosts and 3 links.", [])
+    assert check(status=None)[1] == []
 
 
 def test_a_pause_in_every_round_is_left_out_of_the_latency():

@@ -263,7 +263,9 @@ def test_a_script_runs_under_plain_bash(shell, script, ranks):
     text = f"mv deck.toml 'my deck'; bash $slurm/{script}.sh 'my deck' -o 'results/a b.h5'"
     log = shell(text, OXBENCH_RANKS=2, OMP_NUM_THREADS=1)
     *verdict, last_line = log.splitlines()[-8:]
-    assert re.search("No fault was found|Something is wrong: ranks are slow", " ".join(verdict))
+    assert re.search(
+        "No fault was found|no verdict on health|is not sound|are not sound", " ".join(verdict)
+    )
     assert last_line == "Wrote the report to results/a b.html"
     assert {count for (count,) in read("a b*.h5", "ranks")} == ranks
 

@@ -72,7 +72,11 @@ def parser() -> argparse.ArgumentParser:
     refine = command("refine", "write a deck that finds each break-even to within a quarter", False)
     refine.add_argument("file", type=Path, metavar="FILE", help="the results of a sweep of sizes")
 
-    compare = command("compare", "compare two builds or machines; exit 1 on a slowdown", False)
+    compare = command(
+        "compare",
+        "compare two builds or machines; exit 0 only if no case is slower or left open",
+        False,
+    )
     for side in ("base", "new"):
         compare.add_argument(
             side, type=Path, metavar=side.upper(), help="a file, or a folder of repeated runs"
@@ -116,12 +120,12 @@ def parser() -> argparse.ArgumentParser:
         help="the type that it computes in (default: f64)",
     )
 
-    check = command("check", "pass or fail every host, GPU and link; exit 1 if one fails")
+    check = command("check", "judge every host, GPU and link; exit 0 only if all are sound")
     check.add_argument(
         "--limits",
         type=Path,
         metavar="TOML",
-        help="the limits to judge by; without them, hardware of the same kind is compared",
+        help="the limits to judge by; other speeds meet their peers and their own hardware",
     )
     check.add_argument("--junit", type=Path, metavar="XML", help="also write the verdict as JUnit")
     check.add_argument(
@@ -134,7 +138,10 @@ def parser() -> argparse.ArgumentParser:
         "--dry-run", action="store_true", help="only check the options and the limits file"
     )
     check.add_argument(
-        "--write-limits", type=Path, metavar="TOML", help="if the run passes, write limits from it"
+        "--write-limits",
+        type=Path,
+        metavar="TOML",
+        help="write limits from a finished run in which nothing failed",
     )
     check.add_argument(
         "--margin",

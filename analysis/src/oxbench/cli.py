@@ -10,12 +10,8 @@ from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
-from oxbench import arguments, terminal, wording
+from oxbench import arguments, terminal
 from oxbench.advise import Kernel, advise
-from oxbench.check import check
-from oxbench.check.first_limits import first_limits
-from oxbench.check.junit import to_junit
-from oxbench.check.limits_file import read_limits
 from oxbench.compare import compare
 from oxbench.errors import InputError
 from oxbench.export import to_csv, to_json
@@ -29,11 +25,17 @@ from oxbench.prometheus import to_prometheus
 from oxbench.reading import is_hdf5, read, read_all
 from oxbench.refine import refining_deck
 from oxbench.systems import System, split_into_systems
+from oxbench.topics.health import check
+from oxbench.topics.health.junit import to_junit
+from oxbench.topics.health.limits.first_limits import first_limits
+from oxbench.topics.health.limits.limits_file import read_limits
+from oxbench.topics.health.verdict import FAIL, PASS
+from oxbench.topics.health.wording import verdict_lines
 from oxbench.wording.advice import advice
 from oxbench.wording.comparison import comparison
 from oxbench.wording.machines import machines
+from oxbench.wording.summary import summary
 from oxbench.wording.trust import left_out_sentence
-from oxbench.wording.verdict import verdict_lines
 from oxbench.writing import write_file
 
 # A login node is shared.
@@ -109,7 +111,7 @@ def _summary(options: Namespace) -> int:
     if options.json:
         sys.stdout.write(to_json({"systems": found}))
     else:
-        summaries = [wording.summary(findings) for findings in found]
+        summaries = [summary(findings) for findings in found]
         sys.stdout.write(terminal.render_summaries(summaries, options.all, options.answer_last))
     return 0
 
@@ -145,7 +147,7 @@ def _compare(options: Namespace) -> int:
     found = compare(base, new, options.threshold, options.across)
     text = to_json(found) if options.json else terminal.render(comparison(found), options.all)
     sys.stdout.write(text)
-    return 1 if found.regressed else 0
+    return 0 if found.verdict == PASS else 1
 
 
 def _advise(options: Namespace) -> int:
@@ -167,7 +169,7 @@ def _advise(options: Namespace) -> int:
 
 def _check(options: Namespace) -> int:
     _check_verdict_options(options)
-    limits = read_limits(options.limits) if options.limits else None
+    limits = read_limits(options.limits) if options.limits else []
     if options.dry_run:
         return 0
     systems = _real_systems(options.files)
@@ -177,13 +179,16 @@ def _check(options: Namespace) -> int:
     finally:  # A closed pipe must not cost the report.
         if options.junit:
             _write(options.junit, to_junit(verdict), "the verdict")
-    if options.write_limits:
-        if not verdict.passed:
-            return _fail(f"{options.write_limits} was not written, since this run failed", 1)
-        files = [file for system in systems for file in system.files]
-        margin = _USUAL_MARGIN if options.margin is None else options.margin
-        _write(options.write_limits, first_limits(files, margin), "the limits")
-    return 0 if verdict.passed else 1
+    if not options.write_limits:
+        return 0 if verdict.outcome == PASS else 1
+    if verdict.outcome == FAIL or not verdict.finished:
+        why = "failed" if verdict.outcome == FAIL else "is unfinished"
+        return _fail(f"{options.write_limits} was not written, since this run {why}", 1)
+    files = [file for system in systems for file in system.files]
+    margin = _USUAL_MARGIN if options.margin is None else options.margin
+    _write(options.write_limits, first_limits(files, margin), "the limits")
+    # Parts that only lacked a limit now have one.
+    return 1 if verdict.gaps or verdict.doubtful else 0
 
 
 def _check_verdict_options(options: Namespace) -> None:

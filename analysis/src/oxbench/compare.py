@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from statistics import median
 
 from oxbench.errors import InputError
@@ -12,6 +12,7 @@ from oxbench.grouping import distinct, group_by
 from oxbench.rows import VENDOR_HANDICAPS, Case, Row
 from oxbench.slowdown import LEAST_PASSES, Judgement, Pair, judge
 from oxbench.systems import System
+from oxbench.topics.health.verdict import FAIL, NO_VERDICT, PASS
 
 # These differ between any two runs.
 _INCIDENTAL = ("started", "command", "slurm_job_id", "resumed")
@@ -36,6 +37,7 @@ class Change:
     notes: list[str]
     verdict: str
     """'slower', 'faster', 'same' or 'unsure'."""
+    may_be_slower: bool
 
 
 @dataclass(frozen=True)
@@ -74,11 +76,27 @@ class Comparison:
     only_in_new: int
     disturbed_rows: int
     differences: list[Difference]
+    missing: list[Case]
+    """Those that BASE measured, and NEW did not try."""
+    unfinished: bool
+    """Whether a run of NEW is."""
+    verdict: str = field(init=False)
+
+    def __post_init__(self) -> None:
+        slower = any(change.verdict == "slower" for change in self.changes)
+        if slower or self.newly_failed or self.newly_skipped:
+            verdict = FAIL
+        elif self.undecided or self.missing or self.unfinished:
+            verdict = NO_VERDICT
+        else:
+            verdict = PASS
+        object.__setattr__(self, "verdict", verdict)
 
     @property
-    def regressed(self) -> bool:
-        stopped = bool(self.newly_failed or self.newly_skipped)
-        return stopped or any(c.verdict == "slower" for c in self.changes)
+    def undecided(self) -> int:
+        """How many cases may be slower, though that could not be shown."""
+        unsure = (change for change in self.changes if change.verdict == "unsure")
+        return len(self.not_judged) + sum(change.may_be_slower for change in unsure)
 
 
 def compare(base: System, new: System, threshold: float, across: str | None = None) -> Comparison:
@@ -86,13 +104,15 @@ def compare(base: System, new: System, threshold: float, across: str | None = No
         raise InputError("one side is simulated and the other real, so they cannot be compared")
     base_cases, new_cases = _runs_by_case(base), _runs_by_case(new)
     pairs = _match(base_cases, new_cases, across)
-    newly_failed = [runs[0].case for _, runs in _match(base_cases, _with(new, "failed"), across)]
+    newly_failed = [runs[0].case for runs in _with(new, "failed")]
     compared = {_exactly(old, across) for old, _ in pairs}
     newly_skipped = [
         Skip(now[0].case, now[0].message)
         for old, now in _match(base_cases, _with(new, "skipped"), across)
         if _exactly(old, across) not in compared
     ]
+    stopped = _match(base_cases, [*_with(new, "failed"), *_with(new, "skipped")], across)
+    tried = compared | {_exactly(old, across) for old, _ in stopped}
     if not pairs and not newly_failed and not newly_skipped:
         hint = "" if across else "; --across backend or --across variant ignores that field"
         raise InputError(f"BASE and NEW have no measured case in common{hint}")
@@ -117,6 +137,8 @@ def compare(base: System, new: System, threshold: float, across: str | None = No
             bool(r.disturbances) for r in base.all_rows + new.all_rows if r.measured
         ),
         differences=_differences(base, new),
+        missing=[runs[0].case for runs in base_cases if _exactly(runs, across) not in tried],
+        unfinished=any(file.done < file.planned for file in new.files),
     )
 
 
@@ -206,6 +228,7 @@ def _change(pair: Pair, found: Judgement) -> Change:
         noise_assumed=not all(row.has_interval for row in rows),
         notes=distinct(note for row in rows for note in row.cautions if note in _TELLING),
         verdict=found.verdict,
+        may_be_slower=found.may_be_slower,
     )
 
 

@@ -36,6 +36,10 @@ _METRICS = {
     "gpu_link_width": ("gpu_link_width", 1, "PCIe lanes"),
     "gpu_link_generation": ("gpu_link_generation", 1, "The PCIe generation"),
     "gpu_link_replays": ("gpu_link_replays", 1, "PCIe replays during the row"),
+    "gpu_thermal_slowdown": ("gpu_thermal_slowdown", 1, "1 if heat held the clock down"),
+    "gpu_hardware_slowdown": ("gpu_hardware_slowdown", 1, "1 if an alarm held the clock down"),
+    "gpu_remapped_rows": ("gpu_remapped_rows", 1, "Rows of memory that the GPU has replaced"),
+    "busy": ("busy", 1, "1 if other work disturbed this rank"),
 }
 
 

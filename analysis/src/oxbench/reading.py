@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import signal
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from itertools import repeat
@@ -16,7 +16,7 @@ from h5py import h5f, h5g
 
 from oxbench.errors import InputError
 from oxbench.progress import track
-from oxbench.rows import LinkTime, RankTime, Row
+from oxbench.rows import GpuInventory, HostInventory, LinkTime, RankTime, Row
 from oxbench.tables import Column, open_column, open_table, read_attributes
 
 FORMAT = "oxbench-results"
@@ -40,13 +40,16 @@ _FIELD_TYPES = {
     record: {
         name: kind for name, kind in get_type_hints(record).items() if kind in (str, int, float)
     }
-    for record in (Row, RankTime, LinkTime)
+    for record in (Row, RankTime, LinkTime, HostInventory, GpuInventory)
 }
 _TABLES: dict[str, dict[str, type]] = {
     "results": _FIELD_TYPES[Row]
     | dict.fromkeys(("gflops", "gbytes_per_s", "error", "checksum"), float),
     "rank_times": _FIELD_TYPES[RankTime] | {"row": int},
     "link_times": _FIELD_TYPES[LinkTime] | {"row": int},
+    "hosts": _FIELD_TYPES[HostInventory],
+    "gpus": _FIELD_TYPES[GpuInventory],
+    "plan": {"case": str, "done": int},
     "samples": {"row": int, "time_s": float},
     "ranks": dict.fromkeys(("host", "cores", "cpu", "gpu", "gpu_uuid"), str)
     | dict.fromkeys(("rank", "threads"), int),
@@ -64,6 +67,11 @@ class ResultsFile:
     rows: list[Row]
     provenance: Provenance
     deck: str
+    hosts: Sequence[HostInventory] = ()
+    gpus: Sequence[GpuInventory] = ()
+    planned: int = 0
+    done: int = 0
+    """How many cases the plan has, and how many of them ran. Older files hold no plan."""
 
     @property
     def simulated(self) -> bool:
@@ -159,7 +167,15 @@ def _contents(path: Path, root: h5g.GroupID, file_bytes: int) -> ResultsFile:
     deck = open_column(root, "deck", "/deck", file_bytes) if b"deck" in root else None
     if deck and deck.kind is not str:
         raise ValueError("/deck is not text")
-    return ResultsFile(path, columns, rows, provenance, "".join(deck.read()) if deck else "")
+    hosts, gpus = (
+        _records(record, _read_table(tables[name])) if name in tables else []
+        for name, record in (("hosts", HostInventory), ("gpus", GpuInventory))
+    )
+    done = tables["plan"]["done"].read() if "plan" in tables else []
+    text = "".join(deck.read()) if deck else ""
+    return ResultsFile(
+        path, columns, rows, provenance, text, hosts, gpus, len(done), sum(map(bool, done))
+    )
 
 
 def _facts(root: h5g.GroupID, group: str) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import jinja2
 
-from oxbench import plots, units, wording
+from oxbench import plots, units
 from oxbench.document import Block, Section, Table, table
 from oxbench.errors import InputError
 from oxbench.findings import Findings
@@ -19,6 +19,7 @@ from oxbench.progress import track
 from oxbench.rows import Row
 from oxbench.systems import System
 from oxbench.wording import names
+from oxbench.wording.summary import summary
 
 # A plot takes a quarter of a second, and nobody reads hundreds.
 MOST_PLOTS = 50
@@ -54,7 +55,7 @@ def build_page(
         lstrip_blocks=True,
     )
     return environment.get_template("report.html").render(
-        summaries=[wording.summary(findings) for findings in found],
+        summaries=[summary(findings) for findings in found],
         lead=galleries[0].pictures[0] if galleries else None,
         galleries=galleries,
         machines=[_machine(part) for findings in found for part in findings.system.parts],

@@ -14,7 +14,7 @@ from oxbench.estimate import Estimate
 from oxbench.grouping import distinct, group_by
 
 DEVICES = ("host", "gpu", "other")
-KINDS = ("custom", "vector", "matrix", "network", "probe")
+KINDS = ("custom", "vector", "matrix", "network", "probe", "memory")
 VARIANTS = ("naive", "portable", "tuned", "vendor")
 TYPES = ("f64", "f32", "i32", "f16", "bf16", "tf32", "f8", "i8")
 # No scalar unit multiplies these, so only GEMM measures them.
@@ -56,6 +56,11 @@ class RankTime(NamedTuple):
     gpu_link_replays: float = math.nan
     power_w: float = math.nan
     energy_j: float = math.nan
+    gpu_thermal_slowdown: float = math.nan
+    gpu_hardware_slowdown: float = math.nan
+    gpu_remapped_rows: float = math.nan
+    busy: float = math.nan
+    """0 or 1. In older files only the row says whether any rank was."""
 
 
 class LinkTime(NamedTuple):
@@ -68,6 +73,34 @@ class LinkTime(NamedTuple):
     status: str
     latency_s: float
     gbytes_per_s: float
+
+
+class HostInventory(NamedTuple):
+    host: str
+    cpu: str
+    ranks: int
+    cpu_sockets: int
+    cpu_cores: int
+    cpu_threads: int
+    numa_nodes: int
+    cpu_max_clock_mhz: float
+    memory_bytes: float
+    job_cores: int
+    job_memory_bytes: float
+    gpu_count: int
+
+
+class GpuInventory(NamedTuple):
+    """The counters are those before the first case."""
+
+    host: str
+    gpu_uuid: str
+    gpu: str
+    gpu_multiprocessors: int
+    gpu_memory_bytes: float
+    gpu_ecc_errors: float
+    gpu_ecc_corrected: float
+    gpu_remapped_rows: float
 
 
 class Row(NamedTuple):
@@ -122,7 +155,11 @@ class Row(NamedTuple):
     gpu_link_replays: float = math.nan
     power_w: float = math.nan
     energy_j: float = math.nan
+    gpu_thermal_slowdown: float = math.nan
+    gpu_hardware_slowdown: float = math.nan
+    gpu_remapped_rows: float = math.nan
     duration_s: float = math.nan
+    sampled_s: float = math.nan
     repeat: int = 0
     started: str = ""
     file: str = ""
@@ -173,6 +210,11 @@ class Row(NamedTuple):
         return not math.isnan(self.duration_s)
 
     @property
+    def is_failed_call(self) -> bool:
+        """Whether it is about one rank's wrong or hung call, and not about the whole case."""
+        return self.status == "failed" and len(self.rank_times) < self.ranks
+
+    @property
     def is_compute(self) -> bool:
         """Whether it solves a problem, which ranks can share and a GPU can take over."""
         return self.is_vector or self.is_matrix or self.is_custom
@@ -188,6 +230,13 @@ class Row(NamedTuple):
     @property
     def disturbances(self) -> list[str]:
         return [note for note in DISTURBANCES if note in self.cautions] if self.notes else []
+
+    def disturbed_ranks(self) -> list[bool]:
+        """For each of `rank_times`."""
+        notes = self.disturbances
+        if notes != ["busy"]:
+            return [bool(notes)] * len(self.rank_times)
+        return [line.busy != 0 for line in self.rank_times]
 
     @property
     def started_s(self) -> float:

@@ -14,8 +14,8 @@ def _measured(record: Any) -> tuple[str, ...]:
 
 _WORK = {"gflops": "flops", "gbytes_per_s": "bytes"}
 _SPEEDS = ("time_median_s", *_WORK)
-TELEMETRY = tuple(name for name in _measured(RankTime) if name not in _SPEEDS)
-RANK_FIELDS = (*_SPEEDS, *TELEMETRY)
+TELEMETRY = tuple(name for name in _measured(RankTime) if name not in (*_SPEEDS, "busy"))
+RANK_FIELDS = (*_SPEEDS, *TELEMETRY, "busy")
 LINK_FIELDS = _measured(LinkTime)
 
 

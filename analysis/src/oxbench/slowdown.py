@@ -64,13 +64,16 @@ class Judgement(NamedTuple):
     fastest: Shift
     verdict: str
     """'slower', 'faster', 'same' or 'unsure'."""
+    may_be_slower: bool
 
 
 def judge(pairs: list[Pair], threshold: float) -> list[Judgement]:
     medians = _shifts(pairs, lambda row: row.time_median_s)
     fastest = _shifts(pairs, _fastest_s)
     return [
-        Judgement(*shifts, _verdict(*shifts, threshold, len(pairs)))
+        Judgement(
+            *shifts, _verdict(*shifts, threshold, len(pairs)), _may_be_slower(*shifts, threshold)
+        )
         for shifts in zip(medians, fastest)
     ]
 
@@ -87,9 +90,13 @@ def _verdict(median: Shift, fastest: Shift, threshold: float, cases: int) -> str
         medians_allow_it = sign * median.size + median.uncertainty.margin(0.025) > tolerated
         if (sign * fastest.size > bar and medians_allow_it) or sign * median.size > bar_of_medians:
             return verdict
-    worst = max(fastest.size + fastest.uncertainty.margin(0.05), median.size)
-    close = abs(fastest.size) <= tolerated and worst < math.log1p(threshold + _BLIND_SPOT)
+    close = abs(fastest.size) <= tolerated and not _may_be_slower(median, fastest, threshold)
     return "same" if close else "unsure"
+
+
+def _may_be_slower(median: Shift, fastest: Shift, threshold: float) -> bool:
+    worst = max(fastest.size + fastest.uncertainty.margin(0.05), median.size)
+    return worst >= math.log1p(threshold + _BLIND_SPOT)
 
 
 def _shifts(pairs: list[Pair], seconds: Callable[[Row], float]) -> list[Shift]:

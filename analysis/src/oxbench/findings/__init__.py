@@ -10,9 +10,7 @@ from oxbench.findings.devices import Device, find_devices
 from oxbench.findings.energy import Energy, find_energy
 from oxbench.findings.headline import Headline, find_headlines
 from oxbench.findings.launch import LaunchCost, find_launch_costs
-from oxbench.findings.links import LinkCheck, check_links
 from oxbench.findings.network import MessageCurve, find_message_curves
-from oxbench.findings.outliers import NodeCheck, check_nodes
 from oxbench.findings.peers import (
     PeerRatios,
     Steps,
@@ -27,10 +25,13 @@ from oxbench.findings.reuse import Reuse, find_reuse
 from oxbench.findings.roofline import RooflinePoint, find_roofline_points
 from oxbench.findings.scaling import ScalingCurve, find_scaling, withheld_from_scaling
 from oxbench.findings.sweep_pairs import find_sweep_pairs
-from oxbench.findings.trends import Trend, find_trends
 from oxbench.findings.trust import LeftOut, Withheld, find_left_out
 from oxbench.reading import Provenance
 from oxbench.systems import System
+from oxbench.topics.health import Health, find_health
+from oxbench.topics.health.links import LinkCheck
+from oxbench.topics.health.outliers import NodeCheck
+from oxbench.topics.health.trends import Trend, find_trends
 
 
 @dataclass(frozen=True)
@@ -60,12 +61,13 @@ class Findings:
     energy: list[Energy]
     trends: list[Trend]
     headlines: list[Headline]
+    health: Health
 
 
 def conclude(system: System) -> Findings:
     sweep_pairs = find_sweep_pairs(system)
     devices = find_devices(system)
-    node_check = check_nodes(system.all_rows)
+    health, node_check, links = find_health(system)
     return Findings(
         system=system,
         name=system.name,
@@ -87,9 +89,10 @@ def conclude(system: System) -> Findings:
         left_out=find_left_out(system),
         withheld=[*withheld_peer_ratios(system.rows), *withheld_from_scaling(system.rows)],
         network=find_message_curves(system.rows),
-        links=check_links(system.all_rows),
+        links=links,
         burn_ins=find_burn_ins(system.files),
         energy=find_energy(system.measured_rows),
         trends=find_trends(node_check),
         headlines=find_headlines(system),
+        health=health,
     )

@@ -5,12 +5,12 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, field
 
-from oxbench.findings.limits import (
+from oxbench.grouping import group_by
+from oxbench.nominal import (
     may_use_matrix_units,
     share_of_nominal,
     share_of_nominal_bandwidth,
 )
-from oxbench.grouping import group_by
 from oxbench.rows import Row, backend_order, fastest
 from oxbench.systems import System
 

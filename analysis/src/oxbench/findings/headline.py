@@ -6,8 +6,8 @@ import math
 from dataclasses import dataclass, field
 
 from oxbench.findings.devices import at_one_count
-from oxbench.findings.limits import nominal_rate
 from oxbench.grouping import group_by
+from oxbench.nominal import nominal_rate
 from oxbench.rows import Row, backend_order, fastest
 from oxbench.systems import System
 

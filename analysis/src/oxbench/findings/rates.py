@@ -6,9 +6,9 @@ import math
 from dataclasses import dataclass, field
 
 from oxbench.estimate import Estimate
-from oxbench.findings.limits import share_of_nominal, share_of_nominal_bandwidth
 from oxbench.findings.trust import vendor_caution
 from oxbench.grouping import group_by
+from oxbench.nominal import share_of_nominal, share_of_nominal_bandwidth
 from oxbench.rows import Row, fastest
 from oxbench.systems import System
 

@@ -14,12 +14,12 @@ from numpy.typing import NDArray
 
 from oxbench import units
 from oxbench.findings import Findings
-from oxbench.findings.links import End, LinkFault, LinkGroup, slowdown
 from oxbench.findings.network import MessageCurve
 from oxbench.grouping import group_by
 from oxbench.plots import axes as ax
 from oxbench.plots.canvas import BLACK, Plot, band, look
 from oxbench.terminal import printable
+from oxbench.topics.health.links import End, LinkFault, LinkGroup, slowdown
 from oxbench.wording import network
 
 _MOST_CURVES = 8

@@ -17,11 +17,11 @@ from matplotlib.ticker import PercentFormatter
 from oxbench.estimate import Estimate
 from oxbench.findings import Findings
 from oxbench.findings.burn_in import BurnIn, Load
-from oxbench.findings.outliers import History
-from oxbench.findings.trends import dated_histories
 from oxbench.grouping import group_by
 from oxbench.plots.canvas import BLACK, GREY, Plot, band, legend_label, look
 from oxbench.rows import Row
+from oxbench.topics.health.outliers import History
+from oxbench.topics.health.trends import dated_histories
 from oxbench.wording import names
 from oxbench.wording.burn_in import load_name
 
@@ -107,7 +107,7 @@ def _draw_trends(places: list[History], lagging: list[tuple[str, str]], axes: Ax
         numbers = date2num(days)  # type: ignore[no-untyped-call]
         return list(zip(numbers, (usual_s / entry.seconds for entry in history)))
 
-    devices = group_by(places, lambda history: (history[0].time.host, history[0].time.gpu_uuid))
+    devices = group_by(places, lambda history: history[0].device)
     named = list(devices) if len(devices) <= _MOST_NAMED else [d for d in lagging if d in devices]
     for index, (host, uuid) in enumerate(named[:_MOST_NAMED]):
         for history in devices.pop((host, uuid)):

@@ -8,12 +8,11 @@ from functools import partial
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from oxbench import units
 from oxbench.findings import Findings
-from oxbench.findings.outliers import PeerGroup
 from oxbench.findings.scaling import ScalingCurve
 from oxbench.plots import axes as ax
 from oxbench.plots.canvas import BLACK, BLUE, GREY, RED, Plot, band, legend_label, look
+from oxbench.topics.health.outliers import PeerGroup
 from oxbench.wording import names, scaling
 
 _MOST_CURVES = 6
@@ -60,21 +59,22 @@ def _draw_curves(shown: list[ScalingCurve], speedups: Axes, efficiencies: Axes) 
 def node_check(findings: Findings) -> list[Plot]:
     plots = []
     for group in findings.node_check.groups:
-        case = names.cases([group.entries[0].row.case._replace(scaling="strong")])
+        case = names.cases([group.members[0].entry.row.case._replace(scaling="strong")])
         case += f", {group.of} run" if group.of else ""
         plots.append(Plot(f"ranks {case}", case, partial(_draw_ranks, group), height=2.6))
     return plots
 
 
 def _draw_ranks(group: PeerGroup, axes: Axes) -> None:
-    shares = [entry.time.time_median_s / group.median_s for entry in group.entries]
-    limit = group.limit_s / group.median_s
+    shares = [one.entry.seconds / one.usual_s for one in group.members]
+    limits = [one.limit_s / one.usual_s for one in group.members]
     for lags, marker, colour, label in ((False, "o", BLUE, "keeps up"), (True, "X", RED, "lags")):
-        places = [place for place, share in enumerate(shares) if (share > limit) == lags]
+        places = [place for place, share in enumerate(shares) if (share > limits[place]) == lags]
         if places:
             axes.plot(places, [shares[p] for p in places], marker, color=colour, label=label, ms=6)
-    axes.axhline(1, color=BLACK, linewidth=1, label=f"median, {units.seconds(group.median_s)}")
-    axes.axhline(limit, color=GREY, linestyle="--", label="limit")
+    axes.axhline(1, color=BLACK, linewidth=1, label="the same slot's median")
+    edges = [place - 0.5 for place in range(len(shares) + 1)]
+    axes.stairs(limits, edges, baseline=None, color=GREY, linestyle="--", label="limit")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.set(xlabel="ranks, host by host", ylabel="time over the median")
-    axes.set(xlim=(-0.5, len(shares) - 0.5), ylim=(0, 1.15 * max(*shares, limit)))
+    axes.set(xlim=(-0.5, len(shares) - 0.5), ylim=(0, 1.15 * max(*shares, *limits)))

@@ -8,7 +8,7 @@ from oxbench import units
 from oxbench.document import Block, Section, Table, table
 from oxbench.findings.burn_in import BurnIn, GpuHealth, Load
 from oxbench.findings.energy import Energy
-from oxbench.findings.outliers import LEAST_LAG
+from oxbench.topics.health.outliers import LEAST_LAG
 from oxbench.wording import names
 
 

@@ -31,11 +31,14 @@ def comparison(found: Comparison) -> list[Section]:
         sections.append(Section("Not judged", [table(["case", "note"], "ll", lines), *why]))
     if found.newly_failed:
         failures = table(["case"], "l", [[names.cases([case])] for case in found.newly_failed])
-        sections.append(Section("Failed in NEW, but not in BASE", [failures], warning=True))
+        sections.append(Section("Failed in NEW", [failures], warning=True))
     if found.newly_skipped:
         lines = [[names.cases([one.case]), one.message] for one in found.newly_skipped]
         skips = table(["case", "why"], "ll", lines)
         sections.append(Section("Skipped in NEW, but not in BASE", [skips], warning=True))
+    if found.missing:
+        missing = table(["case"], "l", [[names.cases([case])] for case in found.missing])
+        sections.append(Section("Measured in BASE, but not in NEW", [missing], warning=True))
     return [*sections, Section("What differs", [provenance])]
 
 
@@ -67,14 +70,19 @@ def _change(change: Change) -> list[str]:
 def _verdict(found: Comparison) -> list[Block]:
     counts = Counter(change.verdict for change in found.changes)
     lines: list[Block] = [
-        f"NEW is slower in {units.plural(counts['slower'], 'case')}, faster in {counts['faster']}, "
-        f"and within the noise or the threshold of {100 * found.threshold:g}% in {counts['same']}."
+        f"{found.verdict}: NEW is slower in {units.plural(counts['slower'], 'case')}, faster in "
+        f"{counts['faster']}, and within the noise or the threshold of "
+        f"{100 * found.threshold:g}% in {counts['same']}."
     ]
     if unsure := counts["unsure"] + len(found.not_judged):
         lines.append(
-            f"The results leave {units.plural(unsure, 'case')} undecided. More passes (--repeat) "
-            "or a quieter machine may settle that."
+            f"The results leave {units.plural(unsure, 'case')} undecided, and {found.undecided} "
+            "may be clearly slower. More passes (--repeat) or a quieter machine may settle that."
         )
+    if found.missing:
+        lines.append(f"NEW lacks {units.plural(len(found.missing), 'case')} that BASE measured.")
+    if found.unfinished:
+        lines.append("NEW is unfinished. The same command with --resume measures the rest.")
     if found.newly_failed:
         lines.append(f"{units.plural(len(found.newly_failed), 'case')} failed in NEW.")
     if found.newly_skipped:
@@ -85,11 +93,8 @@ def _verdict(found: Comparison) -> list[Block]:
         lines.append(
             f"On average (the geometric mean), NEW is {units.ratio(mean)} times as fast as BASE."
         )
-    if found.only_in_base or found.only_in_new:
-        lines.append(
-            f"Cases that only one side has are not compared: {found.only_in_base} in BASE and "
-            f"{found.only_in_new} in NEW."
-        )
+    if found.only_in_new:
+        lines.append(f"BASE lacks {units.plural(found.only_in_new, 'case')} that NEW measured.")
     if found.disturbed_rows:
         rows = units.plural(found.disturbed_rows, "busy, oversubscribed or unoptimised result")
         lines.append(f"The comparison leaves out {rows}.")

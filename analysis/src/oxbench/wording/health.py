@@ -7,12 +7,14 @@ from collections import Counter
 from oxbench import units
 from oxbench.document import Block, Section, table
 from oxbench.findings import Findings
-from oxbench.findings.outliers import LEAST_LAG, NodeCheck, Outlier
 from oxbench.findings.problems import Problem
-from oxbench.findings.trends import Trend
 from oxbench.grouping import distinct
+from oxbench.rows import Row
+from oxbench.topics.health.outliers import LEAST_LAG, NodeCheck, Outlier
+from oxbench.topics.health.trends import Trend
+from oxbench.topics.health.verdict import FAIL, HARDWARE, PASS, Verdict
+from oxbench.topics.health.wording import fault_texts, judged_parts
 from oxbench.wording import names
-from oxbench.wording.network import end_name
 from oxbench.wording.notes import MEANINGS
 
 
@@ -53,7 +55,7 @@ def node_check(check: NodeCheck) -> Section:
             "No rank is slower than others on the same kind of hardware, or than its own earlier "
             f"runs, by over {units.percent(LEAST_LAG)} and by more than chance explains. {compared}"
         )
-        return Section("Outliers", [verdict] if check.cases else [])
+        return Section("Outliers", [verdict] if check.hosts else [])
     header = ["host", "ranks", "time / median", "kernels", "when", "GPU"]
     rows = [_outlier(outlier) for outlier in check.outliers]
     caption = (
@@ -92,41 +94,60 @@ def _outlier(outlier: Outlier) -> list[str]:
         ("{:.0f} C", outlier.gpu_temperature_c),
     )
     readings = ", ".join(form.format(value) for form, value in state if value > 0)
-    own_past = outlier.against == "history"
+    against = {"history": ", against its earlier runs", "first turns": ", against its first turns"}
     return [
         outlier.host,
         ", ".join(map(str, outlier.ranks)),
         "failed" if outlier.failed else units.ratio(outlier.slowdown),
-        ", ".join(outlier.kernels) + (", against its earlier runs" if own_past else ""),
+        ", ".join(outlier.kernels) + against.get(outlier.against, ""),
         " to ".join(distinct(when[:10] for when in (outlier.first_seen, outlier.last_seen))),
         f"{outlier.gpu_uuid} {readings}".strip(),
     ]
 
 
-def _faults(findings: Findings) -> list[str]:
-    failed = sum(row.status == "failed" for row in findings.system.all_rows)
-    faults = [f"{units.plural(failed, 'result')} failed"] if failed else []
-    if hosts := distinct(outlier.host for outlier in findings.node_check.outliers):
-        faults.append(f"ranks are slow or fail on {names.listed(hosts)}")
-    if links := distinct(" to ".join(map(end_name, fault.ends)) for fault in findings.links.faults):
-        faults.append(f"the network is slow or faulty at {names.listed(links)}")
-    gpus = (gpu for burn_in in findings.burn_ins for gpu in burn_in.gpus)
-    if damaged := distinct(gpu.host for gpu in gpus if gpu.ecc_errors > 0):
-        faults.append(f"a GPU has uncorrected memory errors on {names.listed(damaged)}")
-    return faults
+def faults(verdict: Verdict) -> Section:
+    rows = [
+        [f"{part.kind} {part.name}", fault_texts(verdict.parts[part])[0]]
+        for part in verdict.failing
+        if part.kind in HARDWARE
+    ]
+    return Section("Faults", [table(["part", "what"], "ll", rows)] if rows else [], warning=True)
+
+
+def _validated(rows: list[Row]) -> str:
+    if unchecked := sum(row.has("no-reference") for row in rows):
+        passed = f"{len(rows) - unchecked} of {units.plural(len(rows), 'result')} passed validation"
+        return f"{passed}, and {unchecked} had no reference to be checked against"
+    return (
+        f"all {len(rows)} results passed validation"
+        if rows[1:]
+        else "the one result passed validation"
+    )
+
+
+def _verdict(findings: Findings) -> str:
+    verdict, rows = findings.health.table, findings.system.all_rows
+    if findings.health.verdict == FAIL:
+        failed = sum(row.status == "failed" for row in rows)
+        clauses = [f"{units.plural(failed, 'result')} failed"] if failed else []
+        if parts := [f"{p.kind} {p.name}" for p in verdict.failing if p.kind in HARDWARE]:
+            clauses.append(f"{names.listed(parts)} {'are' if parts[1:] else 'is'} not sound")
+        unfinished = "" if verdict.finished else " The run is unfinished."
+        return f"Something is wrong: {'; '.join(clauses) or 'see the faults below'}.{unfinished}"
+    passed = [row for row in rows if row.status == "ok"]
+    if not passed:
+        return "Nothing was measured." + " The run is unfinished." * (not verdict.finished)
+    text = _validated(passed)
+    if findings.system.simulated:
+        return f"{text.capitalize()}."
+    if findings.health.verdict == PASS:
+        return f"No fault was found in {judged_parts(verdict)}: {text}."
+    return f"There is no verdict on health, though {text}. {findings.health.open_questions[0]}"
 
 
 def sentence(findings: Findings) -> str:
     counts = Counter(row.status for row in findings.system.all_rows)
-    if faults := _faults(findings):
-        text = f"Something is wrong: {'; '.join(faults)}."
-    elif counts["ok"]:
-        passed = "the one result" if counts["ok"] == 1 else f"all {counts['ok']} results"
-        compared = f", and none of the {findings.node_check.hosts} hosts is slower than the rest"
-        text = f"No fault was found: {passed} passed validation"
-        text += compared * (findings.node_check.hosts > 1) + "."
-    else:
-        text = "Nothing was measured."
+    text = _verdict(findings)
     for one in findings.left_out:
         results = units.plural(one.rows, "result")
         text += f" These figures leave out {results}, since {MEANINGS[one.note]}."

@@ -33,7 +33,11 @@ def unusual(*values: str) -> list[str]:
 def listed(items: list[str]) -> str:
     if len(items) > _MOST_NAMED + 1:
         items = [*items[:_MOST_NAMED], f"{len(items) - _MOST_NAMED} more"]
-    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
+    return joined(items)
+
+
+def joined(items: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
 def size(kind: str, shape: tuple[int, int, int]) -> str:

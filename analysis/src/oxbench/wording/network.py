@@ -6,8 +6,8 @@ import math
 
 from oxbench import units
 from oxbench.document import Block, Section, Table, table
-from oxbench.findings.links import End, LinkCheck, LinkFault, LinkGroup
 from oxbench.findings.network import MessageCurve
+from oxbench.topics.health.links import End, LinkCheck, LinkFault, LinkGroup
 
 _MEMORY = {"host": "host memory", "device": "GPU memory", "pinned": "GPU memory, staged"}
 
@@ -71,8 +71,8 @@ def links(check: LinkCheck) -> Section:
         blocks.append("No link failed. A single link has no other to be compared with.")
     if check.doubtful:
         caption = (
-            "These latencies are over the limit, but other work on the nodes may explain them. "
-            "Measure again when nothing else runs."
+            "These are beyond the limit, but other work on the nodes may explain them, or chance "
+            "among so few links. Measure again when nothing else runs."
         )
         blocks.append(_faults(check.doubtful, caption))
     if check.groups:

@@ -10,6 +10,8 @@ MEANINGS = {
     "unoptimised": "the kernel was compiled without optimisation (build it as Release)",
     "no-reference": "the kernel has no reference, so this backend's result was only checked for "
     "being finite, written and repeatable",
+    "kokkos-tool": "a Kokkos Tools library was loaded, and its work is part of each launch",
+    "older-gpu-build": "the program was built for an older GPU, so this one can do more",
     "narrow-binding": "the launcher bound each rank to one core, and left cores idle",
     "shared-gpu": "ranks shared a GPU",
     "reference-blas": "the unoptimised reference BLAS ran, and does not count as the vendor",

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import math
-from functools import partial
 from typing import Callable, NamedTuple
 
-from oxbench.check.limit import Bound, Limit, matches
-from oxbench.check.soundness import unmeasured
-from oxbench.check.verdict import (
+from oxbench.reading import ResultsFile
+from oxbench.rows import Row
+from oxbench.shares import LINK_FIELDS, is_per_rank, rank_values
+from oxbench.topics.health.limits.limit import Bound, Limit, matches
+from oxbench.topics.health.soundness import unmeasured
+from oxbench.topics.health.verdict import (
+    LIMIT,
+    Fault,
     Part,
     Verdict,
     apart,
@@ -18,9 +22,6 @@ from oxbench.check.verdict import (
     rank_part,
     when,
 )
-from oxbench.reading import ResultsFile
-from oxbench.rows import Row
-from oxbench.shares import LINK_FIELDS, is_per_rank, rank_values
 
 
 class Readings(NamedTuple):
@@ -54,21 +55,25 @@ def judge_limit(verdict: Verdict, limit: Limit, files: list[ResultsFile]) -> Non
     itself = Part("limit", limit.place)
     verdict.see(itself)
     if not chosen:
-        verdict.fail(itself, "rows", f"it matches no row{_wanted(limit)}")
+        verdict.fail(itself, "rows", Fault(f"it matches no row{_wanted(limit)}"))
         return
     for field, choices in limit.choices.items():
         for choice in choices:
             if not any(matches(row, field, choice) for row in rows):
-                verdict.cautions.append(
-                    f"{limit.place} matches no row of {field} {choice.written}."
-                )
+                text = f"it matches no row of {field} {choice.written}"
+                verdict.fail(itself, text, Fault(text))
     for row in unmeasured(rows):
         reason = f"{case_name(row)} was {row.status}, so it cannot be judged: {row.message}"
-        verdict.fail(itself, case_name(row), reason)
+        verdict.fail(itself, case_name(row), Fault(reason))
     for file, index, row in chosen:
         if row.status == "ok" or row.rank_times or row.link_times:
             for bound in limit.bounds:
                 _judge(verdict, limit, bound, row, read(file, index, bound.field))
+        if limit.bounds_speed and row.status == "ok":
+            for link in row.link_times:
+                verdict.judge_link(row, link, LIMIT)
+            for line in () if row.link_times else row.rank_times:
+                verdict.judge_rank(row, line, LIMIT)
 
 
 def _wanted(limit: Limit) -> str:
@@ -89,7 +94,10 @@ def _judge(verdict: Verdict, limit: Limit, bound: Bound, row: Row, readings: Rea
     if not beyond:
         return
     case, time = case_name(row), when(row)
-    fail = partial(verdict.fail, test=f"{limit.place} {side}.{field} {case}")
+
+    def fail(part: Part, text: str, severity: float = math.inf) -> None:
+        verdict.fail(part, f"{limit.place} {side}.{field} {case}", Fault(text, LIMIT, severity))
+
     absent = f"{field} is absent in {case}{time}, and {limit.place} has {side}.{field} = {edge:g}"
     if row.status == "ok" and all(map(math.isnan, readings.values)):
         fail(Part("limit", limit.place), text=absent)

@@ -1,4 +1,4 @@
-"""The limits that a GPU's data sheet sets. NaN where none is known."""
+"""The rates that a GPU's data sheet allows. NaN where none is known."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ def nominal_rate(system: System, row: Row) -> float:
     if not _has_gpus_to_itself(row):
         return math.nan
     if row.is_matrix and (row.type in MATRIX_UNIT_TYPES or may_use_matrix_units(row)):
-        return _tensor_peak(system.gpu, row.type) * 1e3 * row.ranks
+        return tensor_peak(system.gpu, row.type) * 1e3 * row.ranks
     clock_mhz = row.gpu_clock_mhz if row.gpu_clock_mhz > 0 else system.number("gpu_max_clock_mhz")
     lanes = system.number(f"gpu_{row.type}_lanes") * system.number("gpu_multiprocessors")
     return 2 * lanes * clock_mhz / 1e3 * row.ranks
@@ -46,7 +46,8 @@ def share_of_nominal_bandwidth(system: System, row: Row) -> float:
     return row.gbytes_per_s.value / _nominal_bandwidth(system, row)
 
 
-def _tensor_peak(gpu: str, type_name: str) -> float:
+def tensor_peak(gpu: str, type_name: str) -> float:
+    """In T(FL)OP/s."""
     for names, peaks in _TENSOR_PEAKS.items():
         if re.fullmatch(f"(NVIDIA )?({names})", gpu):
             return peaks.get("f16" if type_name == "bf16" else type_name, math.nan)

@@ -14,6 +14,9 @@ NUMERIC_FIELDS = (
     *("gflops", "gbytes_per_s", "error", "checksum"),
     *(name for name, kind in _ROW_TYPES.items() if kind in (int, float)),
 )
+_SPEED_BOUNDS = {
+    ("min", "gflops"), ("min", "gbytes_per_s"), ("max", "time_median_s"), ("max", "latency_s"),
+}  # fmt: skip
 _STREAM = ("copy", "scale", "add", "triad", "dot")
 _BYTE_UNITS = {"b": 1, "kib": 2**10, "mib": 2**20, "gib": 2**30}
 
@@ -45,6 +48,10 @@ class Limit(NamedTuple):
     """The file's name and the line."""
     choices: dict[str, list[Choice]]
     bounds: list[Bound]
+
+    @property
+    def bounds_speed(self) -> bool:
+        return any((side, field) in _SPEED_BOUNDS for side, field, _ in self.bounds)
 
     def chooses(self, row: Row) -> bool:
         return all(

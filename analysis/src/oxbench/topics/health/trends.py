@@ -6,8 +6,8 @@ import math
 from dataclasses import dataclass
 from statistics import median
 
-from oxbench.findings.outliers import History, NodeCheck, kernel_and_data
 from oxbench.grouping import group_by
+from oxbench.topics.health.outliers import History, NodeCheck, kernel_and_data
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ def _trend(history: History) -> Trend:
     seconds, first, last = [entry.seconds for entry in history], history[0], history[-1]
     third = math.ceil(len(seconds) / 3)
     return Trend(
-        last.time.host, last.time.gpu_uuid, kernel_and_data(last.row), len(history),
+        *last.device, kernel_and_data(last.row), len(history),
         first.row.started, last.row.started,
         drift=median(seconds[:third]) / median(seconds[-third:]),
         latest=median(seconds[:-1]) / seconds[-1],

@@ -9,15 +9,15 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from typing import Union
 
 from oxbench import units
-from oxbench.check.bounds import read
-from oxbench.check.limit import Limit, choice
-from oxbench.check.soundness import unmeasured
-from oxbench.check.verdict import some
 from oxbench.errors import InputError
 from oxbench.grouping import distinct, group_by
 from oxbench.reading import ResultsFile
 from oxbench.rows import Row
 from oxbench.terminal import printable
+from oxbench.topics.health.limits.bounds import read
+from oxbench.topics.health.limits.limit import Limit, choice
+from oxbench.topics.health.soundness import unmeasured
+from oxbench.topics.health.verdict import some
 
 _ALWAYS = ("kernel", "backend", "variant", "type", "data", "launch", "scaling", "size")
 # These are named only to tell cases apart, so that a few nodes' limits serve for many.

@@ -12,7 +12,8 @@ from typing import Any, NoReturn, Union
 
 import tomli
 
-from oxbench.check.limit import (
+from oxbench.errors import InputError
+from oxbench.topics.health.limits.limit import (
     NUMERIC_FIELDS,
     TEXT_FIELDS,
     Bound,
@@ -20,7 +21,6 @@ from oxbench.check.limit import (
     Limit,
     choice,
 )
-from oxbench.errors import InputError
 
 _MOST_BYTES = 2**20
 _SIDES = ("min", "max")

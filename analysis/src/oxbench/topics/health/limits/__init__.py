@@ -1,0 +1,1 @@
+"""The user's limits: their file, and the test of rows against them."""

@@ -1,0 +1,69 @@
+"""How far a healthy part may lie from its like. All values are logarithms of times."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from statistics import NormalDist
+
+import numpy as np
+from numpy.typing import NDArray
+
+# The chance that one search names a healthy part. There are three: of ranks, turns and links.
+FALSE_ALARM_RATE = 0.01
+_MAD_TO_SIGMA = 1.4826
+# The median deviation of n values knows their scatter as well as the variance of 0.37 n does.
+_MAD_EFFICIENCY = 0.37
+# Healthy hardware may scatter this much, and a few values cannot show that it scatters less.
+_USUAL_SIGMA, _USUAL_DEGREES = 0.05, 2
+_FEW = 8
+# A minority is the standard for the rest only if it is this much faster.
+_LEAST_LEAD = math.log(1.3)
+
+Values = NDArray[np.float64]
+
+
+def healthy_deviation(groups: Sequence[Values], chance: float) -> float:
+    """From its group's true middle, what one healthy value exceeds with this chance."""
+    if sum(map(len, groups)) < _FEW:  # One slow value would pass for their scatter.
+        groups = [np.sort(group)[:-1] for group in groups]
+    groups = [group for group in groups if len(group) > 1]
+    degrees = _MAD_EFFICIENCY * sum(len(group) - 1 for group in groups)
+    sigma = (
+        _MAD_TO_SIGMA * float(np.median(np.concatenate([*map(_residuals, groups)])))
+        if groups
+        else 0
+    )
+    variance = (degrees * sigma**2 + _USUAL_DEGREES * _USUAL_SIGMA**2) / (degrees + _USUAL_DEGREES)
+    normal = NormalDist().inv_cdf(1 - chance / 2)
+    assumed = normal * max(_USUAL_SIGMA, math.sqrt(variance))
+    return min(assumed, sigma * _student(degrees, normal)) if degrees > 0.6 else assumed
+
+
+def median_error(count: int) -> float:
+    """The factor by which a deviation grows if the middle is that of so many values."""
+    return math.sqrt(1 + 2 / max(count, 2))
+
+
+def fastest_group(values: Values, chance: float) -> Values:
+    """The values that set the standard: all, or the fastest of groups that lie clearly apart."""
+    values = np.sort(values)
+    while len(values) > 1:
+        fast, slow = np.split(values, [int(np.argmax(np.diff(values))) + 1])
+        least = _LEAST_LEAD if len(fast) < len(slow) else 0
+        lead = np.median(slow) - np.median(fast)
+        if lead <= least or lead <= math.sqrt(2) * healthy_deviation([fast, slow], chance):
+            break
+        values = fast
+    return values
+
+
+def _residuals(group: Values) -> Values:
+    """The median of an odd number is one of them, whose zero says nothing."""
+    sizes: Values = np.sort(np.abs(group - np.median(group)))[len(group) % 2 :]
+    return sizes * math.sqrt(len(group) / (len(group) - 1))
+
+
+def _student(degrees: float, normal: float) -> float:
+    """Wallace's bound on the quantile of t, which spares the summary the import of SciPy."""
+    return math.sqrt(degrees * math.expm1(min(normal**2 / (degrees - 0.5), 500)))

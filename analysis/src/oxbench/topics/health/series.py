@@ -1,0 +1,100 @@
+"""Each rank's own times, in the cases that every rank runs by itself."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oxbench.grouping import group_by
+from oxbench.rows import RankTime, Row
+
+
+class Place(NamedTuple):
+    slot: int
+    """The rank's place among those on its host."""
+    ranks: int
+    """How many its host has. They share its memory and its links."""
+
+
+class Entry(NamedTuple):
+    """One rank in one row."""
+
+    row: Row
+    time: RankTime
+    place: Place
+    disturbed: bool
+
+    @property
+    def seconds(self) -> float:
+        return self.time.time_median_s
+
+    @property
+    def device(self) -> tuple[str, str]:
+        return (self.time.host, self.time.gpu_uuid if self.row.on_gpu else "")
+
+    @property
+    def model(self) -> str:
+        return self.time.gpu if self.row.on_gpu else self.time.cpu
+
+
+@dataclass(frozen=True)
+class Series:
+    """The passes or turns of one case, in one file and on the same ranks. The oldest is first."""
+
+    rows: list[Row]
+
+    @cached_property
+    def seconds(self) -> NDArray[np.float64]:
+        """By row and rank; NaN where there is no valid time."""
+        own = [
+            [t.time_median_s if t.status == "ok" else 0 for t in r.rank_times] for r in self.rows
+        ]
+        times = np.array(own, float)
+        return np.where((times > 0) & np.isfinite(times), times, np.nan)
+
+    @cached_property
+    def disturbed(self) -> NDArray[np.bool_]:
+        return np.array([row.disturbed_ranks() for row in self.rows])
+
+    @cached_property
+    def places(self) -> list[Place]:
+        hosts = [line.host for line in self.rows[0].rank_times]
+        counts, seen = Counter(hosts), Counter[str]()
+        places = []
+        for host in hosts:
+            places.append(Place(seen[host], counts[host]))
+            seen[host] += 1
+        return places
+
+    def entry(self, row: int, rank: int) -> Entry:
+        own = self.rows[row]
+        return Entry(own, own.rank_times[rank], self.places[rank], bool(self.disturbed[row, rank]))
+
+    @cached_property
+    def typical(self) -> list[Entry]:
+        """Each rank's median undisturbed row or, if it has none, its fastest."""
+        calm = np.where(self.disturbed, np.nan, self.seconds)
+        counts, ranks = np.isfinite(calm).sum(axis=0), np.arange(calm.shape[1])
+        middle = np.argsort(calm, axis=0)[(counts - 1) // 2, ranks]
+        chosen = np.where(counts > 0, middle, np.argsort(self.seconds, axis=0)[0])
+        timed = np.isfinite(self.seconds[chosen, ranks])
+        return [self.entry(row, rank) for rank, row in enumerate(chosen.tolist()) if timed[rank]]
+
+
+def find_series(rows: list[Row]) -> list[Series]:
+    alone = (
+        row
+        for row in rows
+        if row.rank_times and (row.scaling == "replicated" or row.ranks == 1)
+        if not (row.is_network or row.is_failed_call)
+    )
+
+    def key(row: Row) -> tuple[object, ...]:
+        return (row.file, row.case, *(line.host + line.gpu_uuid for line in row.rank_times))
+
+    return [Series(sorted(same, key=lambda r: r.started)) for same in group_by(alone, key).values()]
