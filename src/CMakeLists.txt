@@ -78,7 +78,8 @@ if(OXBENCH_OPENMP)
 endif()
 
 # These use Kokkos, but hold no timed loop.
-add_library(oxbench_backends OBJECT backends/executor.cpp backends/host.cpp measure/workload.cpp)
+add_library(oxbench_backends OBJECT backends/executor.cpp backends/host.cpp measure/comparison.cpp
+                                    measure/default_check.cpp measure/workload.cpp)
 if(device_backend)
   string(TOLOWER backends/${device_backend}.cpp device_file)
   target_sources(oxbench_backends PRIVATE ${device_file})

@@ -58,7 +58,7 @@ struct Kernel {
   std::vector<std::string> variants = {"tuned"};
   Ranks ranks = Ranks::one;
   Fence fence = Fence::device;
-  // The default check allows so many epsilons of the largest element of an output.
+  // The default check allows an element so many epsilons of its own size, or of its operands'.
   double tolerance = 64;
 
   // The memory grows with this power of the size, which weak scaling needs to know.
