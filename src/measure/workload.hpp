@@ -37,7 +37,7 @@ class Workload {
   // Starts a piece of a call on `instance<Space>(piece.stream)`, and need not wait for it.
   virtual void launch(const Piece& piece) = 0;
   // Computes the same outputs in another way. It is called only on a workload of a host backend,
-  // whose halos are filled already. By default it is the launch.
+  // whose halos are filled already. By default it is the launch, of the kernel's first variant.
   virtual void reference();
   // Writes random inputs, and NaN everywhere else.
   virtual void reset();
@@ -47,6 +47,8 @@ class Workload {
   virtual void describe(Row& /*row*/) const {}
   // Seconds spent so far on communication that no computing hid.
   virtual double communication_seconds() const { return communication_seconds_; }
+  // Whether that variant is to give this one's outputs, so that it can stand in for a `reference`.
+  virtual bool agrees_with(const std::string& /*variant*/) const { return true; }
 
   // All the slices of a call, as one piece.
   Piece whole() const;

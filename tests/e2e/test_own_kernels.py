@@ -1,6 +1,7 @@
 """Users' kernels: examples/stencil, and the right and wrong ones of support/custom_main.cpp."""
 
 import json
+import re
 
 import numpy as np
 import pytest
@@ -11,9 +12,10 @@ from program import ANALYZE, HOST, backends, measure, needs, oxbench, plan, run,
 EVERY_MODE = ["--data", "resident,pageable,pinned,pipelined", "--launch", "fenced,queued,graph"]
 
 
-def custom(*options, kernel="double", mistake="", size=5, **launch):
+def custom(*options, kernel="double", mistake="", size=5, tolerance="", **launch):
     options = ["--kernel", kernel, "--size", size, *options]
-    return measure(*options, name="oxbench_custom", env={"OXBENCH_MISTAKE": mistake}, **launch)
+    variables = {"OXBENCH_MISTAKE": mistake, "OXBENCH_TOLERANCE": tolerance}
+    return measure(*options, name="oxbench_custom", env=variables, **launch)
 
 
 def runnable(rows):
@@ -74,7 +76,8 @@ def test_any_layout_and_any_number_of_ranks_give_one_checksum():
     for row in rows:
         first = next(o for o in rows if (o["type"], o["n"]) == (row["type"], row["n"]))
         assert row["checksum"] == pytest.approx(first["checksum"], rel=1e-12)
-        assert ("no-reference" in row["notes"]) == (row["backend"] == backends()[0])
+        is_standard = (row["backend"], row["variant"]) == (backends()[0], "left")
+        assert ("no-reference" in row["notes"]) == is_standard
 
 
 def test_a_reduction_and_an_update_in_slices_run_in_every_mode():
@@ -126,6 +129,68 @@ def test_a_wrong_description_is_named_before_anything_runs(mistake, expected):
 def test_without_a_reference_backends_are_checked_against_each_other():
     rows = custom("--variant", "backends-differ", "--backend", "serial,openmp", status=1)
     assert [row["status"] for row in rows] == ["ok", "failed"]
+
+
+@pytest.mark.parametrize(
+    ("kernel", "right", "wrong"),
+    [
+        ("square", "plain,same", "fast,wrong-cube"),
+        # The first variant cannot run, and the second writes zeros.
+        ("late-square", "plain", "blank,wrong-cube"),
+    ],
+)
+def test_variants_must_agree_with_the_standard_even_if_it_is_not_measured(kernel, right, wrong):
+    assert_all_ok(custom("--variant", right, "--type", "f32", kernel=kernel))
+    for row in custom("--variant", wrong, "--type", "f32", kernel=kernel, status=1):
+        assert (row["status"], row["time_median_s"]) == ("failed", None)
+        sides = f"between variant '{row['variant']}' on {row['backend']} and variant 'plain' on"
+        assert sides in row["message"]
+
+
+def test_a_variant_with_another_answer_or_other_inputs_is_its_own_standard():
+    rows = custom("--variant", "cube,other-input", "--type", "f32", kernel="square")
+    assert_all_ok(rows)
+    for row in rows:
+        assert ("no-reference" in row["notes"]) == (row["backend"] == backends()[0])
+
+
+def test_elements_that_are_small_by_cancellation_pass():
+    assert_all_ok(custom("--type", "f32", kernel="pole,difference,two-scales", size="3,100000"))
+
+
+@pytest.mark.skipif(len(backends()) < 2, reason="needs two backends")
+@pytest.mark.parametrize(
+    ("kernel", "mistake", "size", "expected"),
+    [
+        ("pole", "truncates", 100000, "the array 'y' differs"),
+        ("two-scales", "truncates", 100000, "the array 'y' differs"),
+        ("norm", "drops", 1000, "the array 'sum' differs"),
+        ("norm", "drops", 2**25, "at size 16384, the array 'sum' differs"),
+        ("norm", "gives-up", 2**24, "result: the array 'sum' differs"),
+    ],
+)
+def test_neither_a_large_element_nor_a_long_sum_hides_a_fault(kernel, mistake, size, expected):
+    options = ["--type", "f32", "--backend", backends()[1]]
+    (row,) = custom(*options, kernel=kernel, mistake=mistake, size=size, status=1)
+    assert expected in row["message"]
+
+
+def test_a_long_f32_sum_passes_though_one_thread_loses_a_quarter_of_it():
+    assert_all_ok(custom("--type", "f32", "--backend", backends()[-1], kernel="norm", size=2**26))
+
+
+@needs("serial")
+@needs("openmp")
+def test_a_solver_that_amplifies_rounding_is_told_the_tolerance_that_it_needs():
+    options = ["--backend", "openmp", "--threads", 2]
+    (row,) = custom(*options, kernel="solve", size=1000, status=1)
+    told = re.search(
+        r"the array 'y' differs by \S+ between the openmp backend and the serial backend, "
+        r".* set kernel.tolerance = (1e\d+)\. .* override check\(\)",
+        row["message"],
+    )
+    assert told, row["message"]
+    assert_all_ok(custom(*options, kernel="solve", size=1000, tolerance=told[1]))
 
 
 @needs("serial")

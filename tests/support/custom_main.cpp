@@ -1,5 +1,6 @@
 // Users' kernels, right and wrong. Each variant of `double` is one way to write or to miswrite
-// out = 2 in, and OXBENCH_MISTAKE puts a mistake into its description.
+// out = 2 in, and OXBENCH_MISTAKE puts a mistake into its description. The other kernels try the
+// default check's tolerances, and how it chooses the variant that the others must agree with.
 #include "harness/harness.hpp"
 #include "machine/environment.hpp"
 
@@ -85,6 +86,11 @@ Kernel doubling() {
   return k;
 }
 
+// These mistakes spare the first backend, which the others are checked against.
+bool is_mistaken(const Setup& setup, const char* mistake) {
+  return variable("OXBENCH_MISTAKE") == mistake && setup.c.backend != host_backends().front();
+}
+
 template <class Space, class T>
 struct Norm : Workload {
   using Workload::Workload;
@@ -93,8 +99,10 @@ struct Norm : Workload {
 
   void launch(const Piece& piece) override {
     const auto values = x;
+    const Index n = x.size(), dropped = is_mistaken(setup, "drops") ? n / 25 : 0;
+    const Index terms = is_mistaken(setup, "gives-up") && n > 1000000 ? 0 : n - dropped;
     Kokkos::parallel_reduce(
-        "norm", Kokkos::RangePolicy<Space>(instance<Space>(piece.stream), 0, x.size()),
+        "norm", Kokkos::RangePolicy<Space>(instance<Space>(piece.stream), 0, terms),
         KOKKOS_LAMBDA(Index i, T & total) { total += values(i) * values(i); }, sum);
   }
 };
@@ -114,18 +122,123 @@ struct Increment : Workload {
   }
 };
 
+enum class Formula { square, zero, cube, pole, difference, two_scales };
+
+// y from x. Each backend rounds in its own way, as one with FMA does beside one without.
+template <class Space, class T>
+struct Map : Workload {
+  Kokkos::View<T*, Space> x = view<decltype(x)>(setup, "x"), y = view<decltype(y)>(setup, "y");
+  const std::string way = setup.c.variant;
+  Formula formula;
+
+  Map(const Setup& given, Formula of_kernel) : Workload(given), formula(of_kernel) {
+    if (way == "absent") throw CannotRun("it is not built");
+    if (way == "fast" || way == "blank") formula = Formula::zero;
+    if (way == "cube" || way == "wrong-cube") formula = Formula::cube;
+  }
+
+  void reset() override {
+    Workload::reset();
+    if (way == "other-input") Kokkos::deep_copy(x, 3);
+  }
+
+  bool agrees_with(const std::string& /*variant*/) const override { return way != "cube"; }
+
+  void launch(const Piece& piece) override {
+    const auto in = x, out = y;
+    const Formula f = formula;
+    const bool rounds_once = setup.c.backend != host_backends().front();
+    const bool truncates = is_mistaken(setup, "truncates");
+    Kokkos::parallel_for(
+        "map", Kokkos::RangePolicy<Space>(instance<Space>(piece.stream), 0, x.size()),
+        KOKKOS_LAMBDA(Index i) {
+          const T a = in(i), b = in((i + 1) % in.size());
+          const T difference = rounds_once ? (a - b) * (a + b) : a * a - b * b;
+          if (f == Formula::square) out(i) = a * a;
+          if (f == Formula::zero) out(i) = 0;
+          if (f == Formula::cube) out(i) = a * a * a;
+          if (f == Formula::pole) out(i) = truncates && a * a > T(1e-4) ? 0 : T(1e-12) / (a * a);
+          if (f == Formula::difference) out(i) = difference;
+          if (f == Formula::two_scales) {
+            out(i) = i % 8 == 0 ? T(1e9) * difference : truncates ? 0 : difference;
+          }
+        });
+  }
+};
+
+// 20 steps of conjugate gradients for a Laplacian, which amplify the rounding of their sums.
+template <class Space, class T>
+struct Solve : Workload {
+  using Workload::Workload;
+  using Vector = Kokkos::View<T*, Space>;
+  Vector b = view<Vector>(setup, "x"), solution = view<Vector>(setup, "y");
+  Vector residual{"r", b.size()}, direction{"p", b.size()}, product{"q", b.size()};
+
+  void launch(const Piece& piece) override {
+    const Vector rhs = b, x = solution, r = residual, p = direction, q = product;
+    const Index n = x.size();
+    const Kokkos::RangePolicy<Space> all(instance<Space>(piece.stream), 0, n);
+    T rr = 0;
+    Kokkos::parallel_reduce(
+        "start", all,
+        KOKKOS_LAMBDA(Index i, T & sum) {
+          x(i) = 0;
+          r(i) = p(i) = rhs(i);
+          sum += r(i) * r(i);
+        },
+        rr);
+    for (int step = 0; step < 20; ++step) {
+      T pq = 0, next = 0;
+      Kokkos::parallel_reduce(
+          "multiply", all,
+          KOKKOS_LAMBDA(Index i, T & sum) {
+            const T diagonal = i < 4 ? 1000 * T(i + 1) : 2;
+            q(i) = diagonal * p(i) - (i > 0 ? p(i - 1) : 0) - (i + 1 < n ? p(i + 1) : 0);
+            sum += p(i) * q(i);
+          },
+          pq);
+      const T alpha = rr / pq;
+      Kokkos::parallel_reduce(
+          "advance", all,
+          KOKKOS_LAMBDA(Index i, T & sum) {
+            x(i) += alpha * p(i);
+            r(i) -= alpha * q(i);
+            sum += r(i) * r(i);
+          },
+          next);
+      const T beta = next / rr;
+      Kokkos::parallel_for(
+          "turn", all, KOKKOS_LAMBDA(Index i) { p(i) = r(i) + beta * p(i); });
+      rr = next;
+    }
+  }
+};
+
 Kernel on_a_vector(const char* name, const Workloads& workloads, const std::vector<Array>& arrays) {
   Kernel k;
   k.name = name;
   k.flops = k.bytes = [](const Case& c) { return double(c.shape.n); };
   k.arrays = [=](const Case& c, int /*rank*/) {
     std::vector<Array> sized = arrays;
-    sized[0].extents = {c.shape.n};
+    for (Array& array : sized) {
+      if (array.access != Access::reduce) array.extents = {c.shape.n};
+    }
     return sized;
   };
   k.workloads = workloads;
   return k;
 }
+
+Kernel from_x_to_y(const char* name, const Workloads& workloads,
+                   const std::vector<std::string>& variants = {"tuned"}) {
+  Kernel k = on_a_vector(name, workloads, {{"x", Access::read}, {"y", Access::write}});
+  k.variants = variants;
+  const std::string tolerance = variable("OXBENCH_TOLERANCE");
+  if (!tolerance.empty()) k.tolerance = std::stod(tolerance);
+  return k;
+}
+
+Workloads map_of(Formula formula) { return workloads_of<Map, float>(formula); }
 
 }  // namespace
 
@@ -135,5 +248,13 @@ int main(int argc, char** argv) {
               on_a_vector("norm", workloads_of<Norm, float>(),
                           {{"x", Access::read}, {"sum", Access::reduce}}),
               on_a_vector("increment", workloads_of<Increment, double>(),
-                          {Array{"x", Access::update}.in_slices()})});
+                          {Array{"x", Access::update}.in_slices()}),
+              from_x_to_y("square", map_of(Formula::square),
+                          {"plain", "same", "fast", "wrong-cube", "cube", "other-input"}),
+              from_x_to_y("late-square", map_of(Formula::square),
+                          {"absent", "blank", "plain", "wrong-cube"}),
+              from_x_to_y("pole", map_of(Formula::pole)),
+              from_x_to_y("difference", map_of(Formula::difference)),
+              from_x_to_y("two-scales", map_of(Formula::two_scales)),
+              from_x_to_y("solve", workloads_of<Solve, double>())});
 }
