@@ -19,8 +19,9 @@ const std::vector<Option>& run_options() {
       {"kernel", Form::list, default_kernels(),
        "what to measure; `oxbench list` shows the kernels"},
       {"backend", Form::list, "",
-       join(all_words<Backend>()) + ", or gpu for whichever\nof the last three this build has; by "
-                                    "default all in this build"},
+       join(all_words<Backend>()) +
+           "; by default all in this build.\n"
+           "gpu is the build's GPU, and parallel all but serial if there is openmp"},
       {"variant", Form::list, "", join(variant_names())},
       choice<Type>("type", Form::list, ""),
       {"size", Form::list, "auto",

@@ -100,23 +100,26 @@ class Planner {
     }
   }
 
-  // A build without a GPU gets skipped rows, which say so.
+  // In a burn-in, one thread's turns would leave the other cores idle.
   std::vector<Backend> backends_for(const Study& study) const {
-    const Backend last = resources_.backends.back();
-    const Backend gpu = traits(last).device == Device::host ? Backend::cuda : last;
-    std::vector<Backend> backends;
-    for (const std::optional<Backend>& asked : study.backends)
-      backends.push_back(asked.value_or(gpu));
-    return backends.empty() ? default_backends() : backends;
+    if (study.backends.empty())
+      return case_.is_burn_in() ? backends_named("parallel") : resources_.backends;
+    std::vector<Backend> all;
+    for (const std::string& name : study.backends) {
+      for (const Backend backend : backends_named(name)) all.push_back(backend);
+    }
+    return all;
   }
 
-  // In a burn-in, one thread's turns would leave the other cores idle.
-  std::vector<Backend> default_backends() const {
-    std::vector<Backend> all = resources_.backends;
-    const auto widest =
-        std::find_if(all.begin(), all.end(), [](Backend b) { return traits(b).threaded; });
-    if (case_.is_burn_in() && widest != all.end()) all.erase(all.begin(), widest);
-    return all;
+  // In a build without a GPU, `gpu` gives skipped rows that say so.
+  std::vector<Backend> backends_named(const std::string& name) const {
+    const std::vector<Backend>& built = resources_.backends;
+    if (name == "gpu")
+      return {traits(built.back()).device == Device::host ? Backend::cuda : built.back()};
+    if (name != "parallel") return {parse_choice<Backend>(name)};
+    const auto threaded =
+        std::find_if(built.begin(), built.end(), [](Backend b) { return traits(b).threaded; });
+    return {threaded == built.end() ? built.begin() : threaded, built.end()};
   }
 
   void add_curves(const Study& study, std::vector<int> ranks) {

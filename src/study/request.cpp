@@ -82,11 +82,10 @@ std::vector<const Kernel*> parse_kernels(const std::string& item) {
   return kernels;
 }
 
-std::vector<std::optional<Backend>> parse_backend(const std::string& item) {
+std::vector<std::string> parse_backend(const std::string& item) {
   std::vector<std::string> names = all_words<Backend>();
-  names.push_back(word(Device::gpu));
-  if (parse_word(item, names) + 1 == names.size()) return {std::nullopt};
-  return {parse_choice<Backend>(item)};
+  names.insert(names.end(), {"gpu", "parallel"});
+  return {names[parse_word(item, names)]};
 }
 
 std::vector<std::string> parse_variant(const std::string& item) {

@@ -1,7 +1,6 @@
 // A deck and a command line, merged and checked.
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -18,7 +17,7 @@ inline constexpr int rank_sweep = -1;
 // An empty list leaves the choice to the build or the kernel.
 struct Study {
   std::vector<const Kernel*> kernels;
-  std::vector<std::optional<Backend>> backends;  // none stands for the build's GPU
+  std::vector<std::string> backends;  // a backend's name, `gpu` or `parallel`
   std::vector<std::string> variants;
   std::vector<Type> types;
   std::vector<Size> sizes;
