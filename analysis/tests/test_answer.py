@@ -19,8 +19,9 @@ def test_the_samples_first_lines_answer_its_questions(analyze):
     text = analyze("summary", SAMPLE)[1]
     assert len(text.splitlines()) <= 60
     for answer in (
-        "the GPU is 21.6 times as fast as 16 of 16 cores: 3022 GB/s against 140 GB/s",
-        "the GPU is 79.0 times as fast",
+        "is 21.6 (21.4 to 21.8) times as fast as 16 of 16 cores: 3022 GB/s against 140 GB/s",
+        "the GPU is 80 (60 to 100) times as fast",
+        "These rates are from short bursts",
         "wins from order 128 if the data stays on it, and wins from order 512 if each call copies",
         "all 1339 results passed validation",
     ):
@@ -31,7 +32,7 @@ def test_the_samples_first_lines_answer_its_questions(analyze):
 
 def test_the_sample_of_release_1_0_opens_whole(analyze):
     text = analyze("summary", SAMPLE.parents[2] / "tests/data/h100-1.0.h5")[1]
-    assert "33.1 times as fast as 16 of 16 cores: 3043 GB/s against 92.0 GB/s" in opening(text)
+    assert "(30 to 37) times as fast as 16 of 16 cores: 3043 GB/s against 92 GB/s" in opening(text)
     assert "1007 ok, 38 skipped" in text
 
 

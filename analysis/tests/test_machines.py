@@ -74,8 +74,20 @@ def test_the_table_has_a_column_for_each_machine(write, analyze):
     assert lines["CPU rates are on"] == ["", "8 of 64 cores", "8 of 8 cores"]
     assert lines["gemm f64, CPU"] == ["GFLOP/s", "20.0", "400"]
     assert lines["gemm f64, GPU / CPU"] == ["", "", "50.0"]
+    assert lines["gemm f64, range of GPU / CPU"] == ["", "", "49.2 to 50.8"]
+    assert lines["rates from short bursts"] == ["", "all", "all"]
     assert lines["gemm f64, GPU wins from (resident data)"] == ["order", "", "128"]
     assert lines["daxpy f64, GPU wins from (pinned data)"] == ["elements", "", f"not at {2**28}"]
+
+
+def test_the_table_marks_what_the_plain_engine_understates(write, analyze):
+    rows = [
+        made | {"implementation": "portable" * (made["device"] == "gpu")} for made in race(1, 3, 8)
+    ]
+    out = analyze("machines", write(rows), "--format", "csv")[1]
+    lines = {name: cells for name, *cells in csv.reader(io.StringIO(out))}
+    assert lines["gemm f64, plain engine on"] == ["", "GPU"]
+    assert lines["gemm f64, GPU wins from (resident data)"] == ["order", "1024 or less"]
 
 
 @pytest.mark.parametrize(

@@ -78,6 +78,21 @@ def test_the_first_sweeps_settings_are_kept(write, refine):
     assert deck == {"label": 'a "b"', "repeat": "3", "threads": "4", "max-time": 10}
 
 
+@pytest.mark.parametrize(("times", "expected"), [((0.02, 3), 0.02), ((2, 3), 3)])
+def test_the_second_sweep_is_held_only_if_the_whole_first_one_was(write, refine, times, expected):
+    studies = "".join(f"[[study]]\nmin-time = '{t}'\nmax-time = '{2 * t}'\n" for t in times)
+    deck = refine(record_deck(write(crossing_at_128()), studies))
+    assert (deck["min-time"], deck["max-time"]) == (expected, 2 * expected)
+
+
+def test_each_sides_own_automatic_size_moves_no_crossing(write, refine, findings):
+    sweep = crossing_at_128()
+    held = {"size": "auto", "sampled_s": 1.0}
+    rows = [*sweep, row(n=2**28, time=9.0, **held), row(backend="cuda", n=2**27, time=99.0, **held)]
+    assert findings(rows)["break_even"] == findings(sweep)["break_even"]
+    assert refine(write(rows, "both.h5")) == refine(write(sweep, "sweep.h5"))
+
+
 @pytest.mark.parametrize("text", ["size = ", "study = 3", "[[study]]\nmax-time = 'long'"])
 def test_a_damaged_deck_is_named(write, analyze, text):
     status, _, err = analyze("refine", record_deck(write(crossing_at_128()), text))

@@ -11,6 +11,7 @@ import tomli_w
 
 from oxbench.errors import InputError
 from oxbench.findings.break_even import BreakEven, find_break_even
+from oxbench.findings.held import HELD_S
 from oxbench.findings.sweep_pairs import find_sweep_pairs
 from oxbench.grouping import group_by
 from oxbench.reading import ResultsFile
@@ -72,8 +73,10 @@ def _settings(file: ResultsFile) -> dict[str, Any]:
     try:
         settings = tomli.loads(file.deck)
         studies = settings.pop("study", [])
+        # A headline's few cases are held for seconds, which hundreds of sizes cannot afford.
+        brief = [study for study in studies if float(dict(study).get("min-time", 0)) < HELD_S]
         for name in ("min-time", "max-time"):
-            if times := [float(study[name]) for study in studies if name in study]:
+            if times := [float(study[name]) for study in brief or studies if name in study]:
                 settings[name] = max(times)
     except (ValueError, TypeError, RecursionError) as error:
         raise InputError(f"{file.path}: the deck that it records is damaged ({error})") from error

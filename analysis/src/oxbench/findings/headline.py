@@ -5,10 +5,13 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, field
 
+from oxbench.estimate import Estimate
 from oxbench.findings.devices import at_one_count
+from oxbench.findings.held import fastest_held, is_held
+from oxbench.findings.plain_engine import understates_its_side
 from oxbench.grouping import group_by
 from oxbench.nominal import nominal_rate
-from oxbench.rows import Row, backend_order, fastest
+from oxbench.rows import Row, backend_order
 from oxbench.systems import System
 
 
@@ -22,6 +25,11 @@ class Side:
     part_of_cpu: bool
     nominal_rate: float
     """What the data sheet allows; NaN where that is not known."""
+    rate_range: Estimate
+    held: bool
+    """For a second or more, with ten samples or more. Otherwise it is a burst."""
+    plain_engine: bool
+    """No vendor's library ran beside it, so the hardware is at least this fast."""
     row: Row = field(repr=False)
 
 
@@ -35,6 +43,11 @@ class Headline:
     gpu: Side | None
     speedup: float
     """The GPU's rate over the CPU's; NaN without both."""
+    speedup_range: Estimate | None
+
+    @property
+    def sides(self) -> dict[str, Side]:
+        return {name: side for name, side in (("GPU", self.gpu), ("CPU", self.cpu)) if side}
 
 
 def find_headlines(system: System) -> list[Headline]:
@@ -56,17 +69,20 @@ def _headline(system: System, rows: list[Row]) -> Headline:
     cpu = _side(system, [row for row in rows if row.on_host])
     gpu = _side(system, [row for row in rows if row.on_gpu])
     first = rows[0]
-    speedup = gpu.rate / cpu.rate if cpu and gpu else math.nan
-    return Headline(first.kernel, first.type, first.kind, first.unit, cpu, gpu, speedup)
+    lead = gpu.rate_range.over(cpu.rate_range) if cpu and gpu else None
+    speedup = lead.value if lead else math.nan
+    return Headline(first.kernel, first.type, first.kind, first.unit, cpu, gpu, speedup, lead)
 
 
 def _side(system: System, rows: list[Row]) -> Side | None:
     if not rows:
         return None
-    best = fastest(at_one_count(rows))
+    rows = at_one_count(rows)
+    best = fastest_held(rows)
     part_of_cpu = best.on_host and system.leaves_cores_idle(best)
     hardware = system.hardware_of(best)
     return Side(
         hardware, best.backend, best.variant, best.shape, best.rate.value, part_of_cpu,
-        nominal_rate(system, best), best,
+        nominal_rate(system, best), best.rate, is_held(best), understates_its_side(best, rows),
+        best,
     )  # fmt: skip

@@ -6,10 +6,11 @@ import math
 from dataclasses import dataclass, field
 
 from oxbench.estimate import Estimate
+from oxbench.findings.held import fastest_held
 from oxbench.findings.trust import vendor_caution
 from oxbench.grouping import group_by
 from oxbench.nominal import share_of_nominal, share_of_nominal_bandwidth
-from oxbench.rows import Row, fastest
+from oxbench.rows import Row
 from oxbench.systems import System
 
 
@@ -50,10 +51,10 @@ def find_best_rates(system: System) -> list[BestRate]:
 
 
 def best_row(rows: list[Row]) -> Row:
-    """The fastest of oxbench's own code on resident data beyond the caches, where there is any."""
+    """The fastest on resident data, beyond the caches and of oxbench's code, as far as any is."""
     rows = [row for row in rows if row.data == "resident"] or rows
-    rows = [row for row in rows if row.variant != "vendor"] or rows
-    return fastest([row for row in rows if not row.has("in-cache")] or rows)
+    rows = [row for row in rows if not row.has("in-cache")] or rows
+    return fastest_held([row for row in rows if row.variant != "vendor"] or rows)
 
 
 def _best_rate(system: System, rows: list[Row]) -> BestRate:
@@ -66,7 +67,7 @@ def _best_rate(system: System, rows: list[Row]) -> BestRate:
     same_size = [row for row in vendor if row.shape == best.shape]
     share, caution = math.nan, ""
     if same_size and best.variant != "vendor" and best.work > 0 and not best.disturbances:
-        peer = fastest([row for row in vendor if row.is_true_vendor] or vendor)
+        peer = fastest_held([row for row in vendor if row.is_true_vendor] or vendor)
         caution = vendor_caution(best, same_size[0] if same_size[0].handicaps else peer)
         share = math.nan if caution else best.rate.value / peer.rate.value
     return BestRate(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from oxbench.findings.plain_engine import understates_its_side
 from oxbench.grouping import group_by
 from oxbench.rows import Row, fastest_by_size
 from oxbench.systems import System
@@ -28,6 +29,9 @@ class Offload:
     kind: str
     device: str
     """'gpu', or 'other' for a device that is no GPU. The field `gpu` names either."""
+    gpu_plain_engine: bool
+    cpu_plain_engine: bool
+    """At the largest size, that side ran GEMM's plain engine, and no vendor's library."""
 
 
 @dataclass(frozen=True)
@@ -84,6 +88,8 @@ def _sweep_pair(system: System, against: str, gpu: list[Row], cpu: list[Row]) ->
                 cpu=system.hardware_of(on_its_nodes),
                 part_of_cpu=system.leaves_cores_idle(on_its_nodes),
                 kind=first.kind, device=first.device,
+                gpu_plain_engine=understates_its_side(gpu_at[sizes[-1]], gpu),
+                cpu_plain_engine=understates_its_side(cpu_at[sizes[-1]], cpu),
             )  # fmt: skip
             return SweepPair(offload, [(gpu_at[n], cpu_at[n]) for n in sizes])
     return None

@@ -43,7 +43,7 @@ def break_even(findings: Findings) -> list[Plot]:
                         f"break-even {prefix}{kernel} {type_name}",
                         f"{kernel} {type_name}: {offload.sides(verdicts[0])}",
                         partial(_draw_break_even, verdicts, one_thread),
-                        caption=offload.warning(verdicts[0]).strip(),
+                        caption=offload.warning(*verdicts).strip(),
                         panels=2,
                         height=5.0,
                     )

@@ -35,15 +35,21 @@ def side_by_side(found: list[Findings]) -> list[Plot]:
     for same in group_by(bars, lambda bar: (bar[1].kind, bar[1].type, bar[1].unit)).values():
         first = same[0][1]
         what = f"{first.type} {first.kind} kernels"
-        in_cache = any("in-cache" in best.notes for _, best in same)
-        if len(same) > 1:
+        # Beside the memory's rates, a cache's would be read as one of them.
+        shown = [bar for bar in same if "in-cache" not in bar[1].notes] or same
+        cached = [f"{best.kernel} on {name}" for name, best in same if "in-cache" in best.notes]
+        where = " in the caches" * ("in-cache" in shown[0][1].notes)
+        caption = (
+            f"Left out, as measured only in the caches: {names.listed(cached)}." if cached else ""
+        )
+        if len(shown) > 1:
             plots.append(
                 Plot(
                     f"backends {what}",
-                    f"Best rates of the {what}",
-                    partial(_draw_bars, same, len(found) == 1),
-                    caption="* In the cache: not the memory's rate." if in_cache else "",
-                    height=1.4 + 0.2 * len(same),
+                    f"Best rates of the {what}{where}",
+                    partial(_draw_bars, shown, len(found) == 1),
+                    caption="These are not the memory's rates." if where else caption,
+                    height=1.4 + 0.2 * len(shown),
                 )
             )
     return plots
@@ -69,7 +75,7 @@ def _draw_bars(bars: list[tuple[str, BestRate]], by_backend: bool, axes: Axes) -
                 error_kw={"linewidth": 0.8},
                 label=name,
             )
-            text = f" {units.number(rate.value)}{'*' if 'in-cache' in best.notes else ''}"
+            text = f" {units.number(rate.value)}"
             text += names.backend_and_counts(best).replace(best.backend, " ")
             text += "".join(f" {mode}" for mode in names.unusual(best.variant, best.data))
             axes.text(rate.high, y, printable(text), va="center_baseline", fontsize=8)

@@ -7,6 +7,7 @@ from typing import Protocol, TypeVar
 
 from oxbench import units
 from oxbench.document import NO_BREAK_SPACE, Block, Section, table
+from oxbench.estimate import Estimate
 from oxbench.findings import Findings
 from oxbench.findings.break_even import BreakEven
 from oxbench.findings.headline import Headline, Side
@@ -14,7 +15,7 @@ from oxbench.findings.network import MessageCurve
 from oxbench.findings.scaling import ScalingCurve
 from oxbench.findings.sweep_pairs import BEST_CPU
 from oxbench.grouping import group_by
-from oxbench.wording import health, names, offload, scaling
+from oxbench.wording import digits, health, names, offload, scaling
 from oxbench.wording.network import route
 
 
@@ -33,10 +34,7 @@ _T = TypeVar("_T", bound=_OfKernel)
 def answer(findings: Findings) -> Section:
     sentences = [
         _machine(findings),
-        *(
-            [_speed(line) for line in _representatives(findings.headlines)]
-            or _lesser_speeds(findings)
-        ),
+        *(_speeds(_representatives(findings.headlines)) or _lesser_speeds(findings)),
         *_break_evens(findings.break_even),
         _scaling(findings.scaling),
         _network(findings.network),
@@ -46,18 +44,22 @@ def answer(findings: Findings) -> Section:
 
 
 def side_by_side(headlines: list[Headline]) -> Section:
+    sides = [side for one in headlines for side in one.sides.values()]
+    any_held = any(side.held for side in sides)
+
     def cells(side: Side | None, line: Headline) -> list[str]:
         if side is None:
             return ["", ""]
         vendor = " (vendor)" if side.variant == "vendor" else ""
-        return [_rate(side.rate, line.unit), names.size(line.kind, side.shape) + vendor]
+        vendor += " (plain)" * side.plain_engine + "*" * (any_held and not side.held)
+        return [_rounded(side.rate_range, line.unit), names.size(line.kind, side.shape) + vendor]
 
     rows = [
         [
             f"{one.kernel} {one.type}",
             *cells(one.cpu, one),
             *cells(one.gpu, one),
-            _times(one),
+            digits.with_range(one.speedup_range, "..") if one.speedup_range else "",
             _rate(one.gpu.nominal_rate, one.unit) if one.gpu else "",
         ]
         for one in headlines
@@ -66,6 +68,10 @@ def side_by_side(headlines: list[Headline]) -> Section:
     caption = "Each rate is the faster of oxbench and the vendor's library, with no copies timed."
     if any(row[-1] for row in rows):
         caption += " The peak is from the GPU's data sheet."
+    if not all(side.held for side in sides):
+        caption += " A * marks a short burst." if any_held else " All are short bursts."
+    if any(side.plain_engine for side in sides):
+        caption += ' "Plain" is GEMM\'s plain engine, so that side is at least this fast.'
     blocks: list[Block] = [table(header, "lrlrlrr", rows, caption)]
     title = "The GPU's lead" if any(one.cpu for one in headlines) else "The GPU's rates"
     return Section(title, blocks if any(one.gpu for one in headlines) else [])
@@ -106,27 +112,51 @@ def _rate(rate: float, unit: str) -> str:
     return f"{units.number(rate)}{NO_BREAK_SPACE}{unit}" if rate > 0 else ""
 
 
-def _times(line: Headline) -> str:
-    return units.ratio(line.speedup) if line.cpu and line.gpu else ""
+def _rounded(rate: Estimate, unit: str, with_range: bool = False) -> str:
+    if rate.value >= 10_000:
+        rate, unit = rate.scaled(1e-3), f"T{unit[1:]}"
+    return f"{digits.with_range(rate) if with_range else digits.value(rate)}{NO_BREAK_SPACE}{unit}"
+
+
+def _speeds(lines: list[Headline]) -> list[str]:
+    sides = [(name, line.kernel, side) for line in lines for name, side in line.sides.items()]
+    bursts = [f"the {name}'s rate in {kernel}" for name, kernel, side in sides if not side.held]
+    sentences = [_speed(line) for line in lines]
+    if bursts:
+        which = "these rates" if len(bursts) == len(sides) > 1 else names.listed(bursts)
+        verb = "are from short bursts" if len(bursts) > 1 else "is from a short burst"
+        sentences.append(f"{which[0].upper()}{which[1:]} {verb}, and may not hold for seconds.")
+    return sentences
 
 
 def _speed(line: Headline) -> str:
-    def rate(side: Side) -> str:
+    def rate(side: Side, with_range: bool = False) -> str:
         size = "" if line.kind == "vector" else f" at size {names.size(line.kind, side.shape)}"
-        return _rate(side.rate, line.unit) + size
+        return _rounded(side.rate_range, line.unit, with_range) + size
 
     purposes = {"vector": "memory bandwidth", "matrix": "matrix arithmetic"}
     subject = f"In {purposes.get(line.kind, 'your kernel')} ({line.kernel}, {line.type}),"
-    if not (line.cpu and line.gpu):
-        (only,) = filter(None, (line.cpu, line.gpu))
-        return f"{subject} the machine reaches {rate(only)} on {only.hardware}."
+    plain = [name for name, side in line.sides.items() if side.plain_engine]
+    who = "either" if plain[1:] else "it"
+    why = f" {offload.plain_engine(plain)}, so {who} may be much faster." if plain else ""
+    if not (line.cpu and line.gpu and line.speedup_range):
+        (only,) = line.sides.values()
+        reaches = "reaches at least" if plain else "reaches"
+        return f"{subject} the machine {reaches} {rate(only, True)} on {only.hardware}.{why}"
     gpu = "the GPU is" if line.gpu.row.ranks == 1 else f"{line.gpu.hardware} are"
+    times = f"{_bound(line)} {digits.with_range(line.speedup_range)}".strip()
     return (
-        f"{subject} {gpu} {_times(line)} times as fast as {line.cpu.hardware}: {rate(line.gpu)} "
+        f"{subject} {gpu} {times} times as fast as {line.cpu.hardware}: {rate(line.gpu)} "
         f"against {rate(line.cpu)}."
-        + " That is only part of the CPU, which flatters the GPU."
-        * line.cpu.part_of_cpu
+        + " That is only part of the CPU, which flatters the GPU." * line.cpu.part_of_cpu
+        + why
     )
+
+
+def _bound(line: Headline) -> str:
+    """Which way the speed-up errs, if one side ran the plain engine."""
+    plain = [name for name, side in line.sides.items() if side.plain_engine]
+    return "at least" if plain == ["GPU"] else "at most" if plain == ["CPU"] else ""
 
 
 def _lesser_speeds(findings: Findings) -> list[str]:
@@ -159,7 +189,8 @@ def _break_evens(found: list[BreakEven]) -> list[str]:
             clauses.append(f"{_wins(copied)} if each call copies from {copied.data} memory")
         if clauses:
             noun = offload.device_noun(chosen)
-            sentences.append(f"For {chosen.kernel}, the {noun} {', and '.join(clauses)}.")
+            caution = offload.engine_warning(*filter(None, (modes.get("resident"), copied)))
+            sentences.append(f"For {chosen.kernel}, the {noun} {', and '.join(clauses)}.{caution}")
     return sentences
 
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections import Counter
 
-from oxbench import units
 from oxbench.document import Table
 from oxbench.findings import Findings
 from oxbench.findings.break_even import BreakEven
 from oxbench.findings.sweep_pairs import BEST_CPU
 from oxbench.grouping import distinct
+from oxbench.wording import digits
 
 # By what is measured, and its unit.
 Figures = dict[tuple[str, str], str]
@@ -27,10 +27,12 @@ def machines(found: list[Findings]) -> Table:
 
 def _hardware(findings: Findings) -> Figures:
     lines = findings.headlines
+    bursts = [not side.held for one in lines for side in one.sides.values()]
     return {
         ("CPU", ""): findings.system.cpu,
         ("CPU rates are on", ""): "; ".join(distinct(one.cpu.hardware for one in lines if one.cpu)),
         ("GPU rates are on", ""): "; ".join(distinct(one.gpu.hardware for one in lines if one.gpu)),
+        ("rates from short bursts", ""): "all" if all(bursts) and bursts else "some" * any(bursts),
     }
 
 
@@ -38,9 +40,14 @@ def _rates(findings: Findings) -> Figures:
     figures = {}
     for line in findings.headlines:
         name = f"{line.kernel} {line.type}"
-        figures[f"{name}, CPU", line.unit] = units.number(line.cpu.rate) if line.cpu else ""
-        figures[f"{name}, GPU", line.unit] = units.number(line.gpu.rate) if line.gpu else ""
-        figures[f"{name}, GPU / CPU", ""] = units.ratio(line.speedup)
+        lead = line.speedup_range
+        for where, side in (("CPU", line.cpu), ("GPU", line.gpu)):
+            figures[f"{name}, {where}", line.unit] = digits.value(side.rate_range) if side else ""
+        figures[f"{name}, GPU / CPU", ""] = digits.value(lead) if lead else ""
+        figures[f"{name}, range of GPU / CPU", ""] = " to ".join(digits.ends(lead)) if lead else ""
+        figures[f"{name}, plain engine on", ""] = ", ".join(
+            where for where, side in line.sides.items() if side.plain_engine
+        )
     return figures
 
 
@@ -60,7 +67,8 @@ def _break_evens(findings: Findings) -> Figures:
 def _winning_size(found: BreakEven) -> str:
     if found.verdict == "never":
         return f"not at {found.largest}"
-    return f"{found.size} or less" if found.verdict == "always" else str(found.size)
+    sooner = found.verdict == "always" or found.gpu_plain_engine
+    return f"{found.size}{' or less' * sooner}{' or more' * found.cpu_plain_engine}"
 
 
 def _outcomes(findings: Findings) -> Figures:

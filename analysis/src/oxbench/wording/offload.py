@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable, Sequence
 
 from oxbench import units
 from oxbench.document import Block, Section, table
@@ -31,10 +32,35 @@ def sides(offload: Offload) -> str:
     return f"{gpu} against {offload.cpu}"
 
 
-def warning(offload: Offload) -> str:
-    flattering = offload.against == BEST_CPU and offload.part_of_cpu
-    text = f" Warning: that is only part of the CPU, which flatters the {device_noun(offload)}."
-    return text if flattering else ""
+def warning(*offloads: Offload) -> str:
+    """For results that have the same `sides`."""
+    first = offloads[0]
+    flattering = first.against == BEST_CPU and first.part_of_cpu
+    text = f" Warning: that is only part of the CPU, which flatters the {device_noun(first)}."
+    return text * flattering + engine_warning(*offloads)
+
+
+def plain_engine(sides: list[str]) -> str:
+    return f"The {' and the '.join(sides)} ran only GEMM's plain engine and no vendor's library"
+
+
+def engine_warning(*offloads: Offload) -> str:
+    noun, text = device_noun(*offloads), ""
+    for side, plain, outcome in (
+        (noun, [one for one in offloads if one.gpu_plain_engine], "sooner"),
+        ("CPU", [one for one in offloads if one.cpu_plain_engine], "later"),
+    ):
+        if plain:
+            where = f" ({_some_of(plain, offloads)})" if len(plain) < len(offloads) else ""
+            text += f" {plain_engine([side])}{where}. With one, the {noun} may win {outcome}."
+    return text
+
+
+def _some_of(some: list[Offload], every: Sequence[Offload]) -> str:
+    """Names them by those of kernel, type and mode in which they differ from the rest."""
+    columns: list[Callable[[Offload], str]] = [lambda o: o.kernel, lambda o: o.type, mode]
+    values = [(distinct(map(of, some)), distinct(map(of, every))) for of in columns]
+    return "; ".join(", ".join(own) for own, every in values if own != every) or "in part"
 
 
 def mode(offload: Offload) -> str:
@@ -67,7 +93,7 @@ def break_even(found: list[BreakEven]) -> Section:
             cells = {mode(one): verdict(one) for one in line}
             rows.append([f"{kernel} {type_name}", *(cells.get(name, "") for name in modes)])
         batched = "" if same[0].launch == "fenced" else ", with batched launches on resident data"
-        caption = f"{sides(same[0])}{batched}.{warning(same[0])}"
+        caption = f"{sides(same[0])}{batched}.{warning(*same)}"
         blocks.append(table(["kernel", *modes], "l" * (len(modes) + 1), rows, caption))
     if blocks:
         custom = [one.kind == "custom" for one in found]
@@ -106,7 +132,7 @@ def reuse(found: list[Reuse]) -> Section:
                 ]
             )
         header = ["kernel", "size", "CPU call", f"{device_noun(*same)} call", *DATA_MODES[1:]]
-        caption = f"{sides(same[0])}.{warning(same[0])}"
+        caption = f"{sides(same[0])}.{warning(*same)}"
         blocks.append(table(header, "lrrrlll", rows, caption))
     if blocks:
         blocks.insert(

@@ -1,0 +1,35 @@
+"""Rates that were held, and bursts, which a GPU at its power limit cannot keep up."""
+
+from __future__ import annotations
+
+from oxbench.grouping import group_by
+from oxbench.rows import Row, fastest, merge_repeats
+
+HELD_S = 1
+HELD_SAMPLES = 10
+# A burst that beats a held rate by more is taken for better code or a better size.
+MOST_BURST_GAIN = 1.25
+
+
+def is_held(row: Row) -> bool:
+    return all(one.sampled_s >= HELD_S and one.samples >= HELD_SAMPLES for one in row.passes)
+
+
+def fastest_held(rows: list[Row]) -> Row:
+    """The fastest held row, unless a burst measured something that no held row did."""
+    held = merge_repeats(one for row in rows for one in row.passes if is_held(one))
+    best_held = {sweep: fastest(same) for sweep, same in group_by(held, _sweep).items()}
+    within_reach = MOST_BURST_GAIN * max((row.rate.value for row in held), default=-1)
+
+    def is_replaced(burst: Row) -> bool:
+        # A small size may have been held only because it was noisy.
+        own = best_held.get(_sweep(burst))
+        if own and (own.size == "auto" or own.work >= burst.work):
+            return True
+        return burst.rate.value <= within_reach
+
+    return fastest([*held, *(row for row in rows if not is_replaced(row))])
+
+
+def _sweep(row: Row) -> tuple[object, ...]:
+    return row.case.without("shape")
