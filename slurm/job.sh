@@ -57,7 +57,8 @@ given() { # OPTION
 
 unless_given() { given "$1" || options+=("--$1" "$2"); }
 
-in_deck() { grep -qsiE "^[[:space:]]*$1[[:space:]]*=" "$deck"; }
+# The backend `parallel` names none, and leaves the choice to the script.
+in_deck() { grep -siE "^[[:space:]]*$1[[:space:]]*=" "$deck" | grep -vE '= *.parallel' >/dev/null; }
 
 unless_given_or_in_deck() { in_deck "$1" || unless_given "$@"; }
 

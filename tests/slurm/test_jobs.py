@@ -91,6 +91,15 @@ def test_a_users_program_measures_its_own_kernels_unless_told(shell, arguments, 
     assert {kernel for (kernel,) in read("*.h5", "kernel")} == kernels
 
 
+@needs_serial
+@pytest.mark.parametrize(("line", "expected"), [("parallel", "openmp"), ("serial", "serial")])
+def test_a_script_chooses_the_backend_unless_the_deck_names_one(shell, line, expected):
+    studies = f"[[study]]\nbackend = '{line}'\n[[study]]\nsize = 41\n"
+    Path("deck.toml").write_text(f"{Path('deck.toml').read_text()}{studies}")
+    shell("bash $slurm/cpu_run.sh deck.toml --kernel dot")
+    assert set(read("*.h5", "n", "backend")) == {(40, expected), (41, "openmp"), (41, expected)}
+
+
 def test_a_users_program_that_is_missing_is_named(shell):
     log = shell("bash $slurm/cpu_run.sh", OXBENCH_PROGRAM="results/stencil", status=1)
     assert f"OXBENCH_PROGRAM: there is no program {Path.cwd()}/results/stencil" in log
