@@ -3,16 +3,16 @@ include_guard()
 include("${CMAKE_CURRENT_LIST_DIR}/cache.cmake")
 
 # Each is: folder in the archive, path on GitHub, SHA-256.
-set(oxbench_pin_kokkos_5 kokkos-5.2.2 kokkos/kokkos/archive/refs/tags/5.2.2.tar.gz
-    491fe02cb127559dd3c996f6693686f1eab00a53fd5c184e18e663896884175e)
-set(oxbench_pin_kokkos_kernels_5 kokkos-kernels-5.2.2
-    kokkos/kokkos-kernels/releases/download/5.2.2/kokkos-kernels-5.2.2.tar.gz
-    4b95ac27319714a393b9a9ddf3a77fb7ffe751fe215a02084dd781856814d55f)
-set(oxbench_pin_kokkos_4 kokkos-4.7.03 kokkos/kokkos/releases/download/4.7.03/kokkos-4.7.03.tar.gz
-    969e7933b9426219b220f08036e489b3226e6d8cd24eecf2c5b80df8c37443c0)
-set(oxbench_pin_kokkos_kernels_4 kokkos-kernels-4.7.03
-    kokkos/kokkos-kernels/releases/download/4.7.03/kokkos-kernels-4.7.03.tar.gz
-    902701e3481b2c535925a02e0918baed6f82186a25297e45314712b0905d9780)
+set(oxbench_pin_kokkos_5 kokkos-5.0.2 kokkos/kokkos/releases/download/5.0.2/kokkos-5.0.2.tar.gz
+    188817bb452ca805ee8701f1c5adbbb4fb83dc8d1c50624566a18a719ba0fa5e)
+set(oxbench_pin_kokkos_kernels_5 kokkos-kernels-5.0.2
+    kokkos/kokkos-kernels/releases/download/5.0.2/kokkos-kernels-5.0.2.tar.gz
+    7c7af2c3659ecc620cc7b7016876330d9f288e8c6fd7b70b70907687df823b43)
+set(oxbench_pin_kokkos_4 kokkos-4.7.01 kokkos/kokkos/releases/download/4.7.01/kokkos-4.7.01.tar.gz
+    404cf33e76159e83b8b4ad5d86f6899d442b5da4624820ab457412116cdcd201)
+set(oxbench_pin_kokkos_kernels_4 kokkos-kernels-4.7.01
+    kokkos/kokkos-kernels/releases/download/4.7.01/kokkos-kernels-4.7.01.tar.gz
+    f3e1452db0e182c8e32c61632465e3a829159b9ae0645d9e4cd97b4fa09c36e1)
 set(oxbench_pin_CLI11 CLI11-2.5.0 CLIUtils/CLI11/archive/refs/tags/v2.5.0.tar.gz
     17e02b4cddc2fa348e5dbdbb582c59a3486fa2b2433e70a0c3bacb871334fd55)
 set(oxbench_pin_fmt fmt-11.2.0 fmtlib/fmt/archive/refs/tags/11.2.0.tar.gz

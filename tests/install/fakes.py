@@ -1,7 +1,7 @@
 """Stand-ins for compilers, CUDA and Kokkos, good enough to configure oxbench with."""
 
-KOKKOS_5_SOURCE = "kokkos-5.2.2"
-KOKKOS_4_SOURCE = "kokkos-4.7.03"
+KOKKOS_5_SOURCE = "kokkos-5.0.2"
+KOKKOS_4_SOURCE = "kokkos-4.7.01"
 
 
 def write(path, text):
@@ -21,6 +21,18 @@ def gcc(folder, major, *, old_library=False):
     if old_library:
         flags += f" -I{write(folder / 'include/charconv', '').parent}"
     return script(folder / "bin/c++", f'exec g++ {flags} "$@"')
+
+
+def hipcc(folder, version):
+    """The system's g++ as the Clang 17 of a ROCm."""
+    flags = "-D__clang__ -D__clang_major__=17 -D__clang_minor__=0 -D__clang_patchlevel__=0"
+    banner = f'[ "$1" != --version ] || echo "HIP version: {version}.40093-bd86f1708"'
+    return script(folder / "bin/hipcc", f'{banner}\nexec g++ {flags} "$@"')
+
+
+def icpx(folder, version):
+    """The same as Intel's compiler, whose version is a number such as 20240201."""
+    return script(folder / "bin/icpx", f'exec g++ -D__INTEL_LLVM_COMPILER={version} "$@"')
 
 
 def cuda(folder, version, capabilities=(75, 80, 90), refusal=""):

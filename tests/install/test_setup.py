@@ -51,7 +51,7 @@ def test_a_site_kokkos_with_other_backends_is_not_taken(devices, fault, build_of
 
 
 def test_a_download_with_the_wrong_hash_is_not_used(run, root, tmp_path):
-    archive = tmp_path / "mirror/kokkos/kokkos/archive/refs/tags/5.2.2.tar.gz"
+    archive = tmp_path / "mirror/kokkos/kokkos/releases/download/5.0.2/kokkos-5.0.2.tar.gz"
     archive.parent.mkdir(parents=True)
     archive.write_text("a proxy's error page")
     done = run(

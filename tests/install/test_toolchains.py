@@ -16,8 +16,8 @@ KERNELS_ONLY = "-DOXBENCH_KERNELS_ONLY=ON"
 @pytest.fixture
 def sources(tmp_path):
     folder = tmp_path / "cache/sources"
-    fakes.kokkos_source(folder / fakes.KOKKOS_5_SOURCE, "5.2.2")
-    fakes.kokkos_source(folder / fakes.KOKKOS_4_SOURCE, "4.7.3")
+    fakes.kokkos_source(folder / fakes.KOKKOS_5_SOURCE, "5.0.2")
+    fakes.kokkos_source(folder / fakes.KOKKOS_4_SOURCE, "4.7.1")
     return folder
 
 
@@ -64,24 +64,47 @@ def test_an_old_compiler_is_named_and_loading_another_is_enough(configure, tmp_p
     assert line.endswith("Load GCC 11 or later.")
     assert not (tmp_path / "cache/built").exists()
 
-    assert "Kokkos 5.2.2: pinned" in configure(KERNELS_ONLY, CXX=None)
+    assert "Kokkos 5.0.2: pinned" in configure(KERNELS_ONLY, CXX=None)
     assert str(old) not in (tmp_path / "build/CMakeCache.txt").read_text()
 
 
 def test_a_compiler_too_old_for_kokkos_5_gets_4(configure, tmp_path):
     said = configure(KERNELS_ONLY, CXX=fakes.gcc(tmp_path, 9))
-    assert "Kokkos 4.7.3: pinned" in said
+    assert "Kokkos 4.7.1: pinned" in said
     assert "-std=c++20" not in (tmp_path / "build/compile_commands.json").read_text()
 
 
-@pytest.mark.parametrize(("cuda", "kokkos"), [("12.1", "4.7.3"), ("12.2", "5.2.2")])
+@pytest.mark.parametrize(("cuda", "kokkos"), [("12.1", "4.7.1"), ("12.2", "5.0.2")])
 def test_cuda_chooses_the_pinned_kokkos(cuda, kokkos, configure, tmp_path):
     said = configure(KERNELS_ONLY, "-DOXBENCH_GPU_ARCH=90", cuda=fakes.cuda(tmp_path, cuda))
     assert f"Kokkos {kokkos}: pinned" in said
 
 
+@pytest.mark.parametrize(("rocm", "kokkos"), [("6.1", "4.7.1"), ("6.2", "5.0.2")])
+def test_rocm_chooses_the_pinned_kokkos(rocm, kokkos, configure, sources, tmp_path):
+    report = 'message(STATUS "Asynchronous: @Kokkos_ENABLE_IMPL_HIP_MALLOC_ASYNC@.")'
+    for name, version in ((fakes.KOKKOS_4_SOURCE, "4.7.1"), (fakes.KOKKOS_5_SOURCE, "5.0.2")):
+        fakes.kokkos_source(sources / name, version, " AMD_GFX90A ", report)
+    options = [KERNELS_ONLY, "-DOXBENCH_HIP=ON", "-DOXBENCH_GPU_ARCH=gfx90a"]
+    said = configure(*options, CXX=fakes.hipcc(tmp_path, rocm))
+    assert f"Kokkos {kokkos}: pinned" in said
+    assert "Asynchronous: OFF." in said
+
+
+def test_an_icpx_too_old_for_either_pinned_kokkos_is_named(configure, tmp_path):
+    options = [KERNELS_ONLY, "-DOXBENCH_SYCL=ON"]
+    said = configure(*options, status=1, CXX=fakes.icpx(tmp_path / "old", 20240200))
+    assert "2024.2.0 is too old for SYCL in Kokkos 4.7 and 5. Load icpx 2024.2.1" in said
+    assert "Kokkos 5.0.2: pinned" in configure(*options, CXX=fakes.icpx(tmp_path / "new", 20240201))
+
+
+def test_a_sites_newer_kokkos_is_taken(configure, tmp_path):
+    site = fakes.kokkos_package(tmp_path / "site", "5.2.2")
+    assert "Kokkos 5.2.2: site" in configure(KERNELS_ONLY, f"-DKokkos_DIR={site}", source="auto")
+
+
 def test_kokkos_4_can_be_asked_for(configure):
-    assert "Kokkos 4.7.3: pinned" in configure(KERNELS_ONLY, source="release-4")
+    assert "Kokkos 4.7.1: pinned" in configure(KERNELS_ONLY, source="release-4")
 
 
 def test_set_up_fetches_both_pinned_releases(run, root, tmp_path):
@@ -93,7 +116,7 @@ def test_set_up_fetches_both_pinned_releases(run, root, tmp_path):
         OXBENCH_KOKKOS_SOURCE="auto",
         OXBENCH_OFFLINE=None,
     )
-    for archive in ["kokkos-kernels-5.2.2", "kokkos-4.7.03", "kokkos-kernels-4.7.03"]:
+    for archive in ["kokkos-kernels-5.0.2", "kokkos-4.7.01", "kokkos-kernels-4.7.01"]:
         assert f"/{archive}.tar.gz\n" in done.stdout
 
 
@@ -156,7 +179,7 @@ def test_a_site_kokkos_that_cannot_work_is_passed_over(version, extra, reason, c
     options = [KERNELS_ONLY, "-DOXBENCH_GPU_ARCH=90", f"-DKokkos_DIR={site}"]
     said = configure(*options, cuda=fakes.cuda(tmp_path, "12.1"), source="auto")
     assert reason in said
-    assert "Kokkos 4.7.3: pinned" in said
+    assert "Kokkos 4.7.1: pinned" in said
 
 
 def test_a_kokkos_that_fails_stops_the_build_with_its_own_error(configure, sources):
@@ -168,12 +191,12 @@ def test_a_kokkos_that_fails_stops_the_build_with_its_own_error(configure, sourc
 
 
 def test_a_kokkos_kernels_that_fails_costs_only_its_rows(configure, sources, tmp_path):
-    fakes.kokkos_kernels_source(sources / "kokkos-kernels-5.2.2", "#error this compiler is odd")
+    fakes.kokkos_kernels_source(sources / "kokkos-kernels-5.0.2", "#error this compiler is odd")
     assert "this compiler is odd" in configure()
     assert not uses("KOKKOS_KERNELS", tmp_path)
     assert not list((tmp_path / "cache/work").iterdir())
 
-    fakes.kokkos_kernels_source(sources / "kokkos-kernels-5.2.2")
+    fakes.kokkos_kernels_source(sources / "kokkos-kernels-5.0.2")
     configure()
     assert uses("KOKKOS_KERNELS", tmp_path)
 
@@ -218,8 +241,8 @@ def test_kokkos_kernels_builds_on_a_kokkos_that_garbles_cudas_target(configure, 
       set_target_properties(CUDA::cudart PROPERTIES INTERFACE_INCLUDE_DIRECTORIES "/usr\n/tmp")
     endif()
     target_link_libraries(Kokkos::kokkos INTERFACE CUDA::cudart)"""
-    fakes.kokkos_source(sources / fakes.KOKKOS_5_SOURCE, "5.2.2", extra=garbled)
-    fakes.kokkos_kernels_source(sources / "kokkos-kernels-5.2.2")
+    fakes.kokkos_source(sources / fakes.KOKKOS_5_SOURCE, "5.0.2", extra=garbled)
+    fakes.kokkos_kernels_source(sources / "kokkos-kernels-5.0.2")
     configure("-DOXBENCH_GPU_ARCH=90", cuda=fakes.cuda(tmp_path / "cuda", "13.0"))
     assert uses("KOKKOS_KERNELS", tmp_path)
 
