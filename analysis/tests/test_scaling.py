@@ -71,14 +71,37 @@ def test_placements_and_buffers_are_separate_curves(findings):
     )
 
 
-def test_a_thread_sweep_joins_over_files_even_as_auto_grows(write, systems, tmp_path):
-    for threads, n in ((1, 1000), (2, 1000), (4, 2000)):
-        made = row(n=n, size="auto", threads=threads, time=n / min(threads, 2))
+def test_a_thread_sweep_joins_over_files_by_its_true_size(write, systems, tmp_path):
+    for threads, size in ((1, "auto"), (2, "1000"), (4, "auto")):
+        made = row(n=1000, size=size, threads=threads, time=1 / min(threads, 2))
         write([made], f"{threads}.h5", machine={"host": f"node{threads}"})
     (only,) = systems(tmp_path)
     (curve,) = only["scaling"]
     assert curve["over"] == "threads"
     assert values(curve, "efficiency") == pytest.approx([1, 1, 0.5])
+    assert only["withheld"] == []
+
+
+@pytest.mark.parametrize("second_size", [2**24, 2**26])
+def test_threads_on_other_sizes_make_no_curve(second_size, write, systems, analyze, tmp_path):
+    write([row("triad", n=2**25, size="auto", threads=1)], "scaling.h5")
+    write([row("triad", n=second_size, size="auto", threads=2)], "backends.h5")
+    assert systems(tmp_path)[0]["scaling"] == []
+    text = " ".join(analyze("summary", "--all", tmp_path)[1].split())
+    assert "keeps" not in text
+    assert "sizes-differ: give every count of threads the same --size" in text
+
+
+def test_weak_runs_of_a_users_kernel_join_only_if_auto_chose_alike(write, systems, tmp_path):
+    def weak(share, ranks):
+        return row("halo", kind="custom", scaling="weak", size="auto", n=share * ranks, ranks=ranks,
+                   flops=share * ranks, memory_bytes=8 * share + 64 * (ranks > 1))  # fmt: skip
+
+    write([weak(1024, 1), weak(1024, 2)], "a.h5")
+    write([weak(1024, 4)], "b.h5")
+    write([weak(2048, 2), weak(2048, 8)], "c.h5")
+    curves = systems(tmp_path)[0]["scaling"]
+    assert [[point["count"] for point in c["points"]] for c in curves] == [[1, 2, 4], [2, 8]]
 
 
 @pytest.mark.parametrize(

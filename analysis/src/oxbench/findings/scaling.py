@@ -14,6 +14,10 @@ from oxbench.rows import Row
 
 # A serial fraction that is less certain than this says nothing.
 _WIDEST_SERIAL_FRACTION = 0.25
+# `auto` sizes differ by a factor of two or more, and a rank's halo adds far less than this.
+_SAME_SHARE = 1.5
+
+SIZES_DIFFER = "sizes-differ"
 
 
 @dataclass(frozen=True)
@@ -68,7 +72,8 @@ def withheld_from_scaling(rows: list[Row]) -> list[Withheld]:
     kernels = [row for row in rows if row.is_compute]
     sweeps = (s for s in _rank_sweeps(kernels) + _thread_sweeps(kernels) if len(s) > 1)
     cases = distinct(row.case for sweep in sweeps for row in sweep if row.erratic)
-    return [Withheld("scaling", TOO_NOISY, cases)] if cases else []
+    reasons = {TOO_NOISY: cases, SIZES_DIFFER: [row.case for row in _resized_by_threads(kernels)]}
+    return [Withheld("scaling", why, cases) for why, cases in reasons.items() if cases]
 
 
 def _rank_sweeps(rows: list[Row]) -> list[list[Row]]:
@@ -78,19 +83,44 @@ def _rank_sweeps(rows: list[Row]) -> list[list[Row]]:
         return (row.case.without("shape", "ranks", "nodes", "mpi_buffers"), fixed)
 
     sweeps = []
-    for sweep in group_by(rows, key).values():
-        # One rank uses no buffers, so it is the baseline for each kind of them.
-        for buffers in distinct(row.mpi_buffers for row in sweep if row.ranks > 1):
-            sweeps.append([row for row in sweep if row.ranks == 1 or row.mpi_buffers == buffers])
+    for (_, fixed), same in group_by(rows, key).items():
+        for sweep in _by_share(same) if fixed == "auto" else [same]:
+            # One rank uses no buffers, so it is the baseline for each kind of them.
+            for buffers in distinct(row.mpi_buffers for row in sweep if row.ranks > 1):
+                sweeps.append([r for r in sweep if r.ranks == 1 or r.mpi_buffers == buffers])
     return sweeps
 
 
-def _thread_sweeps(rows: list[Row]) -> list[list[Row]]:
-    def key(row: Row) -> tuple[object, ...]:
-        # `auto` follows the caches in use, so it may grow with the threads. Rates allow for that.
-        return (row.case.without("shape", "threads"), "auto" if row.size == "auto" else row.shape)
+def _by_share(rows: list[Row]) -> list[list[Row]]:
+    """Each run chooses its own `auto`, and a rank's memory shows which runs chose alike."""
 
-    return [sweep for sweep in group_by(rows, key).values() if len(sweep) > 1]
+    def share(run: list[Row]) -> float:
+        return min(run, key=lambda row: row.ranks).memory_bytes
+
+    problems: list[list[Row]] = []
+    for run in sorted(group_by(rows, lambda row: row.file).values(), key=share):
+        if not problems or share(run) > _SAME_SHARE * share(problems[-1]):
+            problems.append([])
+        problems[-1] += run
+    return problems
+
+
+def _thread_sweeps(rows: list[Row]) -> list[list[Row]]:
+    sweeps = group_by(rows, lambda row: row.case.without("threads")).values()
+    return [sweep for sweep in sweeps if len(sweep) > 1]
+
+
+def _resized_by_threads(rows: list[Row]) -> list[Row]:
+    """The rows that are in no curve over threads only because `auto` chose another size."""
+    in_curves = {row.case for sweep in _thread_sweeps(rows) for row in sweep}
+    automatic = (row for row in rows if row.size == "auto")
+    return [
+        row
+        for same in group_by(automatic, lambda row: row.case.without("shape", "threads")).values()
+        if len({row.threads for row in same}) > 1
+        for row in same
+        if row.case not in in_curves
+    ]
 
 
 def _fixed_shape(row: Row) -> tuple[int, int, int]:

@@ -27,7 +27,7 @@ class Withheld:
     finding: str
     """'vendor ratio' or 'scaling'."""
     why: str
-    """A note of the vendor's row, or TOO_NOISY."""
+    """A note of the vendor's row, TOO_NOISY, or 'sizes-differ'."""
     cases: list[Case]
 
 

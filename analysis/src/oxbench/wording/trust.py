@@ -5,13 +5,17 @@ from __future__ import annotations
 from oxbench import units
 from oxbench.document import Block, Section, table
 from oxbench.findings import Findings
+from oxbench.findings.scaling import SIZES_DIFFER
 from oxbench.findings.trust import TOO_NOISY, LeftOut, Withheld
 from oxbench.grouping import group_by
 from oxbench.rows import Case
 from oxbench.wording import names
 from oxbench.wording.notes import MEANINGS
 
-_REASONS = MEANINGS | {TOO_NOISY: "the times vary too much"}
+_REASONS = MEANINGS | {
+    TOO_NOISY: "the times vary too much",
+    SIZES_DIFFER: "give every count of threads the same --size",
+}
 
 
 def left_out_sentence(one: LeftOut) -> str:
