@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Usage: sbatch [SBATCH OPTIONS] slurm/thread_scaling.sh [DECK] [OPTIONS]    or the same with bash
-# One rank with 1, 2, 4 ... and all threads (inputs/scaling.toml), one run for each count.
+# One rank with 1, 2, 4 ... and all threads (inputs/thread_scaling.toml), one run for each count.
 #SBATCH --job-name=oxbench-thread-scaling
 #SBATCH --nodes=1
 #SBATCH --exclusive
@@ -12,7 +12,7 @@ script=$0
 [[ -f $(dirname "$0")/job.sh ]] || script=$(squeue -hj "${SLURM_JOB_ID:?}" -o %o | sed q)
 source "$(dirname "${script%" $*"}")/job.sh" || exit
 
-begin thread_scaling scaling "$@"
+begin thread_scaling thread_scaling "$@"
 ! given threads || die "this script sweeps --threads itself; sbatch -c sets the largest count"
 lay_out 1
 find_program openmp
