@@ -94,6 +94,19 @@ def test_failed_rows_are_listed_and_never_plotted(write, analyze, tmp_path):
     assert "Plots" not in text
 
 
+@pytest.mark.parametrize(
+    ("fault", "reason"),
+    [({"notes": "busy"}, "5 results with the note busy"), ({"status": "failed"}, "case failed")],
+)
+def test_figures_that_cannot_be_drawn_are_explained(fault, reason, write, analyze, tmp_path):
+    path = write([row(n=2**power, **fault) for power in range(5)])
+    status, _, err = analyze("report", path, "-o", tmp_path / "r.html", "--figures", tmp_path / "f")
+    assert status == 2
+    assert "--figures: these results give no plot" in err
+    assert reason in err
+    assert list(tmp_path.iterdir()) == [path]
+
+
 def test_the_page_says_how_many_plots_did_not_fit(write, analyze, tmp_path, monkeypatch):
     monkeypatch.setattr(report, "MOST_PLOTS", 2)
     path = write([row(kernel, n=n) for kernel in ("copy", "dot", "triad") for n in (1, 2, 4)])

@@ -20,6 +20,7 @@ from oxbench.rows import Row
 from oxbench.systems import System
 from oxbench.wording import names
 from oxbench.wording.summary import summary
+from oxbench.wording.trust import left_out_sentence
 
 # A plot takes a quarter of a second, and nobody reads hundreds.
 MOST_PLOTS = 50
@@ -46,7 +47,10 @@ def build_page(
     found: list[Findings], figures: Path | None = None, chosen: list[str] | None = None
 ) -> str:
     """With `figures`, also writes the plots there, even those that the page has no room for."""
-    galleries = _galleries(_chosen(_named_as_files(plots.families(found)), chosen), figures)
+    families = _named_as_files(plots.families(found))
+    if figures and not families:
+        raise InputError(f"--figures: these results give no plot. {_why_no_plot(found)}")
+    galleries = _galleries(_chosen(families, chosen), figures)
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("oxbench"),
         autoescape=True,
@@ -65,6 +69,13 @@ def build_page(
             for one in found
         ],
     )
+
+
+def _why_no_plot(found: list[Findings]) -> str:
+    if not any(findings.system.measured_rows for findings in found):
+        return "Every case failed or was skipped."
+    left_out = [left_out_sentence(one) for findings in found for one in findings.left_out]
+    return " ".join(left_out) or "A plot needs several sizes, backends or ranks."
 
 
 def _named_as_files(families: Families) -> Families:
