@@ -66,7 +66,7 @@ def parser() -> argparse.ArgumentParser:
     machines.add_argument(
         "--format",
         choices=("markdown", "csv", "latex"),
-        help="default: csv or latex if the output ends in .csv or .tex, else markdown",
+        help="default: by the output's ending, .md, .csv or .tex; without one, markdown",
     )
 
     refine = command("refine", "write a deck that finds each break-even to within a quarter", False)
@@ -153,7 +153,7 @@ def parser() -> argparse.ArgumentParser:
     export.add_argument(
         "--format",
         choices=("csv", "json", "prometheus"),
-        help="default: json or prometheus if the output ends in .json or .prom, else csv",
+        help="default: by the output's ending, .csv, .json or .prom; without one, csv",
     )
     export.add_argument(
         "--per",

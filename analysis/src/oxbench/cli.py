@@ -16,6 +16,7 @@ from oxbench.compare import compare
 from oxbench.errors import InputError
 from oxbench.export import to_csv, to_json
 from oxbench.findings import Findings, conclude
+from oxbench.formats import format_for
 from oxbench.frame import load
 from oxbench.lines import FIELDS, lines
 from oxbench.markup import to_markup
@@ -41,8 +42,6 @@ from oxbench.writing import write_file
 # A login node is shared.
 _MOST_READERS = 4
 _USUAL_MARGIN = 0.10
-_EXPORT_FORMATS = {".json": "json", ".prom": "prometheus"}
-_TABLE_FORMATS = {".csv": "csv", ".tex": "latex"}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -118,6 +117,7 @@ def _summary(options: Namespace) -> int:
 
 def _report(options: Namespace) -> int:
     _check_output(options.output)
+    format_for("report", options.output)
     found = _findings(options.files, options.cpu_from)
     from oxbench.report import build_page  # Matplotlib is slow to import.
 
@@ -127,14 +127,15 @@ def _report(options: Namespace) -> int:
 
 def _machines(options: Namespace) -> int:
     output = _output_file(options)
-    by_name = _TABLE_FORMATS.get(output.suffix.lower(), "markdown") if output else "markdown"
-    text = to_markup(machines(_findings(options.files)), options.format or by_name)
+    form = options.format or format_for("machines", output)
+    text = to_markup(machines(_findings(options.files)), form)
     _write_or_print(output, text, "the table")
     return 0
 
 
 def _refine(options: Namespace) -> int:
     output = _output_file(options)
+    format_for("refine", output)
     if deck := refining_deck(read(options.file)):
         _write_or_print(output, deck, "the deck of a finer sweep")
     else:
@@ -207,8 +208,7 @@ def _check_verdict_options(options: Namespace) -> None:
 
 def _export(options: Namespace) -> int:
     output = _output_file(options)
-    by_name = _EXPORT_FORMATS.get(output.suffix.lower(), "csv") if output else "csv"
-    text = _exported(options.files, options.format or by_name, options.per)
+    text = _exported(options.files, options.format or format_for("export", output), options.per)
     _write_or_print(output, text, "the results")
     return 0
 
