@@ -17,7 +17,7 @@ oxbench_test_program(
           backends/nvml_test.cpp gemm/grid_test.cpp invert/text_test.cpp
           machine/fillable_test.cpp machine/memory_test.cpp machine/sharing_test.cpp measure/statistics_test.cpp
           machine/rapl_test.cpp network/rounds_test.cpp results/results_test.cpp
-          study/plan_test.cpp study/values_test.cpp
+          machine/topology_test.cpp study/plan_test.cpp study/values_test.cpp
   LIBRARIES oxbench_program fake_nvml GTest::gmock)
 oxbench_test_program(
   kernel_tests

@@ -29,10 +29,12 @@ target_sources(
           invert/files/cells.cpp
           invert/files/declarations.cpp
           invert/files/delimited.cpp
+          invert/files/hdf5_attributes.cpp
           invert/files/hdf5_matrix.cpp
           invert/files/lines.cpp
           invert/files/matrix.cpp
           invert/files/matrix_file.cpp
           invert/files/matrix_market.cpp
+          invert/files/notation.cpp
           invert/files/number.cpp
           invert/files/text.cpp)
