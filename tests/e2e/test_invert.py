@@ -183,6 +183,60 @@ def test_refuses_a_layout_that_it_does_not_follow(invert, refusal, tmp_path, mar
     assert invert(path, "--dataset", "dt")[0] == 8
 
 
+def with_attributes(path, stored, fillvalue=None, **attributes):
+    with h5py.File(path, "w") as file:
+        file.create_dataset("a", data=stored, fillvalue=fillvalue).attrs.update(attributes)
+    return path
+
+
+PACKED = np.int16([[200, 100], [0, -400]])
+BYTES = np.uint8([[200, 100], [0, 40]])
+
+
+@pytest.mark.parametrize(
+    ("stored", "attributes", "meant"),
+    [
+        (PACKED, {"scale_factor": 0.01}, PACKED / 100),
+        (PACKED, {"scale_factor": [0.5], "add_offset": np.float32(3)}, PACKED / 2 + 3),
+        (BYTES.view("i1"), {"_Unsigned": "true", "valid_range": np.int8([0, -2])}, BYTES),
+        (BYTES.view("i1"), {"_Unsigned": np.bytes_("True"), "scale_factor": 2}, 2.0 * BYTES),
+        (BYTES, {"_Unsigned": "false"}, BYTES.view("i1")),
+        (PACKED, {"_FillValue": -1, "valid_range": [-400, 200], "units": "m"}, PACKED),
+        (PACKED * 1.0, {"_FillValue": np.nan, "valid_min": np.nan, "Slope": 1}, PACKED),
+        (PACKED, {"fillvalue": 100, "scale": "linear"}, PACKED),
+    ],
+)
+def test_obeys_netcdfs_attributes(invert, tmp_path, stored, attributes, meant):
+    inverse, result = invert(with_attributes(tmp_path / "in.nc", stored, **attributes))
+    assert_agrees(inverse, meant)
+    assert ("row by row, with its" in result.stdout) == (meant is not PACKED)
+
+
+@pytest.mark.parametrize(
+    ("stored", "attributes", "cause"),
+    [
+        (PACKED, {"_FillValue": 100, "scale_factor": 2}, "row 1, column 2: 100 is a missing value"),
+        (PACKED, {"missing_value": [7, -400]}, 'according to the attribute "missing_value"'),
+        (np.float32([[-999.9]]), {"missing_value": -999.9}, "is a missing value"),
+        (np.int8([[-1]]), {"_Unsigned": "true", "_FillValue": np.int8(-1)}, "255 is a missing"),
+        (np.int16([[-32767]]), {"fillvalue": -32767}, "netCDF's default fill value"),
+        (PACKED, {"NoData": 0}, "row 2, column 1: 0 is a missing value"),
+        (PACKED, {"valid_min": 0}, "-400 is a missing value"),
+        (PACKED, {"valid_max": 199}, "200 is a missing value"),
+        (PACKED, {"valid_range": [-399, 200]}, "-400 is a missing value"),
+        (PACKED, {"scale_factor": "0.01"}, '"scale_factor" must be one number'),
+        (PACKED, {"scale_factor": [1, 2]}, '"scale_factor" must be one number'),
+        (PACKED, {"scale_factor": np.nan}, "nan is not a finite number"),
+        (PACKED, {"_Unsigned": 1}, "must be the text true or false"),
+        (PACKED, {"ScaleFactor": 0.01}, '"ScaleFactor" may rescale the values'),
+        (PACKED, {"Intercept": 3}, '"Intercept" may rescale the values'),
+        (PACKED, {"add_offset": 3, "calibrated_nt": 22}, '"add_offset" may rescale the values'),
+    ],
+)
+def test_refuses_missing_values_and_other_packing(refusal, tmp_path, stored, attributes, cause):
+    assert cause in refusal(with_attributes(tmp_path / "in.nc", stored, **attributes))
+
+
 def test_refuses_julias_format(refusal, tmp_path):
     with h5py.File(tmp_path / "a.jld2", "w", userblock_size=512) as file:
         file["a"] = random_matrix(2)
@@ -227,6 +281,7 @@ def test_reads_a_pipe(tmp_path):
     ("text", "options", "cause"),
     [
         ("1,2\n3\n", [], "in.csv: line 2: the matrix is ragged"),
+        ("1/2,1/3,1/4\n1/3,4,1\n1/4,1,5\n", [], 'line 1, column 1: "1/2" is not a number'),
         ("1,2\n0,0\n", [], "singular: row 2 is all zeros"),
         ("1,2\n2,4\n", [], "singular in f64"),
         ("1,2,3\n4,5,6\n7,8,9\n", [], "singular"),

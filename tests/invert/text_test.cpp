@@ -56,6 +56,7 @@ const std::vector<std::string> forms_of_sample = {
     "1,5;-2\n3.000,25;0,04\n",
     "sep=;\n1,5;\u22122\n3\u00a0000,25;4,00E-02\n",
     "1,5 -2\n3000,25 0,04\n",
+    "1,5 \u22122,0\n3000,25 +0,04\n",
     "\"1,5\",\"-2\"\n\"3000,25\",\"0,04\"\n",
     "1.5,-2\n\"3,000.25\",0.04\n",
     "1.5|-2\n3_000.25|0.04\n",
@@ -183,6 +184,42 @@ TEST(MatrixText, ARefusalNamesItsCause) {
       {market("coordinate real skew-symmetric", "1 1 1\n1 1 1\n"), "zeros on its diagonal"},
   };
   for (const auto& [text, cause] : faults) EXPECT_THAT(refusal(text), HasSubstr(cause)) << text;
+}
+
+// Only the first row and column have `cell`, so without them a smaller matrix is left.
+std::string bordered(const std::string& cell, const std::string& margin = "") {
+  const std::string first = margin + cell;
+  return first + ";" + cell + ";" + cell + "\n" + first + ";4;1\n" + first + ";1;5\n";
+}
+
+TEST(MatrixText, ANumberInAnotherNotationIsNoName) {
+  EXPECT_THAT(refusal("1/2,1/3,1/4\n1/3,4,1\n1/4,1,5\n"),
+              HasSubstr("line 1, column 1: \"1/2\" is not a number that oxbench reads"));
+  EXPECT_THAT(refusal("1/2 1/3\n1/3 1/4\n"), HasSubstr("column 1: \"1/2\" is not"));
+  EXPECT_THAT(refusal("a,b,c\n1/3,4,1\n1/4,1,5\n"), HasSubstr("line 2, column 1: \"1/3\""));
+  EXPECT_THAT(refusal("pi,e,1/4\ne,4,1\n1/4,1,5\n"), HasSubstr("\"e\" is not a number"));
+  for (const std::string cell :
+       {"-1/2",      "1 1/2",   "1//2",       "½",      "1⁄2",         "50%",      "12,5 %",
+        "3‰",        "$1.50",   "-$1,200.50", "1,50 €", "1,50\u00a0€", "£3",       "USD 5",
+        "CHF 1'200", "(1.5)",   "1.5-",       "1+2i",   "1.5e-3-2j",   "(1+2j)",   "2i",
+        "1 + 2im",   "1+2*I",   "(1.0,2.0)",  "2^10",   "1.5x10^3",    "1.5×10⁻³", "1.5±0.1",
+        "1.5+100",   "sqrt(2)", "1/√2",       "pi/2",   "2*pi",        "=A1/3",    "0x1.8p1"}) {
+    EXPECT_THAT(refusal(bordered(cell)), HasSubstr("line 1, column 1: " + excerpt(cell)));
+    EXPECT_THAT(refusal(bordered(cell, ";")), HasSubstr("line 1, column 2: " + excerpt(cell)));
+  }
+}
+
+TEST(MatrixText, NamesMayHoldDigits) {
+  const auto named = [](const std::string& corner, const std::string& name) {
+    return corner + ";" + name + ";" + name + "\n" + name + ";4;1\nlast;1;5\n";
+  };
+  for (const std::string name : {"x1", "i1", "e2", "2x2", "1st", "exp1", "2024-05-31", "31/5/2024",
+                                 "31.5.2024", "12:30", "15-19", "65+", "10 Hz", "EUR"}) {
+    EXPECT_EQ(read(named("name", name)), (Values{4, 1, 1, 5})) << name;
+  }
+  for (const std::string label : {"25%", "2023/24", "(0, 1)"}) {
+    EXPECT_EQ(read(named("", label)), (Values{4, 1, 1, 5})) << label;
+  }
 }
 
 TEST(MatrixText, LimitsApplyBeforeMemoryIsTaken) {

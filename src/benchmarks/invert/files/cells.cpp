@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "benchmarks/invert/files/lines.hpp"
+#include "benchmarks/invert/files/notation.hpp"
 #include "benchmarks/invert/files/number.hpp"
 #include "study/values.hpp"
 
@@ -49,8 +50,10 @@ Cells split_cells(std::string_view line, char delimiter) {
 
 bool is_text(std::string_view cell) { return !cell.empty() && !is_number(cell); }
 
+bool is_numeric(std::string_view cell) { return is_number(cell) || is_in_other_notation(cell); }
+
 bool is_name(std::string_view cell) {
-  if (!is_text(cell)) return false;
+  if (cell.empty() || is_numeric(cell)) return false;
   // Not the dash, which is also a unit and an underline.
   constexpr auto missing =
       word_list("na", "n/a", "n.a.", "<na>", "null", "none", "missing", ".", "?");

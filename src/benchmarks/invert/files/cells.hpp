@@ -13,7 +13,9 @@ Cells split_cells(std::string_view line, char delimiter);
 
 // Neither empty nor a number.
 bool is_text(std::string_view cell);
-// Text, but not what programs write for a missing number, such as NA.
+// In any notation, so 1/2 too.
+bool is_numeric(std::string_view cell);
+// Text that is not numeric, nor what programs write for a missing number, such as NA.
 bool is_name(std::string_view cell);
 
 }  // namespace oxbench

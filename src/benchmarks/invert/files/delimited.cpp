@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "benchmarks/invert/files/cells.hpp"
@@ -16,17 +17,19 @@ namespace {
 // How much of the start of a file, past its comments, shows its delimiter and its decimal mark.
 constexpr std::size_t sample_bytes = 1 << 16;
 
-// The one that yields the most numbers, and then the least else.
+// The one that yields the most numbers, then the least else, and then the most fractions and the
+// like, so that an error can name one.
 char choose_delimiter(const std::deque<std::string>& sample) {
   char best = ',';
-  std::pair<Index, Index> best_score{0, 0};
+  std::array<Index, 3> best_score{};
   for (const char delimiter : {',', ';', '\t', '|', ' '}) {
-    std::pair<Index, Index> score{0, 0};
+    std::array<Index, 3> score{};
     for (const std::string& line : sample) {
       const Cells cells = split_cells(line, delimiter);
       const Index numbers = std::count_if(cells.begin(), cells.end(), is_number);
-      score.first += numbers;
-      if (numbers > 0) score.second -= std::count_if(cells.begin(), cells.end(), is_text);
+      score[0] += numbers;
+      if (numbers > 0) score[1] -= std::count_if(cells.begin(), cells.end(), is_text);
+      if (numbers == 0) score[2] += std::count_if(cells.begin(), cells.end(), is_numeric);
     }
     if (score > best_score) {
       best = delimiter;
@@ -49,7 +52,14 @@ bool numbers_the_columns(const Cells& cells) {
   return cells.size() > 1 && cells[0].empty();
 }
 
+// The same with labels such as 25%, which only the empty corner tells from numbers.
+bool labels_the_columns(const Cells& cells) {
+  const auto label = [](std::string_view cell) { return is_text(cell) && is_numeric(cell); };
+  return cells.size() > 1 && cells[0].empty() && std::all_of(cells.begin() + 1, cells.end(), label);
+}
+
 bool is_heading(const Cells& cells) {
+  if (labels_the_columns(cells)) return true;
   if (cells.size() > 1 && is_name(cells[0]) && is_name(cells[1])) return true;
   return std::none_of(cells.begin(), cells.end(), is_number) &&
          std::any_of(cells.begin(), cells.end(), is_name);
@@ -78,6 +88,7 @@ class Table {
         heading_.assign(cells.begin(), cells.end());
         heading_blanks_ = leading_blanks(cells);
         indexed_ = numbers_the_columns(cells);
+        labelled_ = labels_the_columns(cells);
         return;
       }
       start(cells, line);
@@ -127,6 +138,7 @@ class Table {
     blanks_ = leading_blanks(cells);
     first_cell_ = cells[blanks_];
     unheaded_column_ = heading_blanks_ == blanks_ + 1 && heading_.size() == cells.size();
+    if (labelled_ && !unheaded_column_) throw at_cell(heading_line_, 1, no_number(heading_[1]));
     // A margin has no name above it.
     if (heading_blanks_ < blanks_ && heading_.size() == cells.size()) {
       throw at_cell(line, heading_blanks_, "the cell is empty");
@@ -148,13 +160,13 @@ class Table {
     if (indexed_ && (!unheaded_column_ || cells[blanks_] != std::to_string(rows_))) {
       throw at_cell(heading_line_, 0, "the cell is empty");
     }
-    if (named_ && !unheaded_column_ && is_number(cells[blanks_])) {
+    if (named_ && !unheaded_column_ && is_numeric(cells[blanks_])) {
       throw first_cell_is_no_number();
     }
   }
 
   InputError first_cell_is_no_number() const {
-    return at_cell(first_line_, blanks_, excerpt(first_cell_) + " is not a number");
+    return at_cell(first_line_, blanks_, no_number(first_cell_));
   }
 
   // R's write.table numbers the rows from 1, and leaves that column out of the heading. Only the
@@ -179,7 +191,7 @@ class Table {
     const auto values = heading_.begin() + std::ptrdiff_t(margin());
     const auto bad = std::find_if(values, heading_.end(), is_text);
     if (bad == heading_.end() || std::all_of(values, heading_.end(), is_name)) return;
-    throw at_cell(heading_line_, bad - heading_.begin(), excerpt(*bad) + " is not a number");
+    throw at_cell(heading_line_, bad - heading_.begin(), no_number(*bad));
   }
 
   std::string describe() const {
@@ -214,6 +226,7 @@ class Table {
   std::vector<std::string> heading_;
   std::size_t heading_blanks_ = 0;
   bool indexed_ = false;
+  bool labelled_ = false;
 
   Index first_line_ = 0;
   Index last_line_ = 0;

@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "benchmarks/invert/files/hdf5_attributes.hpp"
 #include "benchmarks/invert/files/lines.hpp"
 #include "model/text.hpp"
 #include "results/hdf5.hpp"
@@ -125,14 +126,16 @@ LoadedMatrix read_dataset(const Id& file, const std::string& name, const ReadOpt
   }
   const bool from_matlab = H5Aexists(dataset, "MATLAB_class") > 0;
   if (from_matlab) transpose(matrix);
+  const std::string applied = apply_attributes(dataset, matrix);
   for (Index i = 0; i < n * n; ++i) {
     if (std::isfinite(matrix.values[i])) continue;
     throw InputError(fmt::format("row {}, column {}: {} is not a finite number", i / n + 1,
                                  i % n + 1, matrix.values[i]));
   }
   return {std::move(matrix),
-          fmt::format("the dataset {:?}, {}", name,
-                      from_matlab ? "column by column as MATLAB stores it" : "row by row")};
+          fmt::format("the dataset {:?}, {}{}", name,
+                      from_matlab ? "column by column as MATLAB stores it" : "row by row",
+                      applied.empty() ? "" : ", with its " + applied)};
 }
 
 }  // namespace

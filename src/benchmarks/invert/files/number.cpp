@@ -9,6 +9,7 @@
 #include <string>
 
 #include "benchmarks/invert/files/lines.hpp"
+#include "benchmarks/invert/files/notation.hpp"
 
 namespace oxbench {
 namespace {
@@ -77,9 +78,15 @@ std::optional<double> parse_number(std::string_view text, DecimalMark mark) {
 
 double finite_number(std::string_view text, DecimalMark mark) {
   const std::optional<double> value = parse_number(text, mark);
-  if (!value) throw InputError(excerpt(text) + " is not a number");
+  if (!value) throw InputError(no_number(text));
   if (!std::isfinite(*value)) throw InputError(excerpt(text) + " is not a finite number");
   return *value;
+}
+
+std::string no_number(std::string_view cell) {
+  const bool other_notation = !is_number(cell) && is_in_other_notation(cell);
+  return excerpt(cell) + " is not a number" +
+         (other_notation ? " that oxbench reads: write it as a plain real number" : "");
 }
 
 bool is_number(std::string_view cell) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "matrix.hpp"
@@ -14,6 +15,9 @@ std::optional<double> parse_number(std::string_view text, DecimalMark mark);
 
 // The same, but throws InputError unless it is a finite number.
 double finite_number(std::string_view text, DecimalMark mark);
+
+// Says that this cell is not a number, for an error.
+std::string no_number(std::string_view cell);
 
 // With either decimal mark.
 bool is_number(std::string_view cell);
