@@ -63,7 +63,8 @@ void Machine::take_cores(const Communicator& node) {
   };
   cores_ = topology_.cores(bound);
   if (!user_controls_binding()) {
-    cores_ = share_cores(cores_, sharers_before(node.size()), sharers_before(node.rank()));
+    cores_ = share_cores(cores_, topology_.kinds(), sharers_before(node.size()),
+                         sharers_before(node.rank()));
   }
 }
 
@@ -71,13 +72,14 @@ void Machine::take_gpu(const Communicator& node) {
   const int my_cpu = *cores_.front().begin();
   std::ostringstream mine;
   for (const Gpu& gpu : devices_.gpus)
-    mine << gpu.uuid << ' ' << gpu.near_cpus.count(my_cpu) << ' ';
+    mine << gpu.uuid << ' ' << topology_.distance(my_cpu, gpu.near_cpus) << ' ';
 
   std::vector<std::vector<GpuOption>> options;
   for (const std::string& theirs : node.all_gather(mine.str())) {
     std::istringstream words(theirs);
     options.emplace_back();
-    for (GpuOption option; words >> option.uuid >> option.near;) options.back().push_back(option);
+    for (GpuOption option; words >> option.uuid >> option.distance;)
+      options.back().push_back(option);
   }
   if (const int taken = share_gpus(options)[node.rank()]; taken >= 0) gpu_ = devices_.gpus[taken];
 }
@@ -162,8 +164,7 @@ bool Machine::oversubscribed(const std::vector<int>& ranks, int threads) const {
 
 void Machine::pin_this_thread(int thread) const {
   if (user_controls_binding()) return;
-  // Fewer threads than cores are spread out, to reach every cache and memory controller.
-  topology_.bind_this_thread(cores_[thread * cores_.size() / resources_.threads]);
+  topology_.bind_this_thread(place_threads(cores_, topology_.kinds(), resources_.threads)[thread]);
 }
 
 void Machine::spare_last_core() {

@@ -8,17 +8,24 @@
 
 namespace oxbench {
 
-// Part `index` of the cores that `sharers` ranks were all given. Cores are split into their
-// processors only if they are too few, and shared only if those are too.
-std::vector<CpuSet> share_cores(std::vector<CpuSet> cores, int sharers, int index);
+// Part `index` of the cores that `sharers` ranks were all given, with a fair part of each of the
+// `kinds`, and the fastest first. Cores are split into their processors only if they are too few,
+// and shared only if those are too.
+std::vector<CpuSet> share_cores(std::vector<CpuSet> cores, const std::vector<CpuSet>& kinds,
+                                int sharers, int index);
+
+// The core of each thread. The fast kinds fill first, and every core before any gets a second
+// thread. Within a kind threads spread out, to reach every cache and memory controller.
+std::vector<CpuSet> place_threads(const std::vector<CpuSet>& cores,
+                                  const std::vector<CpuSet>& kinds, int threads);
 
 struct GpuOption {
   std::string uuid;
-  bool near = false;
+  int distance = 0;  // from the rank
 };
 
-// For each rank, which of its options it takes, or -1 if it has none: a GPU of its own where there
-// are enough, and a near one where it can.
+// For each rank, which of its options it takes, or -1 if it has none. The GPUs are shared as evenly
+// as can be, and then so that the sum of the ranks' distances is least.
 std::vector<int> share_gpus(const std::vector<std::vector<GpuOption>>& options);
 
 }  // namespace oxbench

@@ -37,8 +37,13 @@ class Topology {
 
   // The given processors grouped by core, with neighbours next to each other.
   std::vector<CpuSet> cores(const CpuSet& cpus) const;
-  // The sum of the last-level caches that these processors use.
+  // The processors of each kind of core, the fastest kind first. Most nodes have one kind.
+  std::vector<CpuSet> kinds() const;
+  // The sum of the last-level caches that these processors use. Where the system does not tell, as
+  // much as any processor has.
   double cache_bytes(const CpuSet& cpus) const;
+  // From a processor to the nearest of some others, as NUMA counts: 10 within one domain.
+  int distance(int cpu, const CpuSet& others) const;
 
   // Does nothing where the system has no binding.
   void bind_this_thread(const CpuSet& cpus) const;
