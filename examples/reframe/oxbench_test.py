@@ -1,6 +1,7 @@
 """A ReFrame test that measures each node's memory bandwidth, and lets `check` judge it.
 
-oxbench and oxbench-analyze must be on the PATH. Set a variable with -S, as in -S num_tasks=16.
+oxbench and oxbench-analyze must be on the PATH. Each task takes a whole node. Set a variable with
+-S, as in -S num_tasks=16.
 """
 
 import os
@@ -20,7 +21,18 @@ class OxbenchTriad(rfm.RunOnlyRegressionTest):
     valid_systems = ["*"]  # noqa: RUF012 (ReFrame copies these lists for each test)
     valid_prog_environs = ["*"]  # noqa: RUF012
     num_tasks_per_node = 1
+    exclusive_access = True
     executable = "oxbench"
+
+    @run_before("run")
+    def use_every_core(self) -> None:
+        """A launcher may bind a task to one core. Variables suit whichever one the site has."""
+        self.env_vars |= {
+            "SLURM_CPU_BIND": "none",
+            "OMPI_MCA_hwloc_base_binding_policy": "none",
+            "PRTE_MCA_hwloc_default_binding_policy": "none",  # Open MPI 5
+        }
+        self.prerun_cmds = ["unset OMP_NUM_THREADS KOKKOS_NUM_THREADS"]
 
     @run_before("run")
     def write_commands(self) -> None:
@@ -36,7 +48,7 @@ class OxbenchTriad(rfm.RunOnlyRegressionTest):
 
     @sanity_function
     def every_node_passes(self) -> object:
-        faults = sn.evaluate(sn.extractall(r"(?m)^FAIL: .*(?:\n.+)*", self.stdout))
+        faults = sn.evaluate(sn.extractall(r"(?m)^(?:FAIL|NO VERDICT): .*(?:\n.+)*", self.stdout))
         # ReFrame takes a message for a format string.
         message = "\n".join(faults).replace("{", "{{").replace("}", "}}")
         return sn.assert_found(r"^PASS: ", self.stdout, message or "check gave no verdict")
