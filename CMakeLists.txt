@@ -30,6 +30,8 @@ if(PROJECT_IS_TOP_LEVEL)
 else()
   # Inside another project. These hold for our folders alone.
   set(BUILD_TESTING OFF)
+  # The parent's include folders would come before ours, and its headers shadow those of one name.
+  set_property(DIRECTORY PROPERTY INCLUDE_DIRECTORIES "")
   if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
     string(APPEND CMAKE_CXX_FLAGS " ${CMAKE_CXX_FLAGS_RELEASE}")
   endif()

@@ -3,6 +3,7 @@
 import re
 import shutil
 
+import fakes
 import h5py
 import pytest
 
@@ -18,6 +19,7 @@ MISTAKES = {
 PARENT = """cmake_minimum_required(VERSION 3.22)
 project(parent LANGUAGES CXX)
 include(CTest)
+include_directories(include)
 include(FetchContent)
 FetchContent_Declare(oxbench SOURCE_DIR "${PROJECT_SOURCE_DIR}/..")
 FetchContent_MakeAvailable(oxbench)
@@ -40,6 +42,14 @@ def replace_once(path, replacements):
     path.write_text(text)
 
 
+def write_namesakes(root, folder):
+    """Gives a user's project a header for each name of ours but the one that it includes."""
+    ours = [path.relative_to(root / "src") for path in root.glob("src/**/*.hpp")]
+    for name in {*map(str, ours), *(path.name for path in ours), "build_config.hpp"}:
+        if name != "harness/harness.hpp":
+            fakes.write(folder / name, "#error the user's header was taken for oxbench's\n")
+
+
 def build_project(run, source, prefix):
     run("cmake", "-S", source, "-B", source / "build", f"-DCMAKE_PREFIX_PATH={prefix}")
     return run("cmake", "--build", source / "build", "--verbose").stdout
@@ -50,10 +60,12 @@ def backends(run, program):
 
 
 @pytest.fixture(scope="module")
-def example(run, prefix, tmp_path_factory):
-    """The installed example's program, and the commands that built it."""
+def example(run, root, prefix, tmp_path_factory):
+    """The installed example's program, and the commands that built it among namesakes."""
     source = tmp_path_factory.mktemp("example") / "stencil"
     shutil.copytree(prefix / "share/oxbench/examples/stencil", source)
+    write_namesakes(root, source / "include")
+    replace_once(source / "CMakeLists.txt", {"add_exe": "include_directories(include)\nadd_exe"})
     return source / "build/stencil", build_project(run, source, prefix)
 
 
@@ -100,6 +112,16 @@ def test_the_example_builds_from_the_package_alone(run, root, build, example):
         assert not re.findall(rf"{re.escape(str(root))}/\S*|\S*/built/\S*", text)
 
 
+def test_headers_include_one_another_by_relative_paths(root):
+    """Only such a path is tried before the include folders of a user's project."""
+    for header in root.glob("src/**/*.hpp"):
+        for bracket, name in re.findall(r'#\s*include ([<"])(.*?)[>"]', header.read_text()):
+            if bracket == '"':
+                assert (header.parent / name).is_file(), f"{header} includes {name}"
+            else:
+                assert not (root / "src" / name).is_file(), f"{header} includes {name}"
+
+
 def test_the_halo_stencil_has_one_checksum_on_1_and_3_ranks(example, measure):
     (one,), (three,) = (measure(example[0], n, "--kernel", "stencil-halo") for n in (1, 3))
     assert one[0] == three[0] == "ok"
@@ -134,7 +156,9 @@ def test_the_example_builds_with_oxbench_as_a_subproject(run, root, build, tmp_p
     source, built = tmp_path / "parent", tmp_path / "build/parent"
     source.mkdir()
     (source / "CMakeLists.txt").write_text(PARENT)
-    (source / "bystander.cpp").write_text("int main() {}\n")
+    write_namesakes(root, source / "include")
+    fakes.write(source / "include/own.hpp", "")
+    (source / "bystander.cpp").write_text('#include "own.hpp"\nint main() {}\n')
     names = ["CUDA", "OPENMP", "CPU_ARCH", "GPU_ARCH", "WERROR"]
     options = [f"-DOXBENCH_{name}={setting(build, f'OXBENCH_{name}')}" for name in names]
     options += ["-G", setting(build, "CMAKE_GENERATOR"), "-DCMAKE_BUILD_TYPE=Release"]
