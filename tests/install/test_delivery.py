@@ -48,11 +48,14 @@ def test_an_installed_job_script_measures(run, prefix, tmp_path):
     assert statuses(written) == {"ok"}
 
 
-def test_an_outside_project_uses_the_kernels(run, root, prefix, tmp_path):
+def test_an_outside_program_and_module_use_the_kernels(run, root, prefix, tmp_path):
     absent = [f"-DCMAKE_DISABLE_FIND_PACKAGE_{name}=ON" for name in ("MPI", "HDF5")]
     program = build_outside(run, root, prefix, tmp_path, *absent)
     assert not re.search("libmpi|libhdf5", run("ldd", program).stdout)
     assert run(program, OMP_PROC_BIND="false").stdout == OUTSIDE_PRINTS
+    load = "import ctypes; ctypes.CDLL('./liboutside_module.so').main(0, None)"
+    loaded = run(sys.executable, "-c", load, cwd=tmp_path, OMP_PROC_BIND="false")
+    assert loaded.stdout == OUTSIDE_PRINTS
 
 
 @pytest.mark.skipif(

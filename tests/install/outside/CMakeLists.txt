@@ -4,5 +4,13 @@ project(outside LANGUAGES CXX)
 set(CMAKE_CXX_EXTENSIONS OFF)
 
 find_package(oxbench 1.0 REQUIRED)
-add_executable(outside main.cpp)
-target_link_libraries(outside PRIVATE oxbench::kernels)
+add_library(code OBJECT main.cpp)
+set_target_properties(code PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_link_libraries(code PUBLIC oxbench::kernels)
+
+add_executable(outside)
+target_link_libraries(outside PRIVATE code)
+
+# The same as a shared library, which Python can load.
+add_library(outside_module MODULE)
+target_link_libraries(outside_module PRIVATE code)
