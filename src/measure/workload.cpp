@@ -43,6 +43,7 @@ Piece Workload::whole() const {
 }
 
 void Workload::communicate(const std::function<void()>& exchange) {
+  const WaitForRanks for_others;
   const Stopwatch waiting;
   exchange();
   communication_seconds_ += waiting.seconds();

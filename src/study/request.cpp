@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <filesystem>
 #include <optional>
 
 #include "model/errors.hpp"
@@ -103,6 +104,17 @@ std::vector<int> parse_ranks(const std::string& item) {
   return {counts.begin(), counts.end()};
 }
 
+std::string parse_output(const std::string& path) {
+  const std::string ending = lower_case(std::filesystem::path(path).extension().string());
+  for (const char* other : {".csv", ".tsv", ".json", ".html", ".tex", ".md", ".xlsx"}) {
+    if (ending != other) continue;
+    throw InputError(
+        "the results file is HDF5, so name it NAME.h5. For text, redirect what --format csv or "
+        "json prints, or use oxbench-analyze export");
+  }
+  return path;
+}
+
 double parse_timeout(const std::string& text) {
   const double seconds = parse_seconds(text);
   if (seconds > 0 && seconds < 1) {
@@ -187,7 +199,7 @@ Request make_run(const Settings& settings) {
       one(settings, "mpi-buffers", trimmed(parse_choice<MpiBuffers>)).value_or(MpiBuffers{});
   request.seed = one(settings, "seed", count(0, largest_seed)).value_or(0);
   request.label = one(settings, "label", text).value_or("");
-  request.output = one(settings, "output", text).value_or("");
+  request.output = one(settings, "output", parse_output).value_or("");
   request.format = one(settings, "format", trimmed(parse_choice<Format>)).value_or(Format{});
   request.resume = flag("resume");
   request.force = flag("force");

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from program import DEVICE, HOST, ROOT, measure, plan
+from program import DEVICE, HOST, ROOT, measure, oxbench, plan
 
 
 def test_a_dry_run_skips_what_the_run_would_skip():
@@ -17,6 +17,10 @@ def test_gpu_is_whichever_device_the_build_has():
     assert (row["backend"], row["status"]) == (
         (DEVICE, "planned") if DEVICE else ("cuda", "skipped")
     )
+
+
+def test_a_results_file_named_as_text_is_refused():
+    assert "is HDF5" in oxbench("run", "--dry-run", "-o", "rows.CSV", status=2).stderr
 
 
 def test_no_shipped_deck_names_a_vendors_backend():
