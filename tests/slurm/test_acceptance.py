@@ -157,6 +157,16 @@ def test_under_plain_bash_there_are_no_links_and_a_skipped_case_fails(shell):
 
 
 @measures
+def test_one_node_without_limits_gets_a_verdict_on_its_own_hardware(shell):
+    # A shared machine may be too busy for a PASS, but its rates are set against its cores.
+    job = "bash $slurm/acceptance.sh --duration 1 --min-time 0.2 --max-time 0.2 --threads 1"
+    log = shell(f"{job} -o results/trial || true", SLURM_MEM_PER_NODE=4000)
+    verdict(log)
+    assert re.search(r"Note: peak f64 openmp .* gives .*% of the .* per core and cycle", log)
+    assert "Note: memtest covered" in log
+
+
+@measures
 def test_a_part_that_breaks_off_leaves_no_verdict(shell):
     pretend("oxbench", f'[[ $* != *burn_in.h5 ]] && exec "{BIN.resolve()}/oxbench" "$@"')
     log = shell(f"bash {JOB} {LENIENT} --threads 1", status=1, OXBENCH_PROGRAM="bin/oxbench")

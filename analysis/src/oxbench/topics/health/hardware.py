@@ -1,4 +1,4 @@
-"""Sets each rate against what its own hardware should give. docs/acceptance.md has the reasons."""
+"""Sets each rate against what its own hardware should give. docs/verdict.md has the reasons."""
 
 from __future__ import annotations
 
