@@ -13,16 +13,17 @@ set_target_properties(fake_nvml PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1)
 
 oxbench_test_program(
   core_tests
-  SOURCES support/core_main.cpp
-          backends/nvml_test.cpp gemm/grid_test.cpp invert/text_test.cpp
-          machine/fillable_test.cpp machine/memory_test.cpp machine/sharing_test.cpp measure/statistics_test.cpp
-          machine/rapl_test.cpp network/rounds_test.cpp results/results_test.cpp
-          machine/topology_test.cpp study/plan_test.cpp study/values_test.cpp
+  SOURCES support/core_main.cpp backends/nvml_test.cpp backends/vendor_variables_test.cpp
+          gemm/grid_test.cpp invert/text_test.cpp machine/fillable_test.cpp machine/memory_test.cpp
+          machine/rapl_test.cpp machine/sharing_test.cpp machine/topology_test.cpp
+          measure/statistics_test.cpp network/rounds_test.cpp results/results_test.cpp
+          study/plan_test.cpp study/values_test.cpp
   LIBRARIES oxbench_program fake_nvml GTest::gmock)
 oxbench_test_program(
   kernel_tests
   SOURCES support/kokkos_main.cpp kernels/cpu_blocks_test.cpp kernels/gemm_test.cpp
-          kernels/invert_test.cpp kernels/numbers_test.cpp kernels/vectors_test.cpp
+          kernels/invert_test.cpp kernels/numbers_test.cpp kernels/threads_test.cpp
+          kernels/vectors_test.cpp
   LIBRARIES oxbench::kernels GTest::gtest)
 oxbench_test_program(mpi_tests SOURCES parallel/communicator_test.cpp
                      LIBRARIES oxbench_program GTest::gtest)

@@ -54,6 +54,7 @@ class Executor {
   // Whether MPI can be given the backend's memory.
   virtual bool mpi_takes_memory() const { return true; }
 
+  virtual bool built_for_older_gpu() const { return false; }
   // Whether a kernel is compiled at its first launch, which may take many seconds.
   virtual bool compiles_at_launch() const { return false; }
   virtual bool has_graphs() const { return false; }

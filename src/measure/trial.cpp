@@ -86,6 +86,7 @@ bool Trial::judge(const Verdict& verdict, const std::function<void()>& rethrow) 
 
 void Trial::record(const Report& mine, std::vector<double> times) {
   const std::vector<Report> reports = group_.gather(mine);
+  const bool older_build = group_.max(double(executor(c_.backend).built_for_older_gpu())) > 0;
   if (group_.rank() != 0 || row_.status == "skipped") return;
   record_ranks(reports);
   if (!times.empty()) {
@@ -100,6 +101,7 @@ void Trial::record(const Report& mine, std::vector<double> times) {
   }
   record_telemetry();
   record_notes(reports);
+  if (older_build) row_.add_note("older-gpu-build");
   workload->describe(row_);
 
   const auto locate = [&](Index& rank, std::string& host, std::string& gpu_uuid) {
