@@ -2,7 +2,6 @@
 #pragma once
 
 #include <Kokkos_Core.hpp>
-#include <mutex>
 #include <string>
 #include <vector>
 
@@ -73,6 +72,35 @@ inline constexpr bool device_memory_is_exportable = false;
 inline constexpr bool device_memory_is_exportable = true;
 #endif
 
+// Which launches Kokkos keeps apart, when several threads make them. On a device, none.
+template <class Space>
+struct ThreadSafe {
+  static constexpr bool ranges = false, scratch = false;
+};
+#ifdef KOKKOS_ENABLE_SERIAL
+template <>
+struct ThreadSafe<Kokkos::Serial> {
+#if KOKKOS_VERSION < 30500 || defined(KOKKOS_ENABLE_ATOMICS_BYPASS)
+  static constexpr bool ranges = true, scratch = false;
+#else
+  static constexpr bool ranges = true, scratch = true;
+#endif
+};
+#endif
+#ifdef KOKKOS_ENABLE_OPENMP
+template <>
+struct ThreadSafe<Kokkos::OpenMP> {
+  static constexpr bool ranges = KOKKOS_VERSION >= 40400, scratch = ranges;
+};
+#endif
+
+// Kokkos 3 aborts on a GPU of a later generation than it was built for, unless it has our patch.
+#if KOKKOS_VERSION >= 40000 || defined(KOKKOS_IMPL_CUDA_RUNS_ON_LATER_GPUS)
+inline constexpr bool kokkos_runs_on_later_gpus = true;
+#else
+inline constexpr bool kokkos_runs_on_later_gpus = false;
+#endif
+
 // parallel_for, for teams that may ask for all the scratch that the hardware has.
 template <class Policy, class Functor>
 void launch_teams(const std::string& label, const Policy& policy, const Functor& functor) {
@@ -106,6 +134,7 @@ bool launch_in_clusters(int teams) {
 namespace detail {
 
 // Raises Kokkos' own limit, only for as long as this lives, since other kernels are sized by it.
+// The caller holds the device's lock.
 class RaisedScratchLimit {
  public:
   explicit RaisedScratchLimit(const Kokkos::Cuda& space)
@@ -131,8 +160,6 @@ class RaisedScratchLimit {
 #endif
   }
 
-  inline static std::mutex mutex_;
-  std::lock_guard<std::mutex> lock_{mutex_};
   const Kokkos::Cuda& space_;
   std::size_t usual_;
 };

@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 
+#include "locks.hpp"
 #include "pack_loop.hpp"
 
 namespace oxbench::kernels {
@@ -56,6 +57,7 @@ void dot(const Space& space, Loop loop, const Result& result, const A& a, const 
   }
   const auto n = Index(a.extent(0));
   const detail::Dot<Space, T> each{data_of<Space, const T>(a), data_of<Space, const T>(b)};
+  const auto lock = lock_for_scratch(space);
   if (loop == Loop::textbook || !Packs::aligned(a.data()) || !Packs::aligned(b.data())) {
     Kokkos::parallel_reduce(label, RangePolicy<Space>(space, 0, n), each, result);
   } else {

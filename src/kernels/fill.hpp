@@ -41,6 +41,7 @@ void fill(const Space& space, Loop loop, const Out& out, const Values& values, I
   if constexpr (runs_on_host<Space> && std::is_arithmetic_v<T>) {
     if (loop != Loop::textbook) {
       const PackLoop<Space, T> packs(space, n, 1);
+      const auto lock = lock_for_range(space);
       Kokkos::parallel_for("oxbench::fill", packs.policy(space),
                            detail::PackedFill<Space, T, Values>{each, packs});
       return;

@@ -65,6 +65,7 @@ void launch(const Space& space, Loop loop, Index n,
     using Kernel = PackedTransform<Space, T, Expression, decltype(streaming)::value, Input...>;
     const Packs packs(space, n, Kernel::in_flight);
     const bool in_order = ((each.inputs[Input] == each.out) || ...) && prefers_updates_in_order();
+    const auto lock = lock_for_range(space);  // only a device gets teams
     Kokkos::parallel_for(label, packs.policy(space),
                          Kernel{each, in_order ? packs.in_order() : packs});
   };

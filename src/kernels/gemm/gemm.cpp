@@ -14,6 +14,7 @@
 #include "kernels/gemm/splits.hpp"
 #include "kernels/gemm/tiling.hpp"
 #include "kernels/gemm/workspace.hpp"
+#include "kernels/locks.hpp"
 
 namespace oxbench::kernels {
 namespace blocked {
@@ -98,7 +99,11 @@ void run_cheapest(const Space& space, GemmEngine engine, const Product<T>& produ
       for (const Product<T>& half : halves(product)) run_cheapest(space, engine, half);
       return;
     }
-    if (pads) return run(space, *tiling, padded(space, product), chosen.tile);
+    if (pads) {
+      const auto lock =
+          lock_for_scratch(space);  // until the kernel that reads the copies is queued
+      return run(space, *tiling, padded(space, product), chosen.tile);
+    }
   }
 #if defined(KOKKOS_ENABLE_OPENMP) && defined(KOKKOS_ENABLE_SERIAL)
   if constexpr (std::is_same_v<Space, Kokkos::OpenMP>) {
@@ -124,6 +129,7 @@ Columns<typename View::value_type> columns(const View& matrix) {
 template <class Space, class T>
 void run(const Space& space, const Tiling<Space, T>& tiling, const Product<T>& product,
          const Extents& tile) {
+  const auto lock = lock_for_scratch(space);
   const auto splits = static_cast<int>(piece_count(product.k, tile.depth));
   if (splits == 1) return tiling.launch(space, product, tile);
 

@@ -22,18 +22,25 @@ enum class GemmEngine {
 
 const char* name(GemmEngine engine);
 
+// Whether the engine's f32 sums are truncated instead of rounded, as tensor cores' are.
+constexpr bool truncates_sums(GemmEngine engine) {
+  return engine == GemmEngine::mma || engine == GemmEngine::wgmma;
+}
+
 // Every engine that this build and this hardware run, the best last.
 // T is double, float, std::int32_t, f16, bf16, tf32, f8 or std::int8_t.
 template <class Space, class T>
 std::vector<GemmEngine> gemm_engines();
 
-// False if this GPU has too little shared memory for one of the tiles, so that smaller ones run.
+// False if this GPU has less shared memory than the one that the tiles were built for, so that
+// smaller ones run.
 template <class Space, class T>
 bool gemm_has_every_tile();
 
 // C = alpha A B + beta C, asynchronously on `space`. C must not overlap A or B, and is not read if
 // beta is zero. Only the first call of a shape on an instance may allocate. Throws
 // std::invalid_argument if the extents do not match or the engine is not one of gemm_engines().
+// Several threads may call it, also on one instance; see docs/gemm.md.
 template <class Space, class T>
 void gemm(const Space& space, GemmEngine engine, Accumulator<T> alpha, Matrix<Space, const T> a,
           Matrix<Space, const T> b, Accumulator<T> beta, Matrix<Space, Accumulator<T>> c);

@@ -19,16 +19,18 @@ std::thread::id queue_of(const Space& /*space*/) {
 inline auto queue_of(const device::Space& space) { return device::queue(space); }
 #endif
 
+// One for all uses, since it guards Kokkos' list of hooks too.
+inline std::mutex workspace_mutex;
+
 // Memory for one use, which a type with a `label` and its `bytes` names. It is allocated when a
 // queue first needs it, and stays until Kokkos is finalized, because a recorded graph may point
 // into it.
 template <class Use, class Space>
 void* workspace(const Space& space) {
   using Memory = typename Space::memory_space;
-  static std::mutex mutex;
   static std::map<decltype(queue_of(space)), void*> of_queue;
 
-  const std::lock_guard lock(mutex);
+  const std::lock_guard lock(workspace_mutex);
   void*& memory = of_queue[queue_of(space)];
   if (memory == nullptr) {
     memory = Kokkos::kokkos_malloc<Memory>(Use::label, Use::bytes);

@@ -7,6 +7,7 @@
 #include "kernels/gemm/gemm.hpp"
 #include "kernels/invert/each_element.hpp"
 #include "kernels/invert/panel.hpp"
+#include "kernels/locks.hpp"
 
 namespace oxbench::kernels {
 namespace {
@@ -178,6 +179,7 @@ void invert(const Space& space, Matrix<Space, const T> a, Matrix<Space, T> inver
     throw std::invalid_argument("invert: the workspace is too small");
   }
   if (order == 0) return;
+  const auto lock = lock_for_scratch(space);
   const Elimination<Space, T> elimination(space, Index(order), workspace.data());
   elimination.load(a);
   elimination.eliminate(0, Index(order));

@@ -86,6 +86,7 @@ struct ChainItem {
 
 template <class Space>
 void finish_streaming_on_each_thread(const Space& space) {
+  const auto lock = lock_for_range(space);
   Kokkos::parallel_for("oxbench::probes::finish_streaming",
                        RangePolicy<Space>(space, 0, space.concurrency(), Kokkos::ChunkSize(1)),
                        [](Index /*thread*/) { finish_streaming(); });

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "../locks.hpp"
 #include "../views.hpp"
 
 namespace oxbench::kernels {
@@ -36,6 +37,7 @@ struct ChaseItem {
 template <class Space>
 void chase(const Space& space, Vector<Space, const Link> links, Vector<Space, Link> cursor,
            Vector<Space, double> sum, Index steps) {
+  const auto lock = lock_for_range(space);
   Kokkos::parallel_for("oxbench::probes::chase", RangePolicy<Space>(space, 0, 1),
                        ChaseItem{links.data(), cursor.data(), sum.data(), steps});
 }
