@@ -298,7 +298,15 @@ TEST(GemmOnCuda, LargeTilesRunOnAnyInstanceAndLeaveKokkosLimitAsItWas) {
   ASSERT_EQ(cudaStreamCreate(&stream), cudaSuccess);
   check_tilings<Cuda, f16>(Cuda(stream));
   EXPECT_EQ(Cuda().cuda_device_prop().sharedMemPerBlock, before);
-  if (Cuda().cuda_device_prop().sharedMemPerMultiprocessor < (200U << 10U)) return;
+}
+
+TEST(GemmOnCuda, HasEveryTileOnTheGpuThatItWasBuiltForOrOneWithMoreScratch) {
+  using Kokkos::Cuda;
+  const cudaDeviceProp gpu = Cuda().cuda_device_prop();
+#ifdef KOKKOS_ARCH_AMPERE80
+  if (gpu.sharedMemPerMultiprocessor < (164U << 10U)) GTEST_SKIP() << "less than an A100 has";
+#endif
+  SCOPED_TRACE(gpu.name);
   EXPECT_TRUE((gemm_has_every_tile<Cuda, double>()));
   EXPECT_TRUE((gemm_has_every_tile<Cuda, float>()));
   EXPECT_TRUE((gemm_has_every_tile<Cuda, f16>()));

@@ -63,8 +63,10 @@ TileShape gpu_shape(const Timing& timing, int teams, int cluster) {
 constexpr int multiprocessor_bytes = 228 << 10;
 #elif __CUDA_ARCH_LIST__ == 800 || __CUDA_ARCH_LIST__ == 870
 constexpr int multiprocessor_bytes = 164 << 10;
-#else
+#elif __CUDA_ARCH_LIST__ >= 800
 constexpr int multiprocessor_bytes = 100 << 10;
+#else
+constexpr int multiprocessor_bytes = 64 << 10;
 #endif
 
 // A line of the table. `Teams` teams are meant to share a multiprocessor. Where they do not fit,
@@ -72,8 +74,8 @@ constexpr int multiprocessor_bytes = 100 << 10;
 template <class T, class Multiplier, class Copy, int Teams>
 struct Line {
   static constexpr int team_bytes = StagedEngine<T, Multiplier, Copy, 1>::scratch_bytes({}) + 4096;
-  static constexpr int teams =
-      std::clamp(multiprocessor_bytes / team_bytes, std::min(Teams, 2), Teams);
+  static constexpr int teams = std::min(multiprocessor_bytes / team_bytes, Teams);
+  static_assert(teams >= std::min(Teams, 2), "too much scratch for this architecture");
   using Engine = StagedEngine<T, Multiplier, Copy, teams>;
 
   static Tiling<Device, T> tiling(GemmEngine engine, const Timing& timing) {
@@ -102,7 +104,7 @@ struct Line<T, Multiplier, Tma<Stages, Cluster>, Teams> {
 };
 #endif
 
-// Adds a line to the table, unless it needs more scratch than this GPU has.
+// Adds a line to the table, unless this GPU has less scratch than its build expects.
 template <class Multiplier, class Copy, int Teams, class T>
 void add(TileTable<Device, T>& table, GemmEngine engine, const Timing& timing) {
   using Added = Line<T, Multiplier, Copy, Teams>;
@@ -116,12 +118,17 @@ void add(TileTable<Device, T>& table, GemmEngine engine, const Timing& timing) {
 
 #ifdef OXBENCH_HAVE_ASYNC_COPY
 // Other GPUs accept the FP64 tensor instruction, but run it no faster than plain code.
-bool has_fp64_tensor_cores() {
+[[maybe_unused]] bool has_fp64_tensor_cores() {
   int ratio = 0;
   return cudaDeviceGetAttribute(&ratio, cudaDevAttrSingleToDoublePrecisionPerfRatio,
                                 Device().cuda_device()) == cudaSuccess &&
          ratio <= 2;
 }
+
+// The largest tiles that run in pairs have one stage fewer on an A100. GPUs with still less scratch
+// have no room for them, and no fast FP64 either.
+constexpr bool holds_large_tiles = multiprocessor_bytes >= 164 << 10;
+constexpr int spare_stage = multiprocessor_bytes >= 228 << 10 ? 1 : 0;
 
 // From a k that gives each lane of a warp a whole run, this is level with any tile, or faster.
 template <class T>
@@ -142,12 +149,13 @@ void add_single_row(TileTable<Device, T>& table, GemmEngine engine) {
 // into scratch, with AsyncCopy<width, stages> or Tma<stages, cluster>; its teams to a
 // multiprocessor; and its Timing. Lines go from large products to small, thin and shallow ones.
 // clang-format off
-void add_tuned(TileTable<Device, double>& table) {
+template <class T>
+void add_dmma(TileTable<Device, T>& table) {
   if (!has_fp64_tensor_cores()) return;
   constexpr GemmEngine e = GemmEngine::dmma;
   add<Dmma<Tile<128, 128, 16, 64, 32>>, AsyncCopy<2, 4>, 1>(table, e, {150,  50, 3400});
-  add<Dmma<Tile<128,  64, 16, 64, 32>>, AsyncCopy<2, 4>, 2>(table, e, {142,   0, 3300});
-  add<Dmma<Tile<128,  64, 16, 64, 32>>, AsyncCopy<1, 4>, 2>(table, e, {129,   0, 3600});
+  add<Dmma<Tile<128,  64, 16, 64, 32>>, AsyncCopy<2, 3 + spare_stage>, 2>(table, e, {142, 0, 3300});
+  add<Dmma<Tile<128,  64, 16, 64, 32>>, AsyncCopy<1, 3 + spare_stage>, 2>(table, e, {129, 0, 3600});
   add<Dmma<Tile< 64,  64, 16, 32, 32>>, AsyncCopy<2, 4>, 3>(table, e, {139,   5, 2500});
   add<Dmma<Tile< 64,  64, 16, 32, 32>>, AsyncCopy<1, 2>, 3>(table, e, {113,  65, 1600});
   add<Dmma<Tile< 64,  32, 16, 32, 16>>, AsyncCopy<2, 4>, 4>(table, e, {132,  80, 1750});
@@ -189,7 +197,8 @@ void add_unaligned_halves(TileTable<Device, T>& table, GemmEngine e) {
 template <class T>
 void add_mma(TileTable<Device, T>& table) {
   constexpr GemmEngine e = GemmEngine::mma;
-  add<Mma<T, Tile<128, 128, 64, 64, 64>>, AsyncCopy<8, 3>, 2>(table, e, {1100, 50, 2800});
+  if constexpr (holds_large_tiles)
+    add<Mma<T, Tile<128, 128, 64, 64, 64>>, AsyncCopy<8, 2 + spare_stage>, 2>(table, e, {1100, 50, 2800});
   add<Mma<T, Tile<128, 128, 32, 64, 64>>, AsyncCopy<8, 2>, 2>(table, e, { 800, 50, 2800});
   add_unaligned_halves(table, e);
 }
@@ -224,7 +233,9 @@ void add_wgmma(TileTable<Device, T>& table) {
 
 template <class T>
 void add_tuned([[maybe_unused]] TileTable<Device, T>& table) {
-  if constexpr (std::is_same_v<T, Accumulator<T>>) {
+  if constexpr (std::is_same_v<T, double>) {
+    if constexpr (holds_large_tiles) add_dmma(table);
+  } else if constexpr (std::is_same_v<T, Accumulator<T>>) {
     add_simt(table);
   } else {
     if constexpr (is_half<T>) add_mma(table);
