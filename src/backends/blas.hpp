@@ -31,13 +31,16 @@ class Blas {
 
   virtual ~Blas() = default;
 
-  // Comes before the first call. Throws CannotRun if this build lacks the routine.
+  // Comes before the first call. Throws CannotRun if this build lacks the routine, or if the
+  // environment would change its arithmetic.
   virtual Describe prepare(Routine routine, Type type) = 0;
   virtual void axpy(int stream, Type type, int n, double alpha, const void* x, void* y) = 0;
   // `sum` is in pinned memory.
   virtual void dot(int stream, Type type, int n, const void* a, const void* b, void* sum) = 0;
   virtual void gemm(int stream, Type type, const Shape& shape, const void* a, const void* b,
                     double beta, void* c) = 0;
+  // Whether `gemm` may run the narrow types on units that truncate their sums.
+  virtual bool has_matrix_units() const { return false; }
 
   virtual void copy(int stream, const void* from, void* to, std::size_t bytes) = 0;
   // What such a copy runs, found by trying it.

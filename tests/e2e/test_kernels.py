@@ -99,6 +99,13 @@ def test_a_long_f32_dot_passes_and_zero_or_half_of_it_fails():
         assert faulty(fault, *options, status=1)[0]["status"] == "failed"
 
 
+def test_a_long_narrow_sum_on_a_cpu_gets_no_allowance_for_tensor_cores():
+    options = ["--kernel", "gemm", "--type", "f16,tf32", "--backend", HOST]
+    assert_all_ok(measure(*options, "--size", "4x4x1000000", "--variant", "tuned,naive"))
+    rows = faulty("zero", *options, "--size", "64x64x1000000", status=1)
+    assert [row["status"] for row in rows] == ["failed", "failed"]
+
+
 def test_the_verdict_does_not_depend_on_the_number_of_calls():
     options = ["--kernel", "stream,daxpy,gemm", "--type", "f32", "--size", 3]
     options += ["--backend", backends()[0]]

@@ -12,8 +12,13 @@ class GemmCheck {
   using Sum = std::conditional_t<exact, std::uint64_t, double>;
 
  public:
-  GemmCheck(const Case& c, Range rows, Range columns)
-      : c_(c), rows_(rows), columns_(columns), x_(columns.size()) {
+  // `truncates` says whether tensor cores, or their like, made the sums.
+  GemmCheck(const Case& c, Range rows, Range columns, bool truncates)
+      : c_(c),
+        rows_(rows),
+        columns_(columns),
+        truncates_(truncates && kernels::is_narrow_float<T>),
+        x_(columns.size()) {
     const Input<double> random(c.seed, 2);
     for (Index j = 0; j < columns.size(); ++j) {
       // Never near zero, where an error in that column would not show.
@@ -84,8 +89,8 @@ class GemmCheck {
     // Tensor cores truncate their f32 sums, 16 terms at a time or 8 of tf32, and such errors do not
     // cancel. Within each 128 terms of f8, Hopper's keep only about 14 bits.
     constexpr int terms = std::is_same_v<T, kernels::tf32> ? 8 : 16;
-    const double truncation = kernels::is_narrow_float<T> ? std::max(1.0, root_k / terms) : 1;
-    const double short_sums = std::is_same_v<T, kernels::f8> && c_.on_device() ? 0x1p-10 : 0;
+    const double truncation = truncates_ ? std::max(1.0, root_k / terms) : 1;
+    const double short_sums = std::is_same_v<T, kernels::f8> && truncates_ ? 0x1p-10 : 0;
     const double kernel = epsilon<Output> * root_k * truncation + short_sums;
     const double reference = epsilon<double> * (root_k + root_n);
     return exact ? 0 : rounding_margin * (kernel + reference) * typical_sum(c_.shape.k) * root_n;
@@ -93,6 +98,7 @@ class GemmCheck {
 
   const Case& c_;
   Range rows_, columns_;
+  bool truncates_;
   std::vector<Sum> x_;
 };
 

@@ -67,7 +67,10 @@ class Gemm : public Workload {
     });
   }
 
-  Verdict check() override { return GemmCheck<T>(setup.c, blocks_.rows, blocks_.columns)(c_); }
+  Verdict check() override {
+    const bool truncates = describe_vendor_ ? blas_.has_matrix_units() : truncates_sums(engine_);
+    return GemmCheck<T>(setup.c, blocks_.rows, blocks_.columns, truncates)(c_);
+  }
 
   double communication_seconds() const override { return summa_ ? summa_->exposed_seconds() : 0; }
 
