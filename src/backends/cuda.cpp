@@ -13,6 +13,7 @@
 
 #include "backends/kokkos_executor.hpp"
 #include "backends/nvml.hpp"
+#include "backends/vendor_variables.hpp"
 #include "machine/build_facts.hpp"
 #include "parallel/communicator.hpp"
 
@@ -84,6 +85,16 @@ Gpu describe_gpu(int index) {
           kilohertz(cudaDevAttrMemoryClockRate) * bytes_per_clock / 1e6,
           lanes_of(10 * device.major + device.minor),
           cpus_near(address.data())};
+}
+
+__global__ void empty_kernel() {}
+
+// For a later generation, the driver compiles the build's PTX. A build for sm_90a has none, and a
+// driver cannot read that of a newer toolkit.
+bool driver_compiles_for(const Gpu& gpu) {
+  cudaFuncAttributes attributes{};
+  return cudaSetDevice(gpu.index) == cudaSuccess &&
+         cudaFuncGetAttributes(&attributes, empty_kernel) == cudaSuccess;
 }
 
 std::shared_ptr<void> work_space(std::size_t bytes, Memory where = Memory::backend) {
@@ -182,7 +193,8 @@ class CudaBlas : public Blas {
  public:
   // A handle for each stream, with a work space of its own. Otherwise streams would share one, and
   // a graph would allocate another for each call.
-  Describe prepare(Routine /*routine*/, Type type) override {
+  Describe prepare(Routine routine, Type type) override {
+    if (routine == Routine::gemm) require_unchanged_arithmetic("cuBLAS", type);
     for (int stream = 0; stream < stream_count; ++stream) {
       if (work_spaces_[stream]) continue;
       // Kokkos aligns it to 128 bytes. Without 256, cuBLAS takes slower kernels, and says nothing.
@@ -251,12 +263,15 @@ class CudaBlas : public Blas {
     }));
   }
 
+  bool has_matrix_units() const override { return true; }
+
   void copy(int stream, const void* from, void* to, std::size_t bytes) override {
     copy_bytes<Cuda, Cuda>(instance<Cuda>(stream), to, from, bytes);
   }
 
   Inversion inversion([[maybe_unused]] const Case& c) override {
 #ifdef OXBENCH_HAVE_CUSOLVER
+    require_unchanged_arithmetic("cuBLAS", c.type);
     return {
         c.type == Type::f64 ? make_inversion<double>(c.shape.n) : make_inversion<float>(c.shape.n),
         [](Row& row) { row.implementation = "cuSOLVER getrf + getrs"; }};
@@ -293,7 +308,10 @@ class CudaExecutor : public KokkosExecutor<Cuda> {
     };
     const int built = std::stoi(build_facts().gpu_arch);
     const int found = 10 * gpu->major + gpu->minor;
-    if (built / 10 != gpu->major || built > found) {
+    older_build_ = built < found;
+    runs_ptx_ = built / 10 < gpu->major;
+    if (built > found ||
+        (runs_ptx_ && !(kernels::kokkos_runs_on_later_gpus && driver_compiles_for(*gpu)))) {
       throw RunError("this build is for compute capability " + dotted(built) + ", and the " +
                      gpu->name + " has " + dotted(found) +
                      ".\n  Build again with -DOXBENCH_GPU_ARCH=" + std::to_string(found) + '.');
@@ -326,6 +344,8 @@ class CudaExecutor : public KokkosExecutor<Cuda> {
     return mpi_takes_memory_of(Backend::cuda) && kernels::device_memory_is_exportable;
   }
 
+  bool built_for_older_gpu() const override { return older_build_; }
+  bool compiles_at_launch() const override { return runs_ptx_; }
   bool has_graphs() const override { return true; }
 
   // Stream capture records the ordinary launches; Kokkos' Graph would need each kernel again.
@@ -373,6 +393,7 @@ class CudaExecutor : public KokkosExecutor<Cuda> {
   void forget_error() override { cudaGetLastError(); }
 
   std::string uuid_;
+  bool older_build_ = false, runs_ptx_ = false;
   CudaBlas blas_;
 };
 

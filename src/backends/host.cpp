@@ -9,6 +9,7 @@
 #include <limits>
 
 #include "backends/kokkos_executor.hpp"
+#include "backends/vendor_variables.hpp"
 #include "machine/host_blas.hpp"
 
 extern "C" {
@@ -63,6 +64,10 @@ void describe_library(Row& row, const std::string& route) {
   if (host_blas_has_old_kernels()) row.add_note("old-vendor-kernels");
 }
 
+[[maybe_unused]] void require_unchanged_host_arithmetic(Type type) {
+  if (host_blas_name() == "Intel MKL") require_unchanged_arithmetic("oneMKL", type);
+}
+
 // Only GEMM goes through Kokkos Kernels, whose own work would show beside a short vector's. Its own
 // code stands in where there is no BLAS.
 template <class Space>
@@ -74,6 +79,7 @@ class HostBlas : public Blas {
 #endif
 #ifdef OXBENCH_HAVE_KOKKOS_KERNELS
     if (routine == Routine::gemm && gemm_reaches_blas(type)) {
+      require_unchanged_host_arithmetic(type);
       return [](Row& row) { describe_library(row, " via Kokkos Kernels"); };
     }
     return [](Row& row) {
@@ -126,6 +132,7 @@ class HostBlas : public Blas {
 
   Inversion inversion([[maybe_unused]] const Case& c) override {
 #ifdef OXBENCH_HAVE_LAPACK
+    require_unchanged_host_arithmetic(c.type);
     // getri takes a quarter fewer operations than getrs on the identity, but uses threads far
     // worse.
     const bool getri = c.threads == 1;
