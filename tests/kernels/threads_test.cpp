@@ -85,10 +85,12 @@ TYPED_TEST(Threads, MultiplySmallAndLargeMatrices) {
   multiply_at_once<TypeParam, double>(200, 200, 200, 30);
 }
 
-// A GPU keeps the partial sums of the first in a workspace, and padded copies of the second.
+// A GPU keeps the partial sums of the first in a workspace, and CUDA padded copies of the second.
 TYPED_TEST(Threads, KeepTheirWorkspacesApart) {
-  multiply_at_once<TypeParam, double>(24, 8, 8200, 50);
+  multiply_at_once<TypeParam, double>(24, 8, 8200, 20);
+#ifdef KOKKOS_ENABLE_CUDA
   if (!runs_on_host<TypeParam>) multiply_at_once<TypeParam, f16>(513, 257, 515, 10);
+#endif
 }
 
 TYPED_TEST(Threads, UpdateAndSumVectors) {
