@@ -25,6 +25,36 @@ function(oxbench_try_cuda_library name target header)
   endif()
 endfunction()
 
+# Uses the libraries that follow `header`, if all are found below one of `roots` or in the usual
+# places, and a program with that header builds. They come last, so that the host's BLAS keeps the
+# symbols that both have.
+function(oxbench_find_device_library name roots header)
+  find_path(${name}_headers ${header} HINTS ${roots} PATH_SUFFIXES include NO_CACHE)
+  set(files "")
+  foreach(library ${ARGN})
+    find_library(file_${library} ${library} HINTS ${roots} PATH_SUFFIXES lib lib64 NO_CACHE)
+    list(APPEND files "${file_${library}}")
+  endforeach()
+  if(${name}_headers AND NOT files MATCHES "-NOTFOUND")
+    add_library(oxbench_${name} INTERFACE IMPORTED)
+    target_include_directories(oxbench_${name} INTERFACE "${${name}_headers}")
+    target_link_libraries(oxbench_${name} INTERFACE ${files})
+    if(NOT OXBENCH_${name}_WORKS)
+      set(source "${PROJECT_BINARY_DIR}/CMakeFiles/${name}.cpp")
+      file(WRITE "${source}" "#include <${header}>\nint main() {}\n")
+      try_compile(OXBENCH_${name}_WORKS "${PROJECT_BINARY_DIR}" "${source}"
+                  LINK_LIBRARIES oxbench_${name} Kokkos::kokkos OUTPUT_VARIABLE answer)
+    endif()
+    if(OXBENCH_${name}_WORKS)
+      oxbench_use_vendor_library(${name} oxbench_${name})
+      return()
+    endif()
+    string(REGEX MATCH "[^\n]*(error:|undefined)[^\n]*" answer "${answer}")
+    message(WARNING "${header} does not build with ${compiler_name}:\n ${answer}")
+  endif()
+  message(STATUS "Building without ${name}")
+endfunction()
+
 find_package(BLAS)
 set(blas_name "")
 if(BLAS_FOUND)
@@ -57,6 +87,14 @@ if(OXBENCH_CUDA)
   else()
     message(STATUS "Building without CUSOLVER")
   endif()
+elseif(OXBENCH_HIP)
+  get_filename_component(beside_hipcc "${CMAKE_CXX_COMPILER}/../.." ABSOLUTE)
+  oxbench_find_device_library(ROCBLAS "$ENV{ROCM_PATH};${beside_hipcc};/opt/rocm" rocblas/rocblas.h
+                              rocblas)
+elseif(OXBENCH_SYCL)
+  # Not through its CMake package, which also demands TBB. Only a CPU device would use those threads.
+  oxbench_find_device_library(ONEMKL "$ENV{MKLROOT}" oneapi/mkl/blas.hpp mkl_sycl_blas
+                              mkl_intel_lp64 mkl_sequential mkl_core)
 endif()
 if(BLAS_FOUND AND NOT LAPACK_FOUND AND NOT APPLE)
   # Kokkos Kernels 3.4 wraps BLAS and LAPACK in one object file.

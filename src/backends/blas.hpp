@@ -1,5 +1,5 @@
 // A backend's vendor library. Arrays are in the backend's memory, and matrices are column-major
-// without gaps. No call waits for the device.
+// without gaps. No call waits for a GPU.
 #pragma once
 
 #include <cstddef>

@@ -1,9 +1,12 @@
 // The HIP backend, for AMD's GPUs. It has been compiled and linked, but has never run.
 #include <array>
 
-#include "backends/kokkos_executor.hpp"
+#include "backends/device_blas.hpp"
 #include "machine/build_facts.hpp"
 #include "parallel/communicator.hpp"
+#ifdef OXBENCH_HAVE_ROCBLAS
+#include "backends/roc_blas.hpp"
+#endif
 
 namespace oxbench {
 namespace {
@@ -90,7 +93,11 @@ class HipExecutor : public KokkosExecutor<Hip> {
  private:
   void forget_error() override { static_cast<void>(hipGetLastError()); }
 
-  MissingBlas<Hip> blas_{"rocBLAS"};
+#ifdef OXBENCH_HAVE_ROCBLAS
+  RocBlas blas_;
+#else
+  AbsentBlas<Hip> blas_{"rocBLAS"};
+#endif
 };
 
 }  // namespace

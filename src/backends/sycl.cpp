@@ -3,8 +3,11 @@
 #include <iomanip>
 #include <sstream>
 
-#include "backends/kokkos_executor.hpp"
+#include "backends/device_blas.hpp"
 #include "parallel/communicator.hpp"
+#ifdef OXBENCH_HAVE_ONEMKL
+#include "backends/onemkl_blas.hpp"
+#endif
 
 namespace oxbench {
 namespace {
@@ -13,11 +16,13 @@ using Sycl = Kokkos::DefaultExecutionSpace;
 namespace info = sycl::info::device;
 namespace intel = sycl::ext::intel::info::device;
 
+// Intel's UUID is made of the model and the PCI address, so every node has the same ones.
 std::string identity(const sycl::device& device, int index) {
+  const std::string prefix = (device.is_gpu() ? "GPU-" : "device-") + host_name() + "-";
   if (!device.is_gpu() || !device.has(sycl::aspect::ext_intel_device_info_uuid))
-    return (device.is_gpu() ? "GPU-" : "device-") + host_name() + "-" + std::to_string(index);
+    return prefix + std::to_string(index);
   std::ostringstream text;
-  text << "GPU-" << std::hex << std::setfill('0');
+  text << prefix << std::hex << std::setfill('0');
   for (const unsigned byte : device.get_info<intel::uuid>()) text << std::setw(2) << byte;
   return text.str();
 }
@@ -94,7 +99,11 @@ class SyclExecutor : public KokkosExecutor<Sycl> {
   Blas& blas() override { return blas_; }
 
  private:
-  MissingBlas<Sycl> blas_{"oneMKL"};
+#ifdef OXBENCH_HAVE_ONEMKL
+  OneMklBlas blas_;
+#else
+  AbsentBlas<Sycl> blas_{"oneMKL"};
+#endif
 };
 
 }  // namespace

@@ -1,10 +1,13 @@
 """The build's device, whichever it is, against Serial."""
 
+import os
+import re
+
 import h5py
 import pytest
 
-from expected import assert_all_ok
-from program import ANALYZE, DEVICE, measure, needs, needs_device, run, table
+from expected import assert_all_ok, measurable
+from program import ANALYZE, BIN, DEVICE, HOST, measure, needs, needs_device, oxbench, run, table
 
 pytestmark = needs_device
 
@@ -53,18 +56,75 @@ def test_ranks_pass_the_devices_memory(buffers):
 
 @pytest.mark.skipif(DEVICE == "cuda", reason="CUDA lacks none of this")
 def test_what_the_backend_lacks_is_skipped_with_its_reason():
-    options = ["--kernel", "daxpy,gemm,invert", "--size", 9, "--variant", "tuned,vendor"]
-    rows = measure(*options, "--backend", DEVICE, "--launch", "fenced,graph")
+    options = ["--size", 9, "--backend", DEVICE]
+    rows = measure("--kernel", "daxpy,gemm,invert", *options, "--launch", "fenced,graph")
+    rows += measure("--kernel", "invert", *options, "--variant", "tuned,vendor")
     for row in rows:
         if row["launch"] == "graph":
             assert (row["status"], "has no graphs" in row["message"]) == ("skipped", True)
         elif row["variant"] == "vendor":
-            assert (row["status"], "does not call" in row["message"]) == ("skipped", True)
+            assert (row["status"], "no vendor's LAPACK" in row["message"]) == ("skipped", True)
         else:
             assert (row["status"], row["power_w"], row["gpu_clock_mhz"]) == ("ok", None, None)
     assert {r["implementation"] for r in rows if (r["kernel"], r["status"]) == ("gemm", "ok")} == {
         "portable"
     }
+
+
+def needs_vendor_library():
+    """Returns its name. Where MKLROOT is set, a SYCL build must have found oneMKL."""
+    library = {"cuda": "cuBLAS", "hip": "rocBLAS", "sycl": "oneMKL"}[DEVICE]
+    options = ["--kernel", "daxpy", "--size", 9, "--backend", DEVICE, "--variant", "tuned,vendor"]
+    message = measure(*options)[-1]["message"]
+    assert not (message == "this build has no oneMKL" and "MKLROOT" in os.environ)
+    if message in (f"this build has no {library}", "oneMKL has no code for this device"):
+        pytest.skip(message)
+    return library
+
+
+def test_the_vendors_blas_validates_and_is_named():
+    library = needs_vendor_library()
+    options = ["--kernel", "daxpy,dot,gemm", "--type", "f64,f32,f16,bf16,i8", "--size", "16,304"]
+    options += ["--backend", DEVICE, "--variant", "vendor"]
+    rows = measure(*options, "--launch", "fenced,queued") + measure(*options, "--data", "pipelined")
+    rows = measurable(rows)
+    assert_all_ok(rows)
+    assert all(row["implementation"].startswith(library) for row in rows)
+    assert {(row["kernel"], row["type"]) for row in rows} >= {
+        (kernel, type_) for kernel in ("daxpy", "dot", "gemm") for type_ in ("f64", "f32")
+    }
+
+
+@pytest.mark.parametrize(
+    ("backend", "name", "value", "changed"),
+    [
+        ("cuda", "NVIDIA_TF32_OVERRIDE", "1", "f32"),
+        ("cuda", "NVIDIA_TF32_OVERRIDE", "0", "tf32"),
+        ("cuda", "CUBLAS_EMULATE_DOUBLE_PRECISION", "1", "f64"),
+        ("hip", "HIPBLASLT_EMULATE_DOUBLE_PRECISION", "1", "f64"),
+        ("sycl", "MKL_BLAS_COMPUTE_MODE", "FLOAT_TO_BF16", "f32"),
+    ],
+)
+def test_a_variable_that_changes_the_vendors_arithmetic_is_named(backend, name, value, changed):
+    if backend != DEVICE:
+        pytest.skip(f"the build has no {backend}")
+    needs_vendor_library()
+    options = ["--kernel", "gemm", "--type", f"{changed},bf16", "--size", 256, "--backend", DEVICE]
+    rows = measure(*options, "--variant", "tuned,vendor", env={name: value})
+    (row,) = [row for row in rows if row["status"] != "ok"]
+    assert (row["variant"], row["type"], row["status"]) == ("vendor", changed, "skipped")
+    assert name in row["message"]
+
+
+@needs("cuda")
+def test_only_a_build_for_an_older_gpu_has_that_note():
+    found = re.search(r"gpu_compute_capability +(\d+)\.(\d)", oxbench("info").stdout)
+    config = (BIN.parent / "generated/build_config.hpp").read_text()
+    older = int(re.search(r'OXBENCH_GPU_ARCH "(\d+)', config)[1]) < int(found[1] + found[2])
+    rows = measure("--kernel", "triad,gemm", "--size", 99, "--backend", f"{HOST},cuda")
+    assert_all_ok(rows)
+    for row in rows:
+        assert ("older-gpu-build" in row["notes"]) == (older and row["backend"] == "cuda")
 
 
 @needs("sycl")
