@@ -32,28 +32,6 @@ inline RunError no_usable_gpu(const std::string& backend, const std::string& why
                   "with the openmp preset.");
 }
 
-// For a backend whose vendor's library oxbench does not call. Kokkos can still copy.
-template <class Space>
-class MissingBlas : public Blas {
- public:
-  explicit MissingBlas(const std::string& library) : reason_("oxbench does not call " + library) {}
-
-  Describe prepare(Routine, Type) override { throw CannotRun(reason_); }
-  void axpy(int, Type, int, double, const void*, void*) override { throw CannotRun(reason_); }
-  void dot(int, Type, int, const void*, const void*, void*) override { throw CannotRun(reason_); }
-  void gemm(int, Type, const Shape&, const void*, const void*, double, void*) override {
-    throw CannotRun(reason_);
-  }
-  Inversion inversion(const Case&) override { throw CannotRun(reason_); }
-
-  void copy(int stream, const void* from, void* to, std::size_t bytes) override {
-    copy_bytes<Space, Space>(instance<Space>(stream), to, from, bytes);
-  }
-
- private:
-  std::string reason_;
-};
-
 template <class Space>
 class KokkosExecutor : public Executor {
   using Host = Kokkos::DefaultHostExecutionSpace;

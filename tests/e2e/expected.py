@@ -18,9 +18,9 @@ def documented():
 
 
 def measurable(rows):
-    """Less the vendor's rows on HIP and SYCL, which have no such library, and the 8-bit shapes
-    that cuBLASLt refuses."""
-    lacks = ("oxbench does not call ", "cuBLASLt has no kernel ")
+    """Less the vendor's rows where the build has no such library, or it lacks the type or shape."""
+    lacks = ("this build has no oneMKL", "this build has no rocBLAS", "cuBLASLt has no kernel ")
+    lacks += ("oneMKL has ", "rocBLAS has no f8", "rocBLAS may answer")
     return [row for row in rows if not row["message"].startswith(lacks)]
 
 
