@@ -13,7 +13,7 @@ set_target_properties(fake_nvml PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1)
 
 oxbench_test_program(
   core_tests
-  SOURCES support/core_main.cpp backends/nvml_test.cpp backends/vendor_variables_test.cpp
+  SOURCES support/core_main.cpp backends/nvml_test.cpp machine/vendor_variables_test.cpp
           gemm/grid_test.cpp invert/text_test.cpp machine/fillable_test.cpp machine/memory_test.cpp
           machine/rapl_test.cpp machine/sharing_test.cpp machine/topology_test.cpp
           measure/statistics_test.cpp network/rounds_test.cpp results/results_test.cpp

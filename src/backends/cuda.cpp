@@ -13,8 +13,8 @@
 
 #include "backends/kokkos_executor.hpp"
 #include "backends/nvml.hpp"
-#include "backends/vendor_variables.hpp"
 #include "machine/build_facts.hpp"
+#include "machine/vendor_variables.hpp"
 #include "parallel/communicator.hpp"
 
 namespace oxbench {
@@ -72,7 +72,7 @@ Gpu describe_gpu(int index) {
   std::snprintf(address.data(), address.size(), "%04x:%02x:%02x.0", device.pciDomainID,
                 device.pciBusID, device.pciDeviceID);
   const double bytes_per_clock = 2.0 * device.memoryBusWidth / 8;  // double data rate
-  return {index,
+  Gpu gpu{index,
           device.name,
           uuid_text(device.uuid),
           nvml::driver_version(),
@@ -85,6 +85,8 @@ Gpu describe_gpu(int index) {
           kilohertz(cudaDevAttrMemoryClockRate) * bytes_per_clock / 1e6,
           lanes_of(10 * device.major + device.minor),
           cpus_near(address.data())};
+  gpu.shares_host_memory = device.integrated != 0;
+  return gpu;
 }
 
 __global__ void empty_kernel() {}

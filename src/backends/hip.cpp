@@ -41,6 +41,7 @@ Gpu describe_gpu(int index) {
   if (gpu.architecture.rfind("gfx90", 0) != 0) gpu.last_cache_bytes = 256U << 20U;
   gpu.memory_bytes = double(device.totalGlobalMem);
   gpu.max_clock_mhz = device.clockRate / 1e3;
+  gpu.shares_host_memory = device.integrated != 0;
   gpu.near_cpus = cpus_near(address.data());
   return gpu;
 }

@@ -9,8 +9,8 @@
 #include <limits>
 
 #include "backends/kokkos_executor.hpp"
-#include "backends/vendor_variables.hpp"
 #include "machine/host_blas.hpp"
+#include "machine/vendor_variables.hpp"
 
 extern "C" {
 using Int = const int*;

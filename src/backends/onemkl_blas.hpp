@@ -3,8 +3,8 @@
 
 #include <oneapi/mkl/blas.hpp>
 
+#include "../machine/vendor_variables.hpp"
 #include "device_blas.hpp"
-#include "vendor_variables.hpp"
 
 namespace oxbench {
 

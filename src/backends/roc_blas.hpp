@@ -5,8 +5,8 @@
 
 #include <array>
 
+#include "../machine/vendor_variables.hpp"
 #include "device_blas.hpp"
-#include "vendor_variables.hpp"
 
 namespace oxbench {
 

@@ -31,6 +31,7 @@ Gpu describe(const sycl::device& device, int index) {
   Gpu gpu;
   gpu.index = index;
   gpu.kind = device.is_gpu() ? Device::gpu : Device::other;
+  gpu.shares_host_memory = !device.is_gpu();
   gpu.name = device.get_info<info::name>();
   gpu.name.erase(gpu.name.find_last_not_of(' ') + 1);
   gpu.uuid = identity(device, std::max(index, 0));

@@ -20,7 +20,8 @@ struct Pattern {
 
 // How many words were wrong, and the first that was found.
 struct Faults {
-  Index count, word;
+  unsigned long long count;  // the one 64-bit type that every GPU adds atomically
+  Index word;
   Word expected, found;
 };
 
@@ -40,7 +41,7 @@ struct Pass {
 
   KOKKOS_FORCEINLINE_FUNCTION void compare(Index i, Word found) const {
     const Word expected = held(first + i);
-    if (found == expected || Kokkos::atomic_fetch_add(&faults->count, Index{1}) > 0) return;
+    if (found == expected || Kokkos::atomic_fetch_add(&faults->count, 1ULL) > 0) return;
     faults->word = first + i;
     faults->expected = expected;
     faults->found = found;
@@ -56,9 +57,10 @@ struct Pass {
       difference |= found.lanes[lane] ^ held(first + start + lane);
       written.lanes[lane] = next(first + start + lane);
     }
+    for (int lane = 0; difference != 0 && lane < Packs::width; ++lane)
+      compare(start + lane, found.lanes[lane]);
+    // Last, since a GPU is slow to store to an address that it is still loading.
     place = written;
-    if (difference == 0) return;
-    for (int lane = 0; lane < Packs::width; ++lane) compare(start + lane, found.lanes[lane]);
   }
 
   KOKKOS_FUNCTION void operator()(const typename Packs::Worker& worker) const {

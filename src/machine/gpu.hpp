@@ -26,6 +26,7 @@ struct Gpu {
   std::string architecture{};   // AMD's, such as gfx90a
   double last_cache_bytes = 0;  // if there is one behind the L2
   Device kind = Device::gpu;
+  bool shares_host_memory = false;
 };
 
 // The processors nearest to a device, from an address such as 0000:c1:00.0. Empty if unknown.

@@ -51,15 +51,21 @@ Case fitted_to_free_memory(Case c, const Machine& machine, const Communicator& g
     return c;
   const std::vector<std::size_t> systems = group.all_gather(operating_system_id());
   const auto sharers = std::count(systems.begin(), systems.end(), systems[group.rank()]);
-  const bool own_memory = c.on_device() && machine.resources().device == Device::gpu;
-  double free =
-      own_memory ? HUGE_VAL : std::min(fillable_bytes(int(sharers)), address_space_left());
-  if (c.on_device())
-    free = std::min(free, executor(c.backend).free_bytes() / machine.ranks_on_gpu());
+  const bool own_memory = c.on_device() && !machine.gpu()->shares_host_memory;
   // In a burn-in, the other cases already hold some of the share that the test leaves free.
   const double share = own_memory && c.is_burn_in() ? 0.94 : tested_share(own_memory);
+  double bytes = HUGE_VAL;
+  if (c.on_device()) bytes = share * executor(c.backend).free_bytes() / machine.ranks_on_gpu();
+  if (!own_memory) {
+    // A twentieth of the whole stays free, also after a second test, as of a GPU in the same
+    // memory.
+    const double free = fillable_bytes(int(sharers));
+    const double spare =
+        (host_memory().available_bytes - host_memory().total_bytes / 20) / double(sharers);
+    bytes = std::min({bytes, share * free, share * address_space_left(), spare});
+  }
   constexpr Index step = Index{1} << 20U;
-  c.shape.n = std::max(std::min(c.shape.n, Index(group.min(share * free))) / step * step, step);
+  c.shape.n = std::max(std::min(c.shape.n, Index(group.min(bytes))) / step * step, step);
   return c;
 }
 

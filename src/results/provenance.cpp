@@ -7,12 +7,14 @@
 #include <algorithm>
 #include <cmath>
 #include <ctime>
+#include <set>
 
 #include "machine/build_facts.hpp"
 #include "machine/environment.hpp"
 #include "machine/host_blas.hpp"
 #include "machine/memory.hpp"
 #include "machine/program_checksum.hpp"
+#include "machine/vendor_variables.hpp"
 #include "model/kernel.hpp"
 #include "results/hdf5.hpp"
 
@@ -20,14 +22,23 @@ namespace oxbench {
 namespace {
 
 // Never the whole environment, which holds secrets.
-constexpr auto recorded_variables = word_list(
+constexpr auto usual_variables = word_list(
     "OMP_NUM_THREADS", "OMP_PROC_BIND", "OMP_PLACES", "OMP_WAIT_POLICY", "OMP_DYNAMIC",
     "OMP_THREAD_LIMIT", "GOMP_CPU_AFFINITY", "GOMP_SPINCOUNT", "KMP_AFFINITY", "OPENBLAS_CORETYPE",
     "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "MKL_THREADING_LAYER", "BLIS_NUM_THREADS",
     "OMPI_MCA_pml", "OMPI_MCA_btl", "OMPI_MCA_coll", "UCX_TLS", "UCX_NET_DEVICES", "FI_PROVIDER",
     "MPICH_GPU_SUPPORT_ENABLED", "MPICH_ASYNC_PROGRESS", "HSA_XNACK", "ZE_FLAT_DEVICE_HIERARCHY",
-    "CUDA_DEVICE_ORDER", "CUDA_LAUNCH_BLOCKING", "CUDA_MODULE_LOADING", "NVIDIA_TF32_OVERRIDE",
-    "KOKKOS_PROFILE_LIBRARY", "KOKKOS_TOOLS_LIBS", "SLURM_CPUS_PER_TASK", "SLURM_CPU_BIND");
+    "CUDA_DEVICE_ORDER", "CUDA_LAUNCH_BLOCKING", "CUDA_MODULE_LOADING", "CUBLAS_EMULATION_STRATEGY",
+    "CUBLAS_FIXEDPOINT_EMULATION_MANTISSA_BIT_COUNT", "HIPBLASLT_EMULATION_STRATEGY",
+    "ROCBLAS_USE_HIPBLASLT", "KOKKOS_PROFILE_LIBRARY", "KOKKOS_TOOLS_LIBS", "SLURM_CPUS_PER_TASK",
+    "SLURM_CPU_BIND");
+
+std::set<std::string> recorded_variables() {
+  std::set<std::string> names;
+  for (const std::string_view name : usual_variables) names.emplace(name);
+  for (const VendorVariable& each : vendor_variables) names.emplace(each.name);
+  return names;
+}
 
 // A requeued job gets other cores and GPUs of the same kind, and thread counts are compared apart.
 constexpr auto may_differ_on_resuming =
@@ -125,9 +136,8 @@ Facts describe_run(const Machine& machine, const RunIdentity& run) {
 
 Provenance gather_provenance(const Machine& machine, const RunIdentity& run) {
   Facts environment;
-  for (const std::string_view name : recorded_variables) {
-    environment.push_back({std::string(name), variable(name.data())});
-  }
+  for (const std::string& name : recorded_variables())
+    environment.push_back({name, variable(name.c_str())});
   for (const std::string& name : machine.devices().variables)
     environment.push_back({name, variable(name.c_str())});
   return {describe_build(machine), describe_machine(machine), describe_run(machine, run),
@@ -158,9 +168,9 @@ std::string resume_conflicts(const Provenance& earlier, const Provenance& now) {
   for (const char* name :
        {"seed", "label", "ranks", "nodes", "threads", "cpus_per_rank", "program_checksum"})
     compare(&Provenance::run, name);
-  for (const std::string_view name : recorded_variables) {
+  for (const std::string& name : recorded_variables()) {
     if (std::count(may_differ_on_resuming.begin(), may_differ_on_resuming.end(), name) == 0)
-      compare(&Provenance::environment, std::string(name));
+      compare(&Provenance::environment, name);
   }
   return conflicts;
 }

@@ -1,4 +1,4 @@
-#include "backends/vendor_variables.hpp"
+#include "machine/vendor_variables.hpp"
 
 #include <gmock/gmock.h>
 

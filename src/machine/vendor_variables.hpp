@@ -5,9 +5,9 @@
 #include <string>
 #include <string_view>
 
-#include "../machine/environment.hpp"
 #include "../model/errors.hpp"
 #include "../model/types.hpp"
+#include "environment.hpp"
 
 namespace oxbench {
 
