@@ -1,8 +1,8 @@
 // The check of a workload that brings none: against a twin on the host, which runs the user's
 // reference or the kernel's standard variant. docs/your-kernel.md explains the tolerances.
-#include <fmt/format.h>
-
+#include <iomanip>
 #include <map>
+#include <sstream>
 
 #include "backends/spaces.hpp"
 #include "measure/checking.hpp"
@@ -178,7 +178,7 @@ std::optional<Verdict> check_short_sums(const Setup& setup) {
   executor(c->backend).fence_all();
   Verdict verdict = small->check();
   if (!verdict.reason.empty())
-    verdict.reason = fmt::format("at size {}, {}", c->shape.n, verdict.reason);
+    verdict.reason = "at size " + std::to_string(c->shape.n) + ", " + verdict.reason;
   return verdict;
 }
 
@@ -246,27 +246,29 @@ void allow_for_sensitivity(Workload& twin, std::vector<JudgedOutput>& outputs) {
 }
 
 std::string side_name(const Case& c, bool with_variant) {
-  return with_variant ? fmt::format("variant '{}' on {}", c.variant, word(c.backend))
-                      : fmt::format("the {} backend", word(c.backend));
+  return with_variant ? "variant '" + c.variant + "' on " + word(c.backend)
+                      : "the " + word(c.backend) + " backend";
 }
 
+// Without fmt, whose format strings nvcc cannot check in C++20.
 std::string describe_difference(const Case& c, const Case& twin, bool has_reference,
                                 const Difference& worst) {
   const bool variants = c.variant != twin.variant;
-  const double gap = std::abs(worst.found - worst.wanted);
-  const std::string other = has_reference ? fmt::format("reference() on {}", word(twin.backend))
+  const std::string other = has_reference ? "reference() on " + word(twin.backend)
                             : variants || twin.backend != c.backend ? side_name(twin, variants)
                                                                     : "a second call on it";
-  std::string text = fmt::format(
-      "differs by {:.3g} between {} and {}, where {:.3g} is allowed: element {} is {:.10g} "
-      "against {:.10g}. ",
-      gap, side_name(c, variants), other, worst.allowed, worst.global, worst.found, worst.wanted);
+  std::ostringstream text;
+  text << std::setprecision(3) << "differs by " << std::abs(worst.found - worst.wanted)
+       << " between " << side_name(c, variants) << " and " << other << ", where " << worst.allowed
+       << " is allowed: element " << worst.global << " is " << std::setprecision(10) << worst.found
+       << " against " << worst.wanted << ". ";
   if (std::isfinite(worst.error())) {
     const double enough = std::ceil(std::log10(2 * c.kernel->tolerance * worst.error()));
-    text += fmt::format("If that is rounding, set kernel.tolerance = 1e{}. ", int(enough));
+    text << "If that is rounding, set kernel.tolerance = 1e" << int(enough) << ". ";
   }
-  if (variants) text += "If the variants are meant to differ, override agrees_with(). ";
-  return text + "For a check of your own, override check()";
+  if (variants) text << "If the variants are meant to differ, override agrees_with(). ";
+  text << "For a check of your own, override check()";
+  return text.str();
 }
 
 }  // namespace
