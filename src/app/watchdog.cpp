@@ -73,6 +73,9 @@ void Watchdog::run() {
 }
 
 void Watchdog::collect() {
+  // So that a signal does not end the process between the board and the file. The wait is bounded,
+  // since the other thread may be printing into a full pipe.
+  const std::unique_lock lock(collecting_, std::chrono::seconds(5));
   std::vector<Failure> failures;
   for (const std::string& line : board_.collect()) failures.push_back(Failure::from_line(line));
   if (failures.empty()) return;

@@ -39,6 +39,7 @@ class Watchdog {
   std::string last_beat_;
   double since_beat_s_ = 0, silence_s_ = 0;
 
+  std::timed_mutex collecting_;
   std::mutex mutex_;
   std::condition_variable wake_;
   bool stopping_ = false;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "measure/admission.hpp"
 #include "measure/sampler.hpp"
@@ -58,7 +59,11 @@ void measure_on(const Communicator& group, Case c, const Machine& machine, Row& 
   for (int tries = 0; tries == 0 || tries_again(mine, tries, group, retries); ++tries) {
     Monitor monitor = trial.monitor();
     samples = sampler.sample(monitor);
-    mine.conditions = monitor.read();
+    const Telemetry earlier = std::exchange(mine.conditions, monitor.read()).telemetry;
+    // A fault of the GPU counts, whichever try saw it.
+    for (const auto fault : {&Telemetry::gpu_thermal_slowdown, &Telemetry::gpu_hardware_slowdown})
+      mine.conditions.telemetry.*fault =
+          std::fmax(mine.conditions.telemetry.*fault, earlier.*fault);
     mine.sampled = 0;
     for (const Sample& sample : samples)
       mine.sampled += sample.slowest * sampler.calls_per_sample();
