@@ -70,7 +70,7 @@ void measure_each(const std::vector<Case>& cases, const Machine& machine, const 
 bool only_times_messages(const Request& request) {
   for (const Study& study : request.studies) {
     for (const Kernel* kernel : study.kernels) {
-      if (kernel->kind != Kind::network) return false;
+      if (!kernel->wants_unlocked_mpi) return false;
     }
   }
   return true;

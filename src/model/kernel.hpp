@@ -58,6 +58,8 @@ struct Kernel {
   std::vector<std::string> variants = {"tuned"};
   Ranks ranks = Ranks::one;
   Fence fence = Fence::device;
+  // Its calls are short messages, in whose time the locks of a multi-threaded MPI would show.
+  bool wants_unlocked_mpi = false;
   // The default check allows an element so many epsilons of its own size, or of its operands'.
   double tolerance = 64;
 

@@ -25,7 +25,8 @@ def test_every_kernel_is_held_beyond_the_caches_on_the_whole_cpu_and_the_gpu(nam
     held = [study for study in studies if study["max-time"] > study["min-time"] >= 1]
     Path("held.toml").write_text(tomli_w.dumps({"study": held}))
     rows = plan("held.toml", env=LARGE_CACHE)
-    assert sides(rows) == {side for side in sides(plan(path)) if side[3] in (HOST, DEVICE)}
+    kernels = [row for row in plan(path) if row["kind"] != "probe"]
+    assert sides(rows) == {side for side in sides(kernels) if side[3] in (HOST, DEVICE)}
     assert {row["size"] for row in rows} == {"auto"}
     vectors = [row for row in rows if (row["kind"], row["backend"]) == ("vector", HOST)]
     assert min(row["memory_bytes"] for row in vectors) >= 4 * CACHE_BYTES

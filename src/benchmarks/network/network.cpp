@@ -82,6 +82,7 @@ Kernel network_kernel(const char* name, const char* operation) {
   k.kind = Kind::network;
   k.ranks = Ranks::communicating;
   k.fence = Fence::none;
+  k.wants_unlocked_mpi = true;
   k.auto_size = [](const Case&, double) { return Index{1} << 22; };
   k.flops = [](const Case&) { return 0.0; };
   k.objection = not_plain;
