@@ -68,7 +68,7 @@ gpus_of_nodes() {
   fi
   # shellcheck disable=SC2016  # each node expands this
   launch env -u ROCR_VISIBLE_DEVICES -u ZE_AFFINITY_MASK bash -c \
-    'source "$0"; read -r _ count < <(node_gpus); echo "$HOSTNAME ${count:-0}"' "$slurm_folder/gpus.sh"
+    'source "$0"; read -r _ count < <(node_gpus); echo "$(uname -n) ${count:-0}"' "$slurm_folder/gpus.sh"
 }
 
 require_every_gpu() {

@@ -229,7 +229,7 @@ def test_an_unwritable_path_is_found_before_measuring(path):
 
 def test_a_full_disk_leaves_the_last_good_file():
     measure(*DOTS, "--size", 1)
-    most = Path("r.h5").stat().st_size + 20_000
+    most = Path("r.h5").stat().st_size + 120_000  # room for the plan, but not for its rows
 
     def fill_up():
         resource.setrlimit(resource.RLIMIT_FSIZE, (most, most))

@@ -27,7 +27,7 @@ def pretend(program, text):
 
 @pytest.fixture(autouse=True)
 def without_real_gpus(shell, monkeypatch):
-    Path("lenient.toml").write_text("[[limit]]\nmax.time_median_s = 100\n")
+    Path("lenient.toml").write_text('[[limit]]\nlaunch = "fenced"\nmax.time_median_s = 100\n')
     Path("bin").mkdir()
     monkeypatch.setenv("PATH", f"{Path('bin').resolve()}:{os.environ['PATH']}")
     pretend("nvidia-smi", "exit 9")
@@ -90,7 +90,7 @@ def test_a_slowed_node_is_named(cpu_cluster):
 def test_a_node_with_half_its_cores_fails(cpu_cluster):
     pretend(
         "oxbench",
-        'export HWLOC_SYNTHETIC="pack:1 core:$([[ $HOSTNAME == n2 ]] && echo 2 || echo 4) pu:1"\n'
+        'export HWLOC_SYNTHETIC="pack:1 core:$([[ $(uname -n) == n2 ]] && echo 2 || echo 4) pu:1"\n'
         f'exec "{BIN.resolve()}/oxbench" "$@"',
     )
     job = f"submit -N3 -c1 {JOB} {LENIENT}"
