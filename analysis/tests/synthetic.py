@@ -8,9 +8,9 @@ from pathlib import Path
 import h5py
 import numpy as np
 
-from oxbench.reading import ResultsFile
-from oxbench.rows import LinkTime, RankTime, Row
-from oxbench.systems import System
+from oxbench.results.reading import ResultsFile
+from oxbench.results.rows import LinkTime, RankTime, Row
+from oxbench.results.systems import System
 
 TEXT = (
     "kernel backend variant type data launch scaling placement size implementation mpi_buffers "

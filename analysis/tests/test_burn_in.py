@@ -6,7 +6,7 @@ import pytest
 
 from oxbench import plots
 from oxbench.findings import conclude
-from oxbench.plots.canvas import build
+from oxbench.render.canvas import build
 from synthetic import after, burn_in, in_memory, row
 
 

@@ -11,7 +11,7 @@ from pytest import approx
 import synthetic
 from oxbench import plots
 from oxbench.findings import conclude
-from oxbench.plots.canvas import build
+from oxbench.render.canvas import build
 from synthetic import roofs, row, stencil, stencil_study
 
 

@@ -8,7 +8,7 @@ import oxbench
 import synthetic
 from oxbench import plots
 from oxbench.findings import conclude
-from oxbench.plots.canvas import build
+from oxbench.render.canvas import build
 from synthetic import row
 
 

@@ -4,10 +4,10 @@ import pytest
 from pytest import approx
 
 from oxbench import plots
-from oxbench.estimate import Estimate
 from oxbench.findings import conclude
-from oxbench.plots.canvas import build
-from oxbench.wording import digits
+from oxbench.render import digits
+from oxbench.render.canvas import build
+from oxbench.results.estimate import Estimate
 from synthetic import in_memory, row
 
 HELD = {"sampled_s": 3.0, "size": "auto"}

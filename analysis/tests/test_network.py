@@ -9,8 +9,8 @@ import pytest
 
 from oxbench import plots
 from oxbench.findings import conclude
-from oxbench.plots.canvas import build
-from oxbench.reading import read
+from oxbench.render.canvas import build
+from oxbench.results.reading import read
 from oxbench.topics.health.links import check_links
 from synthetic import in_memory, links, message_study, network, row
 

@@ -7,7 +7,7 @@ import pytest
 
 from oxbench import plots
 from oxbench.findings import conclude
-from oxbench.plots.canvas import build
+from oxbench.render.canvas import build
 from oxbench.topics.health.outliers import check_nodes
 from oxbench.topics.health.series import find_series
 from synthetic import in_memory, row

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import numpy as np
 
-from oxbench.reading import ResultsFile
-from oxbench.rows import LinkTime, RankTime
-from oxbench.systems import System
+from oxbench.results.reading import ResultsFile
+from oxbench.results.rows import LinkTime, RankTime
+from oxbench.results.systems import System
 from oxbench.topics.health import check
 from oxbench.topics.health.verdict import Part, device_part, link_part
 from synthetic import MACHINE, after, in_memory, network, row

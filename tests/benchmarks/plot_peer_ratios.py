@@ -12,7 +12,7 @@ import matplotlib.pyplot as plt
 import pandas as pd
 
 import oxbench
-from oxbench.plots.canvas import STYLE, look
+from oxbench.render.canvas import STYLE, look
 
 NAMES = ["f64", "f32", "f16", "bf16", "tf32", "f8", "i8"]
 MEAN_SIDE = "cube root of mnk"

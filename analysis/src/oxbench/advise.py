@@ -14,8 +14,8 @@ from oxbench.findings.devices import TINY, Device, find_devices
 from oxbench.findings.reuse import calls_to_repay
 from oxbench.findings.trust import LeftOut, find_left_out
 from oxbench.grouping import distinct, group_by
-from oxbench.rows import MATRIX_UNIT_TYPES, Row, fastest, fastest_by_size
-from oxbench.systems import System
+from oxbench.results.rows import MATRIX_UNIT_TYPES, Row, fastest, fastest_by_size
+from oxbench.results.systems import System
 
 MACHINE_DECK = "inputs/machine.toml"
 STREAM_DECK = "inputs/stream.toml"

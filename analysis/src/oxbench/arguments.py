@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import NoReturn
 
 from oxbench import __version__
-from oxbench.rows import TYPES
-from oxbench.terminal import printable
+from oxbench.render.terminal import printable
+from oxbench.results.rows import TYPES
 
 
 class _Parser(argparse.ArgumentParser):

@@ -10,22 +10,24 @@ from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
-from oxbench import arguments, terminal
+from oxbench import arguments
 from oxbench.advise import Kernel, advise
 from oxbench.compare import compare
 from oxbench.errors import InputError
-from oxbench.export import to_csv, to_json
 from oxbench.findings import Findings, conclude
 from oxbench.formats import format_for
-from oxbench.frame import load
-from oxbench.lines import FIELDS, lines
-from oxbench.markup import to_markup
-from oxbench.pairing import pair
 from oxbench.progress import track
-from oxbench.prometheus import to_prometheus
-from oxbench.reading import is_hdf5, read, read_all
 from oxbench.refine import refining_deck
-from oxbench.systems import System, split_into_systems
+from oxbench.render import terminal
+from oxbench.render.data import to_csv, to_json
+from oxbench.render.markup import to_markup
+from oxbench.render.prometheus import to_prometheus
+from oxbench.render.writing import write_file
+from oxbench.results.frame import load
+from oxbench.results.lines import FIELDS, lines
+from oxbench.results.pairing import pair
+from oxbench.results.reading import is_hdf5, read, read_all
+from oxbench.results.systems import System, split_into_systems
 from oxbench.topics.health import check
 from oxbench.topics.health.junit import to_junit
 from oxbench.topics.health.limits.first_limits import first_limits
@@ -37,7 +39,6 @@ from oxbench.wording.comparison import comparison
 from oxbench.wording.machines import machines
 from oxbench.wording.summary import summary
 from oxbench.wording.trust import left_out_sentence
-from oxbench.writing import write_file
 
 # A login node is shared.
 _MOST_READERS = 4

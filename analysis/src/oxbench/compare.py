@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from statistics import median
 
 from oxbench.errors import InputError
-from oxbench.estimate import Estimate
 from oxbench.grouping import distinct, group_by
-from oxbench.rows import VENDOR_HANDICAPS, Case, Row
-from oxbench.slowdown import LEAST_PASSES, Judgement, Pair, judge
-from oxbench.systems import System
+from oxbench.results.estimate import Estimate
+from oxbench.results.rows import VENDOR_HANDICAPS, Case, Row
+from oxbench.results.systems import System
+from oxbench.stats.slowdown import LEAST_PASSES, Judgement, Pair, judge
 from oxbench.topics.health.verdict import FAIL, NO_VERDICT, PASS
 
 # These differ between any two runs.

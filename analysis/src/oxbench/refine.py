@@ -14,9 +14,9 @@ from oxbench.findings.break_even import BreakEven, find_break_even
 from oxbench.findings.held import HELD_S
 from oxbench.findings.sweep_pairs import find_sweep_pairs
 from oxbench.grouping import group_by
-from oxbench.reading import ResultsFile
-from oxbench.rows import Row
-from oxbench.systems import System
+from oxbench.results.reading import ResultsFile
+from oxbench.results.rows import Row
+from oxbench.results.systems import System
 
 STEP = 1.25
 _HEADING = "# Sizes in steps of 25 % around each break-even, from `oxbench-analyze refine`.\n"

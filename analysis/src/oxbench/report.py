@@ -9,16 +9,16 @@ from pathlib import Path
 
 import jinja2
 
-from oxbench import plots, units
-from oxbench.document import Block, Section, Table, table
+from oxbench import plots
 from oxbench.errors import InputError
 from oxbench.findings import Findings
 from oxbench.grouping import distinct, group_by
-from oxbench.plots.canvas import Plot, render
 from oxbench.progress import track
-from oxbench.rows import Row
-from oxbench.systems import System
-from oxbench.wording import names
+from oxbench.render import names, units
+from oxbench.render.canvas import Plot, render
+from oxbench.render.document import Block, Section, Table, table
+from oxbench.results.rows import Row
+from oxbench.results.systems import System
 from oxbench.wording.summary import summary
 from oxbench.wording.trust import left_out_sentence
 

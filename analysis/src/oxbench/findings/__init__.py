@@ -26,8 +26,8 @@ from oxbench.findings.roofline import RooflinePoint, find_roofline_points
 from oxbench.findings.scaling import ScalingCurve, find_scaling, withheld_from_scaling
 from oxbench.findings.sweep_pairs import find_sweep_pairs
 from oxbench.findings.trust import LeftOut, Withheld, find_left_out
-from oxbench.reading import Provenance
-from oxbench.systems import System
+from oxbench.results.reading import Provenance
+from oxbench.results.systems import System
 from oxbench.topics.health import Health, find_health
 from oxbench.topics.health.links import LinkCheck
 from oxbench.topics.health.outliers import NodeCheck

@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, field
 
-from oxbench.estimate import Estimate
 from oxbench.findings.sweep_pairs import Offload, SweepPair
-from oxbench.rows import Row
+from oxbench.results.estimate import Estimate
+from oxbench.results.rows import Row
 
 
 @dataclass(frozen=True)

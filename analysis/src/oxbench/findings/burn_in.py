@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from oxbench.grouping import distinct, group_by
-from oxbench.reading import ResultsFile
-from oxbench.rows import Case, RankTime, Row
+from oxbench.results.reading import ResultsFile
+from oxbench.results.rows import Case, RankTime, Row
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,13 @@ import math
 from dataclasses import dataclass, field
 
 from oxbench.grouping import group_by
-from oxbench.nominal import (
+from oxbench.results.nominal import (
     may_use_matrix_units,
     share_of_nominal,
     share_of_nominal_bandwidth,
 )
-from oxbench.rows import Row, backend_order, fastest
-from oxbench.systems import System
+from oxbench.results.rows import Row, backend_order, fastest
+from oxbench.results.systems import System
 
 # Up to this many elements, a call's time is its overhead.
 TINY = 1024

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from oxbench.findings.rates import best_row
 from oxbench.grouping import group_by
-from oxbench.rows import Case, Row
+from oxbench.results.rows import Case, Row
 
 
 @dataclass(frozen=True)

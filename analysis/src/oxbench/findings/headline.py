@@ -5,14 +5,14 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, field
 
-from oxbench.estimate import Estimate
 from oxbench.findings.devices import at_one_count
 from oxbench.findings.held import fastest_held, is_held
 from oxbench.findings.plain_engine import understates_its_side
 from oxbench.grouping import group_by
-from oxbench.nominal import nominal_rate
-from oxbench.rows import Row, backend_order
-from oxbench.systems import System
+from oxbench.results.estimate import Estimate
+from oxbench.results.nominal import nominal_rate
+from oxbench.results.rows import Row, backend_order
+from oxbench.results.systems import System
 
 
 @dataclass(frozen=True)

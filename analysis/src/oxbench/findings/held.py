@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from oxbench.grouping import group_by
-from oxbench.rows import Row, fastest, merge_repeats
+from oxbench.results.rows import Row, fastest, merge_repeats
 
 HELD_S = 1
 HELD_SAMPLES = 10

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from oxbench.estimate import Estimate
 from oxbench.findings.devices import TINY, Device, at_one_count
 from oxbench.grouping import group_by
-from oxbench.rows import Row
+from oxbench.results.estimate import Estimate
+from oxbench.results.rows import Row
 
 
 @dataclass(frozen=True)

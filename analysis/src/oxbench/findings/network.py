@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from oxbench.estimate import Estimate
 from oxbench.grouping import distinct, group_by
-from oxbench.rows import Row
+from oxbench.results.estimate import Estimate
+from oxbench.results.rows import Row
 
 
 @dataclass(frozen=True)

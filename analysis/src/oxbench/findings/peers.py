@@ -5,11 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass
 from statistics import geometric_mean
 
-from oxbench.estimate import Estimate
 from oxbench.findings.trust import Withheld, vendor_caution
 from oxbench.grouping import distinct, group_by
-from oxbench.passes import time_ratio
-from oxbench.rows import Row
+from oxbench.results.estimate import Estimate
+from oxbench.results.rows import Row
+from oxbench.stats.passes import time_ratio
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from oxbench.rows import Row
+from oxbench.results.rows import Row
 
 
 def understates_its_side(best: Row, rivals: Iterable[Row]) -> bool:

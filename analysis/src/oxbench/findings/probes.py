@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from oxbench.findings.break_even import start_of_last_streak
 from oxbench.findings.devices import Device, cpu_and_gpu
 from oxbench.grouping import group_by
-from oxbench.rows import Row
+from oxbench.results.rows import Row
 
 # A curve has levelled off once it reaches this share of its best.
 _PLATEAU = 0.9

@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from oxbench.grouping import group_by
-from oxbench.rows import Case, Row
+from oxbench.results.rows import Case, Row
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,13 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, field
 
-from oxbench.estimate import Estimate
 from oxbench.findings.held import fastest_held
 from oxbench.findings.trust import vendor_caution
 from oxbench.grouping import group_by
-from oxbench.nominal import share_of_nominal, share_of_nominal_bandwidth
-from oxbench.rows import Row
-from oxbench.systems import System
+from oxbench.results.estimate import Estimate
+from oxbench.results.nominal import share_of_nominal, share_of_nominal_bandwidth
+from oxbench.results.rows import Row
+from oxbench.results.systems import System
 
 
 @dataclass(frozen=True)

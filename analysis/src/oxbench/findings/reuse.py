@@ -5,10 +5,10 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 
-from oxbench.estimate import Estimate
 from oxbench.findings.sweep_pairs import BEST_CPU, Offload, SweepPair
 from oxbench.grouping import group_by
-from oxbench.rows import Row
+from oxbench.results.estimate import Estimate
+from oxbench.results.rows import Row
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from oxbench.findings.devices import Device
 from oxbench.findings.rates import best_row
 from oxbench.grouping import group_by
-from oxbench.rows import Row
-from oxbench.systems import System
+from oxbench.results.rows import Row
+from oxbench.results.systems import System
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,11 @@ import math
 from dataclasses import dataclass
 from typing import Callable
 
-from oxbench.estimate import Estimate
 from oxbench.findings.trust import TOO_NOISY, Withheld
 from oxbench.grouping import distinct, group_by
-from oxbench.passes import time_ratio
-from oxbench.rows import Row
+from oxbench.results.estimate import Estimate
+from oxbench.results.rows import Row
+from oxbench.stats.passes import time_ratio
 
 # A serial fraction that is less certain than this says nothing.
 _WIDEST_SERIAL_FRACTION = 0.25

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from oxbench.findings.plain_engine import understates_its_side
 from oxbench.grouping import group_by
-from oxbench.rows import Row, fastest_by_size
-from oxbench.systems import System
+from oxbench.results.rows import Row, fastest_by_size
+from oxbench.results.systems import System
 
 BEST_CPU = "best-cpu"
 ONE_THREAD = "one-thread"

@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from oxbench.grouping import distinct, group_by
-from oxbench.rows import Case, Row
-from oxbench.systems import System
+from oxbench.results.rows import Case, Row
+from oxbench.results.systems import System
 
 TOO_NOISY = "too-noisy"
 # A library that was stalled looks just like one that was beaten by a wide margin.

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from oxbench.findings import Findings
 from oxbench.plots import network, offload, over_time, probes, rates, roofline, scaling
-from oxbench.plots.canvas import Plot
+from oxbench.render.canvas import Plot
 
 _FAMILIES = (
     ("Rate against size", rates.against_size),

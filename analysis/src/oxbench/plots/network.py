@@ -12,13 +12,13 @@ from matplotlib.colors import LogNorm
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 from numpy.typing import NDArray
 
-from oxbench import units
 from oxbench.findings import Findings
 from oxbench.findings.network import MessageCurve
 from oxbench.grouping import group_by
-from oxbench.plots import axes as ax
-from oxbench.plots.canvas import BLACK, Plot, band, look
-from oxbench.terminal import printable
+from oxbench.render import axes as ax
+from oxbench.render import units
+from oxbench.render.canvas import BLACK, Plot, band, look
+from oxbench.render.terminal import printable
 from oxbench.topics.health.links import End, LinkFault, LinkGroup, slowdown
 from oxbench.wording import network
 

@@ -15,9 +15,21 @@ from oxbench.findings.launch import LaunchCost
 from oxbench.findings.reuse import Reuse
 from oxbench.findings.sweep_pairs import BEST_CPU, ONE_THREAD, TEXTBOOK
 from oxbench.grouping import distinct, group_by
-from oxbench.plots import axes as ax
-from oxbench.plots.canvas import BLACK, BLUE, GREEN, GREY, HATCHES, ORANGE, Plot, band, dashes, look
-from oxbench.rows import (
+from oxbench.render import axes as ax
+from oxbench.render import names
+from oxbench.render.canvas import (
+    BLACK,
+    BLUE,
+    GREEN,
+    GREY,
+    HATCHES,
+    ORANGE,
+    Plot,
+    band,
+    dashes,
+    look,
+)
+from oxbench.results.rows import (
     DATA_MODES,
     LAUNCH_MODES,
     Row,
@@ -25,7 +37,7 @@ from oxbench.rows import (
     longest_sweep,
     position,
 )
-from oxbench.wording import names, offload
+from oxbench.wording import offload
 
 
 def break_even(findings: Findings) -> list[Plot]:

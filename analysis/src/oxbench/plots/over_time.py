@@ -14,15 +14,15 @@ from matplotlib.collections import LineCollection
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num
 from matplotlib.ticker import PercentFormatter
 
-from oxbench.estimate import Estimate
 from oxbench.findings import Findings
 from oxbench.findings.burn_in import BurnIn, Load
 from oxbench.grouping import group_by
-from oxbench.plots.canvas import BLACK, GREY, Plot, band, legend_label, look
-from oxbench.rows import Row
+from oxbench.render import names
+from oxbench.render.canvas import BLACK, GREY, Plot, band, legend_label, look
+from oxbench.results.estimate import Estimate
+from oxbench.results.rows import Row
 from oxbench.topics.health.outliers import History
 from oxbench.topics.health.trends import dated_histories
-from oxbench.wording import names
 from oxbench.wording.burn_in import load_name
 
 _READINGS = {"gpu_temperature_c": "temperature, °C", "power_w": "power, W"}

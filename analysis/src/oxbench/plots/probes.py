@@ -8,17 +8,17 @@ from typing import Callable
 
 from matplotlib.axes import Axes
 
-from oxbench import units
-from oxbench.estimate import Estimate
 from oxbench.findings import Findings
 from oxbench.findings.devices import Device, cpu_and_gpu
 from oxbench.findings.probes import side, sweeps
 from oxbench.grouping import distinct
-from oxbench.plots import axes as ax
-from oxbench.plots.canvas import Plot, backend_look, band, dashes
 from oxbench.plots.rates import cache_sizes
-from oxbench.rows import Row, fastest
-from oxbench.systems import System
+from oxbench.render import axes as ax
+from oxbench.render import units
+from oxbench.render.canvas import Plot, backend_look, band, dashes
+from oxbench.results.estimate import Estimate
+from oxbench.results.rows import Row, fastest
+from oxbench.results.systems import System
 from oxbench.wording.machine import probe_sentences
 
 

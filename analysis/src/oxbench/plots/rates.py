@@ -7,16 +7,15 @@ from functools import partial
 
 from matplotlib.axes import Axes
 
-from oxbench import units
 from oxbench.findings import Findings
 from oxbench.findings.rates import BestRate
 from oxbench.grouping import distinct, group_by
-from oxbench.plots import axes as ax
-from oxbench.plots.canvas import Plot, backend_look, band, dashes, hatches, look
-from oxbench.rows import Row, longest_sweep
-from oxbench.systems import System
-from oxbench.terminal import printable
-from oxbench.wording import names
+from oxbench.render import axes as ax
+from oxbench.render import names, units
+from oxbench.render.canvas import Plot, backend_look, band, dashes, hatches, look
+from oxbench.render.terminal import printable
+from oxbench.results.rows import Row, longest_sweep
+from oxbench.results.systems import System
 
 _DASHES = {"tuned": "-", "vendor": "--", "portable": "-.", "naive": ":"}
 

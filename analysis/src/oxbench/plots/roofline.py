@@ -6,14 +6,14 @@ from functools import partial
 
 from matplotlib.axes import Axes
 
-from oxbench import units
 from oxbench.findings import Findings
 from oxbench.findings.devices import Device
 from oxbench.findings.rates import best_row
 from oxbench.grouping import distinct, group_by
-from oxbench.plots import axes as ax
-from oxbench.plots.canvas import BLACK, MARKERS, Plot, legend_label, look
-from oxbench.rows import TYPES, Row, position
+from oxbench.render import axes as ax
+from oxbench.render import units
+from oxbench.render.canvas import BLACK, MARKERS, Plot, legend_label, look
+from oxbench.results.rows import TYPES, Row, position
 
 
 def rooflines(findings: Findings) -> list[Plot]:

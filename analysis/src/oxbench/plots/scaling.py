@@ -10,10 +10,11 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from oxbench.findings import Findings
 from oxbench.findings.scaling import ScalingCurve
-from oxbench.plots import axes as ax
-from oxbench.plots.canvas import BLACK, BLUE, GREY, RED, Plot, band, legend_label, look
+from oxbench.render import axes as ax
+from oxbench.render import names
+from oxbench.render.canvas import BLACK, BLUE, GREY, RED, Plot, band, legend_label, look
 from oxbench.topics.health.outliers import PeerGroup
-from oxbench.wording import names, scaling
+from oxbench.wording import scaling
 
 _MOST_CURVES = 6
 

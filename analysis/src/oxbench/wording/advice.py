@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import math
 
-from oxbench import units
 from oxbench.advise import Advice, Prediction
-from oxbench.document import Block, Section, table
+from oxbench.render import units
+from oxbench.render.document import Block, Section, table
 from oxbench.wording.trust import left_out_sentence
 
 

@@ -5,9 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Protocol, TypeVar
 
-from oxbench import units
-from oxbench.document import NO_BREAK_SPACE, Block, Section, table
-from oxbench.estimate import Estimate
 from oxbench.findings import Findings
 from oxbench.findings.break_even import BreakEven
 from oxbench.findings.headline import Headline, Side
@@ -15,7 +12,10 @@ from oxbench.findings.network import MessageCurve
 from oxbench.findings.scaling import ScalingCurve
 from oxbench.findings.sweep_pairs import BEST_CPU
 from oxbench.grouping import group_by
-from oxbench.wording import digits, health, names, offload, scaling
+from oxbench.render import digits, names, units
+from oxbench.render.document import NO_BREAK_SPACE, Block, Section, table
+from oxbench.results.estimate import Estimate
+from oxbench.wording import health, offload, scaling
 from oxbench.wording.network import route
 
 

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import math
 
-from oxbench import units
-from oxbench.document import Block, Section, Table, table
 from oxbench.findings.burn_in import BurnIn, GpuHealth, Load
 from oxbench.findings.energy import Energy
+from oxbench.render import names, units
+from oxbench.render.document import Block, Section, Table, table
 from oxbench.topics.health.outliers import LEAST_LAG
-from oxbench.wording import names
 
 
 def burn_in(found: BurnIn) -> Section:

@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections import Counter
 from statistics import geometric_mean
 
-from oxbench import units
 from oxbench.compare import Change, Comparison
-from oxbench.document import Block, Section, Table, table
 from oxbench.grouping import distinct
-from oxbench.slowdown import LEAST_PASSES
-from oxbench.wording import names
-from oxbench.wording.notes import MEANINGS
+from oxbench.render import names, units
+from oxbench.render.document import Block, Section, Table, table
+from oxbench.render.notes import MEANINGS
+from oxbench.stats.slowdown import LEAST_PASSES
 
 _VERDICTS = {"slower": "slower", "faster": "faster", "unsure": "cannot tell", "same": ""}
 

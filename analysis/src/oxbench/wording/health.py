@@ -4,18 +4,17 @@ from __future__ import annotations
 
 from collections import Counter
 
-from oxbench import units
-from oxbench.document import Block, Section, table
 from oxbench.findings import Findings
 from oxbench.findings.problems import Problem
 from oxbench.grouping import distinct
-from oxbench.rows import Row
+from oxbench.render import names, units
+from oxbench.render.document import Block, Section, table
+from oxbench.render.notes import MEANINGS
+from oxbench.results.rows import Row
 from oxbench.topics.health.outliers import LEAST_LAG, NodeCheck, Outlier
 from oxbench.topics.health.trends import Trend
 from oxbench.topics.health.verdict import FAIL, HARDWARE, PASS, Verdict
 from oxbench.topics.health.wording import fault_texts, judged_parts
-from oxbench.wording import names
-from oxbench.wording.notes import MEANINGS
 
 
 def overview(findings: Findings) -> Section:

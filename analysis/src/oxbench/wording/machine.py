@@ -6,14 +6,13 @@ import math
 from collections.abc import Mapping
 from typing import Callable, TypeVar
 
-from oxbench import units
-from oxbench.document import Block, Section, table
 from oxbench.findings import Findings
 from oxbench.findings.devices import Device, Roof, cpu_and_gpu
 from oxbench.findings.probes import Latency, Probes, side
 from oxbench.findings.roofline import RooflinePoint
-from oxbench.rows import TYPES, flop_unit
-from oxbench.wording import names
+from oxbench.render import names, units
+from oxbench.render.document import Block, Section, table
+from oxbench.results.rows import TYPES, flop_unit
 
 Result = TypeVar("Result")
 

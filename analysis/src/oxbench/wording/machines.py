@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections import Counter
 
-from oxbench.document import Table
 from oxbench.findings import Findings
 from oxbench.findings.break_even import BreakEven
 from oxbench.findings.sweep_pairs import BEST_CPU
 from oxbench.grouping import distinct
-from oxbench.wording import digits
+from oxbench.render import digits
+from oxbench.render.document import Table
 
 # By what is measured, and its unit.
 Figures = dict[tuple[str, str], str]

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import math
 
-from oxbench import units
-from oxbench.document import Block, Section, Table, table
 from oxbench.findings.network import MessageCurve
+from oxbench.render import units
+from oxbench.render.document import Block, Section, Table, table
 from oxbench.topics.health.links import End, LinkCheck, LinkFault, LinkGroup
 
 _MEMORY = {"host": "host memory", "device": "GPU memory", "pinned": "GPU memory, staged"}

@@ -5,16 +5,15 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 
-from oxbench import units
-from oxbench.document import Block, Section, table
-from oxbench.estimate import Estimate
 from oxbench.findings.break_even import BreakEven
 from oxbench.findings.launch import LaunchCost
 from oxbench.findings.reuse import Reuse
 from oxbench.findings.sweep_pairs import BEST_CPU, ONE_THREAD, TEXTBOOK, Offload
 from oxbench.grouping import distinct, group_by
-from oxbench.rows import DATA_MODES, LAUNCH_MODES, position
-from oxbench.wording import names
+from oxbench.render import names, units
+from oxbench.render.document import Block, Section, table
+from oxbench.results.estimate import Estimate
+from oxbench.results.rows import DATA_MODES, LAUNCH_MODES, position
 
 _BASELINES = (BEST_CPU, ONE_THREAD, TEXTBOOK)
 

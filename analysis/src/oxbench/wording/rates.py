@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from oxbench import units
-from oxbench.document import NO_BREAK_SPACE, Section, table
 from oxbench.findings.peers import PeerCase, PeerRatios, Setting, Steps
 from oxbench.findings.rates import BestRate
 from oxbench.grouping import distinct
-from oxbench.rows import VARIANTS
-from oxbench.wording import names
+from oxbench.render import names, units
+from oxbench.render.document import NO_BREAK_SPACE, Section, table
+from oxbench.results.rows import VARIANTS
 
 
 def best_rates(found: list[BestRate]) -> Section:

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import math
 
-from oxbench import units
-from oxbench.document import Block, Section, Table, table
 from oxbench.findings.scaling import ScalingCurve, ScalingPoint
 from oxbench.grouping import distinct, group_by
-from oxbench.rows import is_threaded
-from oxbench.wording import names
+from oxbench.render import names, units
+from oxbench.render.document import Block, Section, Table, table
+from oxbench.results.rows import is_threaded
 
 _MOST_COUNTS = 7
 

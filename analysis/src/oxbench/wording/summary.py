@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from oxbench.document import Section
 from oxbench.findings import Findings
+from oxbench.render.document import Section
 from oxbench.wording import (
     answer,
     burn_in,

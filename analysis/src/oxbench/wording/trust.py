@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from oxbench import units
-from oxbench.document import Block, Section, table
 from oxbench.findings import Findings
 from oxbench.findings.scaling import SIZES_DIFFER
 from oxbench.findings.trust import TOO_NOISY, LeftOut, Withheld
 from oxbench.grouping import group_by
-from oxbench.rows import Case
-from oxbench.wording import names
-from oxbench.wording.notes import MEANINGS
+from oxbench.render import names, units
+from oxbench.render.document import Block, Section, table
+from oxbench.render.notes import MEANINGS
+from oxbench.results.rows import Case
 
 _REASONS = MEANINGS | {
     TOO_NOISY: "the times vary too much",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from oxbench.systems import System
+from oxbench.results.systems import System
 from oxbench.topics.health.coverage import note_coverage, see_parts
 from oxbench.topics.health.hardware import judge_own_hardware
 from oxbench.topics.health.inventory import judge_inventory

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections import Counter
 
-from oxbench import units
 from oxbench.grouping import group_by
-from oxbench.reading import ResultsFile
-from oxbench.rows import Row
+from oxbench.render import units
+from oxbench.results.reading import ResultsFile
+from oxbench.results.rows import Row
 from oxbench.topics.health.verdict import (
     Part,
     Verdict,

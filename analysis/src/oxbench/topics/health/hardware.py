@@ -6,12 +6,12 @@ import math
 import re
 from typing import NamedTuple
 
-from oxbench import units
 from oxbench.grouping import group_by
-from oxbench.nominal import may_use_matrix_units, tensor_peak
-from oxbench.reading import ResultsFile
-from oxbench.rows import HostInventory, Row
-from oxbench.systems import System
+from oxbench.render import units
+from oxbench.results.nominal import may_use_matrix_units, tensor_peak
+from oxbench.results.reading import ResultsFile
+from oxbench.results.rows import HostInventory, Row
+from oxbench.results.systems import System
 from oxbench.topics.health.series import Entry, Series, find_series
 from oxbench.topics.health.verdict import (
     OWN_HARDWARE,

@@ -7,10 +7,10 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Callable
 
-from oxbench import units
 from oxbench.grouping import group_by
-from oxbench.reading import ResultsFile
-from oxbench.rows import Row
+from oxbench.render import units
+from oxbench.results.reading import ResultsFile
+from oxbench.results.rows import Row
 from oxbench.topics.health.verdict import Fault, Part, Verdict, case_name, device_part, some
 
 # Firmware keeps a little of the memory, and not the same on every host. One module of 32 is more.

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from oxbench.terminal import printable
+from oxbench.render.terminal import printable
 from oxbench.topics.health.verdict import KINDS, Verdict
 from oxbench.topics.health.wording import UNJUDGED, fault_texts, headline, remarks, standards
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from oxbench.grouping import distinct, group_by
-from oxbench.rows import LinkTime, Row
+from oxbench.results.rows import LinkTime, Row
 from oxbench.topics.health.scatter import (
     FALSE_ALARM_RATE,
     Values,

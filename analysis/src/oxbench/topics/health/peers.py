@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from oxbench import units
+from oxbench.render import units
 from oxbench.topics.health.links import LinkCheck, LinkFault
 from oxbench.topics.health.outliers import Lag, NodeCheck
 from oxbench.topics.health.verdict import (

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oxbench.grouping import group_by
-from oxbench.rows import RankTime, Row
+from oxbench.results.rows import RankTime, Row
 
 
 class Place(NamedTuple):

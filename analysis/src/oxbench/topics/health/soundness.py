@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from oxbench import units
 from oxbench.grouping import distinct, group_by
-from oxbench.reading import ResultsFile
-from oxbench.rows import DISTURBANCES, RankTime, Row
+from oxbench.render import names, units
+from oxbench.render.notes import MEANINGS
+from oxbench.results.reading import ResultsFile
+from oxbench.results.rows import DISTURBANCES, RankTime, Row
 from oxbench.topics.health.verdict import (
     Fault,
     Verdict,
@@ -17,8 +18,6 @@ from oxbench.topics.health.verdict import (
     some,
     when,
 )
-from oxbench.wording import names
-from oxbench.wording.notes import MEANINGS
 
 _COUNTERS = {"gpu_ecc_errors": "uncorrected ECC errors", "gpu_remapped_rows": "remapped rows"}
 _SLOWDOWNS = {

@@ -6,9 +6,8 @@ import math
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from oxbench import units
-from oxbench.rows import LinkTime, RankTime, Row
-from oxbench.wording import names
+from oxbench.render import names, units
+from oxbench.results.rows import LinkTime, RankTime, Row
 
 PASS, FAIL, NO_VERDICT = "PASS", "FAIL", "NO VERDICT"
 HARDWARE = ("host", "GPU", "link")

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections import Counter
 
-from oxbench import units
 from oxbench.grouping import group_by
+from oxbench.render import names, units
 from oxbench.topics.health.verdict import (
     FAIL,
     HARDWARE,
@@ -18,7 +18,6 @@ from oxbench.topics.health.verdict import (
     Record,
     Verdict,
 )
-from oxbench.wording import names
 
 UNJUDGED = "it had no limit, no undisturbed peer, and no case that its own hardware can judge"
 _DOUBT_ADVICE = "Measure again when nothing else runs, or on more nodes."

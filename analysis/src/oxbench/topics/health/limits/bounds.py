@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 from typing import Callable, NamedTuple
 
-from oxbench.reading import ResultsFile
-from oxbench.rows import Row
-from oxbench.shares import LINK_FIELDS, is_per_rank, rank_values
+from oxbench.results.per_rank import LINK_FIELDS, is_per_rank, rank_values
+from oxbench.results.reading import ResultsFile
+from oxbench.results.rows import Row
 from oxbench.topics.health.limits.limit import Bound, Limit, matches
 from oxbench.topics.health.soundness import unmeasured
 from oxbench.topics.health.verdict import (

@@ -8,12 +8,12 @@ from collections.abc import Iterator, Sequence
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from typing import Union
 
-from oxbench import units
 from oxbench.errors import InputError
 from oxbench.grouping import distinct, group_by
-from oxbench.reading import ResultsFile
-from oxbench.rows import Row
-from oxbench.terminal import printable
+from oxbench.render import units
+from oxbench.render.terminal import printable
+from oxbench.results.reading import ResultsFile
+from oxbench.results.rows import Row
 from oxbench.topics.health.limits.bounds import read
 from oxbench.topics.health.limits.limit import Limit, choice
 from oxbench.topics.health.soundness import unmeasured

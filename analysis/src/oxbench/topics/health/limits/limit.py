@@ -6,7 +6,7 @@ import math
 import re
 from typing import NamedTuple, Union, get_type_hints
 
-from oxbench.rows import Row
+from oxbench.results.rows import Row
 
 _ROW_TYPES = get_type_hints(Row)
 TEXT_FIELDS = tuple(name for name, kind in _ROW_TYPES.items() if kind is str and name != "file")

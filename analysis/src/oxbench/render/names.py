@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Protocol
 
-from oxbench import units
 from oxbench.grouping import distinct
-from oxbench.rows import Case, is_threaded
+from oxbench.render import units
+from oxbench.results.rows import Case, is_threaded
 
 _MOST_NAMED = 3
 _MODES = ("variant", "data", "launch", "scaling", "placement")

@@ -10,8 +10,8 @@ import rich.console
 import rich.table
 import rich.text
 
-from oxbench.document import NO_BREAK_SPACE, Section, Table
 from oxbench.grouping import distinct
+from oxbench.render.document import NO_BREAK_SPACE, Section, Table
 
 WIDTH = 100
 MOST_ROWS = 40

@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 import re
 
-from oxbench.rows import MATRIX_UNIT_TYPES, Row
-from oxbench.systems import System
+from oxbench.results.rows import MATRIX_UNIT_TYPES, Row
+from oxbench.results.systems import System
 
 # NVIDIA's data sheets, without sparsity, in T(FL)OP/s. They go by name, because GPUs of one compute
 # capability differ several times over.

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from statistics import median_low, variance
 from typing import NamedTuple
 
-from oxbench.estimate import Estimate
-from oxbench.rows import Row
+from oxbench.results.estimate import Estimate
+from oxbench.results.rows import Row
 
 _NORMAL_95 = 1.96
 

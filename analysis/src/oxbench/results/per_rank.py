@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import Any, get_type_hints
 
-from oxbench.rows import LinkTime, RankTime, Row
+from oxbench.results.rows import LinkTime, RankTime, Row
 
 
 def _measured(record: Any) -> tuple[str, ...]:

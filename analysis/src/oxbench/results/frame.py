@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from oxbench.errors import InputError
-from oxbench.reading import PathLike, read_all
-from oxbench.systems import split_into_systems
+from oxbench.results.reading import PathLike, read_all
+from oxbench.results.systems import split_into_systems
 
 if TYPE_CHECKING:
     import pandas as pd

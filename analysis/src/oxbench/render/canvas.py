@@ -16,10 +16,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
-from oxbench.estimate import Estimate
-from oxbench.rows import Row, is_threaded
-from oxbench.terminal import printable
-from oxbench.writing import write_file
+from oxbench.render.terminal import printable
+from oxbench.render.writing import write_file
+from oxbench.results.estimate import Estimate
+from oxbench.results.rows import Row, is_threaded
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Markers say the same again.
 BLUE, RED, GREEN, ORANGE = "#0072B2", "#D55E00", "#009E73", "#E69F00"

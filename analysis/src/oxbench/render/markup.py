@@ -6,9 +6,9 @@ import re
 
 from tabulate import tabulate
 
-from oxbench.document import Table
-from oxbench.export import to_csv
-from oxbench.terminal import printable
+from oxbench.render.data import to_csv
+from oxbench.render.document import Table
+from oxbench.render.terminal import printable
 
 _MARKDOWN_SPECIAL = re.compile(r"[\\`*_\[\]<>|&~$]")
 _LATEX_SPECIAL = str.maketrans(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from oxbench.estimate import Estimate
+from oxbench.results.estimate import Estimate
 
 
 def value(estimate: Estimate) -> str:

@@ -10,8 +10,8 @@ from datetime import datetime
 from statistics import median, median_low
 from typing import NamedTuple
 
-from oxbench.estimate import Estimate
 from oxbench.grouping import distinct, group_by
+from oxbench.results.estimate import Estimate
 
 DEVICES = ("host", "gpu", "other")
 KINDS = ("custom", "vector", "matrix", "network", "probe", "memory")

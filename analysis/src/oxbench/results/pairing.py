@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from itertools import compress
 
 from oxbench.errors import InputError
-from oxbench.reading import Provenance, ResultsFile
-from oxbench.rows import Row
-from oxbench.systems import System
+from oxbench.results.reading import Provenance, ResultsFile
+from oxbench.results.rows import Row
+from oxbench.results.systems import System
 
 _DEVICE_FACTS = ("gpu", "device")
 

@@ -6,10 +6,10 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from oxbench.reading import ResultsFile
-from oxbench.rows import LinkTime, Row
-from oxbench.shares import RANK_FIELDS, TELEMETRY, rank_values
-from oxbench.systems import System
+from oxbench.results.per_rank import RANK_FIELDS, TELEMETRY, rank_values
+from oxbench.results.reading import ResultsFile
+from oxbench.results.rows import LinkTime, Row
+from oxbench.results.systems import System
 
 _CASE = (
     "kernel", "backend", "variant", "type", "data", "launch", "scaling", "placement", "size", "m",

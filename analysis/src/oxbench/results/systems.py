@@ -8,8 +8,8 @@ from functools import cached_property
 from typing import Any
 
 from oxbench.grouping import group_by
-from oxbench.reading import Provenance, ResultsFile
-from oxbench.rows import Row, in_reading_order, merge_repeats
+from oxbench.results.reading import Provenance, ResultsFile
+from oxbench.results.rows import Row, in_reading_order, merge_repeats
 
 # The host name is left out, so that jobs that landed on like nodes join.
 _KIND_OF_MACHINE = ("cpu", "gpu", "device", "cpu_sockets", "cpu_cores")

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from statistics import fmean, stdev, variance
 from typing import Callable, NamedTuple
 
-from oxbench.estimate import Estimate
 from oxbench.grouping import group_by
-from oxbench.passes import Uncertainty, combined, sampling_error, uncertainty_of_mean
-from oxbench.rows import Row
+from oxbench.results.estimate import Estimate
+from oxbench.results.rows import Row
+from oxbench.stats.passes import Uncertainty, combined, sampling_error, uncertainty_of_mean
 
 # The chances that noise alone makes any case slower: in its fastest calls, and in its medians.
 FALSE_ALARM_RATE = 0.025

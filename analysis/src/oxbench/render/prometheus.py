@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
-from oxbench.lines import Line, lines
-from oxbench.rows import DISTURBANCES
-from oxbench.systems import System
-from oxbench.terminal import printable
+from oxbench.render.terminal import printable
+from oxbench.results.lines import Line, lines
+from oxbench.results.rows import DISTURBANCES
+from oxbench.results.systems import System
 
 _LABELS = (
     "host", "gpu_uuid", "rank", "peer_host", "peer_gpu_uuid", "peer_rank", "kernel", "backend",

@@ -16,8 +16,8 @@ from h5py import h5f, h5g
 
 from oxbench.errors import InputError
 from oxbench.progress import track
-from oxbench.rows import GpuInventory, HostInventory, LinkTime, RankTime, Row
-from oxbench.tables import Column, open_column, open_table, read_attributes
+from oxbench.results.hdf5 import Column, open_column, open_table, read_attributes
+from oxbench.results.rows import GpuInventory, HostInventory, LinkTime, RankTime, Row
 
 FORMAT = "oxbench-results"
 NEWEST_VERSION = 1

@@ -1,0 +1,1 @@
+"""Numbers, sentences, tables and plots, in each format. Nothing is concluded here."""

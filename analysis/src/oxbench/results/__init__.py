@@ -1,0 +1,1 @@
+"""Results files, read into rows and grouped into systems."""

@@ -1,0 +1,1 @@
+"""Intervals and tests, from the passes of a case."""
