@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import synthetic
-from oxbench.arguments import parser
+from oxbench.cli import parser
 from synthetic import row
 
 SAMPLE = Path(__file__).resolve().parents[1] / "sample/h100.h5"

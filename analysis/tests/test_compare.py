@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pytest
 
-import oxbench.compare
+import oxbench.commands.compare
 from synthetic import in_memory, passes, row
 
 
@@ -119,7 +119,7 @@ def alarms(noise, cases, count, slowdown, trials=40):
         times = [noise(rng, count) * (factor if case == 0 else 1) for case in range(cases)]
         return in_memory([made for n, own in enumerate(times, 1) for made in passes(own, n=n)])
 
-    found = (oxbench.compare.compare(side(1), side(slowdown), 0.05) for _ in range(trials))
+    found = (oxbench.commands.compare.compare(side(1), side(slowdown), 0.05) for _ in range(trials))
     return sum(one.verdict == "FAIL" for one in found)
 
 

@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 
 import oxbench
-import oxbench.report  # Matplotlib writes its font cache now, and not on the full disk below.
+import oxbench.render.page  # Matplotlib writes its font cache now, not on the full disk below.
 from synthetic import passes, row, whole_study
 from synthetic import write as write_file
 

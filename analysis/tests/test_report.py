@@ -11,8 +11,8 @@ import sys
 import pytest
 
 import synthetic
-from oxbench import report
 from oxbench.cli import main
+from oxbench.render import page as report
 from synthetic import row
 
 HOSTILE = "<script>alert(1)</script> $\\frac{$ ../é"

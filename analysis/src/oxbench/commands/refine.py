@@ -3,20 +3,26 @@
 from __future__ import annotations
 
 import math
+from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import tomli
 import tomli_w
 
+from oxbench.commands.outputs import add_output, format_for, output_file, say, write_or_print
 from oxbench.errors import InputError
 from oxbench.findings.break_even import BreakEven, find_break_even
 from oxbench.findings.held import HELD_S
 from oxbench.findings.sweep_pairs import find_sweep_pairs
 from oxbench.grouping import group_by
-from oxbench.results.reading import ResultsFile
+from oxbench.results.reading import ResultsFile, read
 from oxbench.results.rows import Row
 from oxbench.results.systems import System
+
+PURPOSE = "write a deck that finds each break-even to within a quarter"
+
 
 STEP = 1.25
 _HEADING = "# Sizes in steps of 25 % around each break-even, from `oxbench-analyze refine`.\n"
@@ -24,6 +30,21 @@ _HEADING = "# Sizes in steps of 25 % around each break-even, from `oxbench-analy
 _FIELDS = ("kernel", "type", "backend", "variant", "data", "launch", "ranks", "placement")
 
 Choices = tuple[tuple[str, Any], ...]
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("file", type=Path, metavar="FILE", help="the results of a sweep of sizes")
+    add_output(parser)
+
+
+def run(options: Namespace) -> int:
+    output = output_file(options)
+    format_for(options, {".toml": "toml"})
+    if deck := refining_deck(read(options.file)):
+        write_or_print(output, deck, "the deck of a finer sweep")
+    else:
+        say(f"{options.file} has no break-even that a finer sweep would narrow; no deck is needed")
+    return 0
 
 
 def refining_deck(file: ResultsFile) -> str:

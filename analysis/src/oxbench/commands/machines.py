@@ -2,43 +2,80 @@
 
 from __future__ import annotations
 
+from argparse import ArgumentParser, Namespace
 from collections import Counter
 
-from oxbench.findings import Findings
-from oxbench.findings.break_even import BreakEven
-from oxbench.findings.sweep_pairs import BEST_CPU
+from oxbench.commands.inputs import (
+    add_files,
+    read_systems,
+)
+from oxbench.commands.outputs import (
+    add_output,
+    format_for,
+    output_file,
+    write_or_print,
+)
+from oxbench.findings.break_even import BreakEven, find_break_even
+from oxbench.findings.headline import find_headlines
+from oxbench.findings.sweep_pairs import BEST_CPU, find_sweep_pairs
+from oxbench.findings.trust import find_left_out
 from oxbench.grouping import distinct
 from oxbench.render import digits
 from oxbench.render.document import Table
+from oxbench.render.markup import to_markup
+from oxbench.results.systems import System
+
+PURPOSE = "set machines side by side, as Markdown, CSV or LaTeX"
+_FORMATS = {".md": "markdown", ".markdown": "markdown", ".csv": "csv", ".tex": "latex"}
+
 
 # By what is measured, and its unit.
 Figures = dict[tuple[str, str], str]
 
 
-def machines(found: list[Findings]) -> Table:
+def add_arguments(parser: ArgumentParser) -> None:
+    add_files(parser)
+    parser.add_argument(
+        "--format",
+        choices=("markdown", "csv", "latex"),
+        help="default: by the output's ending, .md, .csv or .tex; without one, markdown",
+    )
+    add_output(parser)
+
+
+def run(options: Namespace) -> int:
+    output = output_file(options)
+    form = options.format or format_for(options, _FORMATS)
+    text = to_markup(_table(read_systems(options.files)), form)
+    write_or_print(output, text, "the table")
+    return 0
+
+
+def _table(systems: list[System]) -> Table:
     rows = []
     for part in (_hardware, _rates, _break_evens, _outcomes):
-        columns = [part(findings) for findings in found]
+        columns = [part(system) for system in systems]
         for line in distinct(line for column in columns for line in column):
             if any(cells := [column.get(line, "") for column in columns]):
                 rows.append([*line, *cells])
-    return Table(["figure", "unit", *(one.name for one in found)], "ll" + "r" * len(found), rows)
+    header = ["figure", "unit", *(system.name for system in systems)]
+    return Table(header, "ll" + "r" * len(systems), rows)
 
 
-def _hardware(findings: Findings) -> Figures:
-    lines = findings.headlines
+def _hardware(system: System) -> Figures:
+    lines = find_headlines(system)
     bursts = [not side.held for one in lines for side in one.sides.values()]
     return {
-        ("CPU", ""): findings.system.cpu,
+        ("CPU", ""): system.cpu,
         ("CPU rates are on", ""): "; ".join(distinct(one.cpu.hardware for one in lines if one.cpu)),
         ("GPU rates are on", ""): "; ".join(distinct(one.gpu.hardware for one in lines if one.gpu)),
         ("rates from short bursts", ""): "all" if all(bursts) and bursts else "some" * any(bursts),
     }
 
 
-def _rates(findings: Findings) -> Figures:
+def _rates(system: System) -> Figures:
     figures = {}
-    for line in findings.headlines:
+    for line in find_headlines(system):
         name = f"{line.kernel} {line.type}"
         lead = line.speedup_range
         for where, side in (("CPU", line.cpu), ("GPU", line.gpu)):
@@ -51,8 +88,9 @@ def _rates(findings: Findings) -> Figures:
     return figures
 
 
-def _break_evens(findings: Findings) -> Figures:
-    fair = (one for one in findings.break_even if (one.against, one.launch) == (BEST_CPU, "fenced"))
+def _break_evens(system: System) -> Figures:
+    found = find_break_even(find_sweep_pairs(system))
+    fair = (one for one in found if (one.against, one.launch) == (BEST_CPU, "fenced"))
     sizes = {"vector": "elements", "matrix": "order"}
     return {
         (
@@ -71,10 +109,10 @@ def _winning_size(found: BreakEven) -> str:
     return f"{found.size}{' or less' * sooner}{' or more' * found.cpu_plain_engine}"
 
 
-def _outcomes(findings: Findings) -> Figures:
-    counts = Counter(row.status for row in findings.system.all_rows)
+def _outcomes(system: System) -> Figures:
+    counts = Counter(row.status for row in system.all_rows)
     return {
         ("passed validation", "results"): str(counts["ok"]),
         ("failed", "results"): str(counts["failed"]),
-        ("left out as disturbed", "results"): str(sum(one.rows for one in findings.left_out)),
+        ("left out as disturbed", "results"): str(sum(one.rows for one in find_left_out(system))),
     }

@@ -2,17 +2,30 @@
 
 from __future__ import annotations
 
+import sys
+from argparse import ArgumentParser, Namespace
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from statistics import median
+from pathlib import Path
+from statistics import geometric_mean, median
 
+from oxbench.commands.inputs import parse_share, read_one_system
+from oxbench.commands.outputs import add_json
 from oxbench.errors import InputError
 from oxbench.grouping import distinct, group_by
+from oxbench.render import names, terminal, units
+from oxbench.render.data import to_json
+from oxbench.render.document import Block, Section, Table, table
+from oxbench.render.notes import MEANINGS
 from oxbench.results.estimate import Estimate
 from oxbench.results.rows import VENDOR_HANDICAPS, Case, Row
 from oxbench.results.systems import System
 from oxbench.stats.slowdown import LEAST_PASSES, Judgement, Pair, judge
 from oxbench.topics.health.verdict import FAIL, NO_VERDICT, PASS
+
+PURPOSE = "compare two builds or machines; exit 0 only if no case is slower or left open"
+
 
 # These differ between any two runs.
 _INCIDENTAL = ("started", "command", "slurm_job_id", "resumed")
@@ -20,6 +33,7 @@ _INCIDENTAL = ("started", "command", "slurm_job_id", "resumed")
 _TELLING = (*VENDOR_HANDICAPS, "small-tile", "throttled")
 
 Runs = Sequence[Row]
+_VERDICTS = {"slower": "slower", "faster": "faster", "unsure": "cannot tell", "same": ""}
 
 
 @dataclass(frozen=True)
@@ -97,6 +111,32 @@ class Comparison:
         """How many cases may be slower, though that could not be shown."""
         unsure = (change for change in self.changes if change.verdict == "unsure")
         return len(self.not_judged) + sum(change.may_be_slower for change in unsure)
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    for side in ("base", "new"):
+        parser.add_argument(
+            side, type=Path, metavar=side.upper(), help="a file, or a folder of repeated runs"
+        )
+    parser.add_argument(
+        "--across", choices=("backend", "variant"), help="compare cases that differ in this field"
+    )
+    parser.add_argument(
+        "--threshold",
+        type=parse_share,
+        default=0.05,
+        help="the extra time to tolerate, as in 0.05 or 5%% (the default)",
+    )
+    add_json(parser)
+    parser.add_argument("--all", action="store_true", help="do not shorten long tables")
+
+
+def run(options: Namespace) -> int:
+    base, new = read_one_system([options.base]), read_one_system([options.new])
+    found = compare(base, new, options.threshold, options.across)
+    text = to_json(found) if options.json else terminal.render(_sections(found), options.all)
+    sys.stdout.write(text)
+    return 0 if found.verdict == PASS else 1
 
 
 def compare(base: System, new: System, threshold: float, across: str | None = None) -> Comparison:
@@ -247,3 +287,101 @@ def _differences(base: System, new: System) -> list[Difference]:
     old, now = facts(base), facts(new)
     pairs = ((name, old.get(name, ""), now.get(name, "")) for name in sorted(old | now))
     return [Difference(name, before, after) for name, before, after in pairs if before != after]
+
+
+def _sections(found: Comparison) -> list[Section]:
+    differences = [[one.what, one.base or "-", one.new or "-"] for one in found.differences]
+    provenance: Block = "The files record no difference in the machine, the build or the settings."
+    if differences:
+        provenance = table(["", "BASE", "NEW"], "lll", differences)
+    sections = [
+        Section(f"{found.new} (NEW) against {found.base} (BASE)", _verdict_sentences(found))
+    ]
+    if found.changes:
+        sections.append(Section("Cases", [_change_table(found.changes)]))
+    if found.not_judged:
+        lines = [[names.cases([one.case]), ", ".join(one.notes)] for one in found.not_judged]
+        notes = distinct(note for one in found.not_judged for note in one.notes)
+        why = [f"{note}: {MEANINGS[note]}." for note in notes]
+        sections.append(Section("Not judged", [table(["case", "note"], "ll", lines), *why]))
+    if found.newly_failed:
+        failures = table(["case"], "l", [[names.cases([case])] for case in found.newly_failed])
+        sections.append(Section("Failed in NEW", [failures], warning=True))
+    if found.newly_skipped:
+        lines = [[names.cases([one.case]), one.message] for one in found.newly_skipped]
+        skips = table(["case", "why"], "ll", lines)
+        sections.append(Section("Skipped in NEW, but not in BASE", [skips], warning=True))
+    if found.missing:
+        missing = table(["case"], "l", [[names.cases([case])] for case in found.missing])
+        sections.append(Section("Measured in BASE, but not in NEW", [missing], warning=True))
+    return [*sections, Section("What differs", [provenance])]
+
+
+def _change_table(changes: list[Change]) -> Table:
+    # Changes come before the rest, the worst first, so that a long table loses none.
+    changes = sorted(changes, key=lambda c: (list(_VERDICTS).index(c.verdict), c.speed.value))
+    header = ["case", "BASE", "NEW", "speed, median", "speed, fastest", ""]
+    caption = (
+        "A speed below 1 means that NEW is slower. It is given from the median and from the "
+        "fastest samples, each with its 95% interval."
+    )
+    return table(header, "lrrrrl", list(map(_change_line, changes)), caption)
+
+
+def _change_line(change: Change) -> list[str]:
+    old, new = (names.cases([case]) for case in (change.base, change.new))
+    remarks = [_VERDICTS[change.verdict], "noise assumed" * change.noise_assumed, *change.notes]
+    common = f"{change.new.kernel} {change.new.type} "
+    return [
+        old if old == new else f"{old} -> {new.removeprefix(common)}",
+        units.seconds(change.base_s),
+        units.seconds(change.new_s),
+        units.ratio_with_interval(change.speed),
+        units.ratio_with_interval(change.fastest_speed),
+        ", ".join(filter(None, remarks)),
+    ]
+
+
+def _verdict_sentences(found: Comparison) -> list[Block]:
+    counts = Counter(change.verdict for change in found.changes)
+    lines: list[Block] = [
+        f"{found.verdict}: NEW is slower in {units.plural(counts['slower'], 'case')}, faster in "
+        f"{counts['faster']}, and within the noise or the threshold of "
+        f"{100 * found.threshold:g}% in {counts['same']}."
+    ]
+    if unsure := counts["unsure"] + len(found.not_judged):
+        lines.append(
+            f"The results leave {units.plural(unsure, 'case')} undecided, and {found.undecided} "
+            "may be clearly slower. More passes (--repeat) or a quieter machine may settle that."
+        )
+    if found.missing:
+        lines.append(f"NEW lacks {units.plural(len(found.missing), 'case')} that BASE measured.")
+    if found.unfinished:
+        lines.append("NEW is unfinished. The same command with --resume measures the rest.")
+    if found.newly_failed:
+        lines.append(f"{units.plural(len(found.newly_failed), 'case')} failed in NEW.")
+    if found.newly_skipped:
+        count = units.plural(len(found.newly_skipped), "case")
+        lines.append(f"NEW skipped {count} that BASE measured.")
+    if found.changes:
+        mean = geometric_mean(change.speed.value for change in found.changes)
+        lines.append(
+            f"On average (the geometric mean), NEW is {units.ratio(mean)} times as fast as BASE."
+        )
+    if found.only_in_new:
+        lines.append(f"BASE lacks {units.plural(found.only_in_new, 'case')} that NEW measured.")
+    if found.disturbed_rows:
+        rows = units.plural(found.disturbed_rows, "busy, oversubscribed or unoptimised result")
+        lines.append(f"The comparison leaves out {rows}.")
+    if counts["slower"] and found.repeated and not found.several_runs:
+        lines.append(
+            "Caution: other work that slowed the machine during the whole NEW run would look the "
+            f"same. To rule that out, run BASE and NEW in turns, {LEAST_PASSES} times or more, and "
+            "compare the two folders."
+        )
+    if not found.repeated:
+        lines.append(
+            f"Caution: with fewer than {LEAST_PASSES} undisturbed passes a side, the noise between "
+            "runs is assumed, and only a clear change shows. Use `oxbench run --repeat 20`."
+        )
+    return lines

@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import math
+import re
+import sys
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -10,12 +13,22 @@ from statistics import median
 
 import numpy as np
 
+from oxbench.commands.inputs import add_files, read_real_systems
+from oxbench.commands.outputs import add_json
+from oxbench.errors import InputError
 from oxbench.findings.devices import TINY, Device, find_devices
 from oxbench.findings.reuse import calls_to_repay
 from oxbench.findings.trust import LeftOut, find_left_out
 from oxbench.grouping import distinct, group_by
-from oxbench.results.rows import MATRIX_UNIT_TYPES, Row, fastest, fastest_by_size
+from oxbench.render import terminal, units
+from oxbench.render.data import to_json
+from oxbench.render.document import Block, Section, table
+from oxbench.results.rows import MATRIX_UNIT_TYPES, TYPES, Row, fastest, fastest_by_size
 from oxbench.results.systems import System
+from oxbench.wording.trust import left_out_sentence
+
+PURPOSE = "predict your kernel's time on the CPU and on the GPU"
+
 
 MACHINE_DECK = "inputs/machine.toml"
 STREAM_DECK = "inputs/stream.toml"
@@ -86,6 +99,86 @@ class Advice:
 class _NotMeasuredError(Exception):
     def __init__(self, what: str, deck: str) -> None:
         self.missing = Missing(what, deck)
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_files(parser)
+    for name, meaning in (
+        ("flops", "operations in one call, as in 2e9 or 2^31; a multiply-add is two"),
+        ("bytes", "bytes that one call reads from and writes to memory, as in 8e9, 8GB or 512MiB"),
+        ("upload", "bytes to send to the GPU before the first call"),
+        ("download", "bytes to fetch after the last call"),
+    ):
+        parser.add_argument(
+            f"--{name}",
+            type=_amount if name == "flops" else _bytes,
+            required=True,
+            metavar=name[0].upper(),
+            help=meaning,
+        )
+    parser.add_argument(
+        "--reuse",
+        type=_count,
+        default=1,
+        metavar="R",
+        help="calls between the upload and the download (default: 1)",
+    )
+    parser.add_argument(
+        "--type",
+        type=str.lower,
+        choices=TYPES,
+        default="f64",
+        help="the type that it computes in (default: f64)",
+    )
+    add_json(parser)
+
+
+def run(options: Namespace) -> int:
+    if options.flops == options.bytes == 0:
+        raise InputError("--flops and --bytes are both 0: there is no kernel to predict")
+    kernel = Kernel(
+        options.flops, options.bytes, options.upload, options.download, options.reuse, options.type
+    )
+    found = [advise(system, kernel) for system in read_real_systems(options.files)]
+    if not any(one.predictions or not one.fits_gpu for one in found):
+        decks = " and ".join(dict.fromkeys(gap.deck for one in found for gap in one.missing))
+        message = f"too little was measured: add the results of `oxbench run` for {decks}"
+        left_out = [left_out_sentence(rows) for one in found for rows in one.left_out]
+        raise InputError(f"{message}. {' '.join(left_out)}" if left_out else message)
+    text = to_json({"systems": found}) if options.json else terminal.render([*map(_section, found)])
+    sys.stdout.write(text)
+    return 0
+
+
+def _amount(text: str) -> float:
+    base, caret, exponent = text.partition("^")
+    try:
+        value = math.pow(float(base), float(exponent)) if caret else float(text)
+    except (ValueError, OverflowError):
+        value = math.nan
+    if not 0 <= value <= 1e30:
+        raise ArgumentTypeError(f"'{text}' is not an amount such as 0, 4096, 2e9 or 2^31")
+    return value
+
+
+def _bytes(text: str) -> float:
+    typed = re.fullmatch(r"\s*(.*[\d.])\s*([kmgt]?)(i?)(b?)\s*", text, re.IGNORECASE)
+    if not typed or not any(typed.groups()[1:]):
+        return _amount(text)
+    digits, prefix, binary, unit = typed.groups()
+    if not unit or (binary and not prefix) or (unit == "b" and prefix.isupper()):
+        raise ArgumentTypeError(
+            f"'{text}' is ambiguous: write GB for 10^9 bytes, or GiB for 2^30, and likewise k, M, T"
+        )
+    power = ["", "k", "m", "g", "t"].index(prefix.lower())
+    return _amount(digits) * math.pow(1024 if binary else 1000, power)
+
+
+def _count(text: str) -> int:
+    value = _amount(text)
+    if value < 1 or not value.is_integer():
+        raise ArgumentTypeError(f"'{text}' is not a whole number from 1 up")
+    return int(value)
 
 
 def advise(system: System, kernel: Kernel) -> Advice:
@@ -235,3 +328,76 @@ def _time_at(size: float, points: Iterable[tuple[float, float]], floor_s: float)
     if size < sizes[0]:
         return floor_s + (times[0] - floor_s) * size / sizes[0]
     return float(np.exp(np.interp(math.log(size), np.log(sizes), np.log(times))))
+
+
+def _section(found: Advice) -> Section:
+    kernel = found.kernel
+    blocks = _verdict(found) + _memory(found)
+    if found.predictions:
+        total = f"{units.plural(kernel.reuse, 'call')} in all"
+        header = ["on", "data", "one call", "transfers", total, "bound by"]
+        caption = (
+            f"These times are for a well-tuned {kernel.type} kernel of {kernel.flops:.3g} flops "
+            f"and {kernel.bytes:.3g} bytes, at the measured rates. Less tuned code is slower on "
+            "both sides."
+        )
+        blocks.append(table(header, "llrrrl", list(map(_line, found.predictions)), caption))
+    blocks += map(left_out_sentence, found.left_out)
+    blocks += [
+        f"The files do not show {missing.what}. Add the results of `oxbench run {missing.deck}`."
+        for missing in found.missing
+    ]
+    return Section(f"Advice for {found.system}", blocks)
+
+
+def _line(prediction: Prediction) -> list[str]:
+    return [
+        f"{prediction.side}: {prediction.hardware}",
+        prediction.data if prediction.side == "GPU" else "",
+        units.seconds(prediction.call_s),
+        units.seconds(prediction.transfer_s) if prediction.transfer_s else "",
+        units.seconds(prediction.total_s),
+        prediction.bound,
+    ]
+
+
+def _memory(found: Advice) -> list[Block]:
+    kernel, memory = found.kernel, f"the GPU's {units.byte_size(found.gpu_memory_bytes)} of memory"
+    if not found.fits_gpu:
+        lines: list[Block] = [
+            f"The data does not fit: {units.byte_size(kernel.least_data)} is more than {memory}, "
+            "so there is no verdict. Ask about one piece that fits, with its transfers."
+        ]
+        if kernel.upload == kernel.download == 0:
+            lines.append(
+                "If a call reads a smaller array many times, give that array's size as --upload."
+            )
+        return lines
+    if kernel.most_data > found.gpu_memory_bytes:
+        return [
+            f"Warning: if the kernel's arrays hold {units.byte_size(kernel.most_data)}, the data "
+            f"does not fit {memory}, and the GPU's times do not apply."
+        ]
+    return []
+
+
+def _verdict(found: Advice) -> list[Block]:
+    if not found.winner:
+        return []
+    cpu, resident, *offloads = found.predictions
+    gpu = min(offloads or [resident], key=lambda prediction: prediction.total_s)
+    margin = units.ratio(max(cpu.total_s, gpu.total_s) / min(cpu.total_s, gpu.total_s))
+    how = f" and {gpu.data} transfers" if offloads else ""
+    calls = units.plural(found.kernel.reuse, "call")
+    lines: list[Block] = [f"With {calls}{how}, the {found.winner} is {margin} times as fast."]
+    if math.isinf(resident.turning_reuse or 0):
+        lines.append("More calls would not help: the CPU is faster even without the transfers.")
+    elif offloads:
+        turns = (
+            f"{units.plural(int(one.turning_reuse or 0), 'call')} with {one.data} memory"
+            for one in offloads
+        )
+        lines.append(f"The GPU repays the transfers after {', and after '.join(turns)}.")
+    if cpu.part_of_cpu:
+        lines.append(f"Warning: {cpu.hardware} is only part of the CPU, which flatters the GPU.")
+    return lines
