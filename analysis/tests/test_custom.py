@@ -9,9 +9,11 @@ import pytest
 from pytest import approx
 
 import synthetic
-from oxbench import plots
-from oxbench.findings import conclude
+from oxbench.commands.report import plot_families
 from oxbench.render.canvas import build
+from oxbench.topics import Conclusions
+from oxbench.topics.probes.roofline_plot import rooflines
+from oxbench.topics.probes.summary import Findings
 from synthetic import roofs, row, stencil, stencil_study
 
 
@@ -146,14 +148,14 @@ def test_a_kernel_that_declares_no_work_still_has_a_break_even():
         for variant in ("tuned", "vendor")
         for ranks in (1, 2)
     ]
-    found = conclude(synthetic.in_memory(rows))
-    assert {one.verdict for one in found.break_even} == {"always"}
-    assert [title for title, _ in plots.families([found])] == ["CPU against GPU"]
+    found = Conclusions(synthetic.in_memory(rows))
+    assert {one.verdict for one in found.findings()["break_even"]} == {"always"}
+    assert [title for title, _ in plot_families([found])] == ["CPU against GPU"]
 
 
 def test_the_roofline_plot_has_its_point():
-    found = conclude(synthetic.in_memory([stencil("cuda", 1024, name="_mine"), *roofs(["cuda"])]))
-    figure = build(*plots.roofline.rooflines(found))
+    found = Findings(synthetic.in_memory([stencil("cuda", 1024, name="_mine"), *roofs(["cuda"])]))
+    figure = build(*rooflines(found))
     points = [line.get_xydata().tolist() for line in figure.axes[0].lines]
     assert [[0.5, approx(500, rel=1e-3)]] in points
     assert "_mine" in [text.get_text().strip() for text in figure.legends[0].texts]

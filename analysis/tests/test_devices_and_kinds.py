@@ -6,9 +6,9 @@ import h5py
 
 import oxbench
 import synthetic
-from oxbench import plots
-from oxbench.findings import conclude
 from oxbench.render.canvas import build
+from oxbench.topics.offload import plots
+from oxbench.topics.offload.summary import Findings
 from synthetic import row
 
 
@@ -39,7 +39,7 @@ def test_another_device_is_neither_a_gpu_nor_the_cpu(summary, findings):
     assert "Hen 100" not in text
     assert "peak f64 400 GFLOP/s" in text
     assert {best["share_of_nominal"] for best in findings(rows)["best_rates"]} == {None}
-    (plot,) = plots.offload.break_even(conclude(synthetic.in_memory(rows)))
+    (plot,) = plots.break_even(Findings(synthetic.in_memory(rows)))
     figure = build(plot)
     labels = [text.get_text() for text in figure.legends[0].texts]
     assert "GPU" not in " ".join([plot.title, figure.axes[1].get_ylabel(), *labels])

@@ -3,11 +3,11 @@
 import pytest
 from pytest import approx
 
-from oxbench import plots
-from oxbench.findings import conclude
 from oxbench.render import digits
 from oxbench.render.canvas import build
 from oxbench.results.estimate import Estimate
+from oxbench.topics.speed import plots
+from oxbench.topics.speed.summary import Findings
 from synthetic import in_memory, row
 
 HELD = {"sampled_s": 3.0, "size": "auto"}
@@ -125,7 +125,7 @@ def test_one_side_on_the_plain_engine_reaches_at_least_its_rate(summary):
 
 
 def lead_chart(rows):
-    plot, *_ = plots.rates.side_by_side([conclude(in_memory(rows))])
+    plot, *_ = plots.side_by_side([Findings(in_memory(rows))])
     return plot, sorted(round(bar.get_width()) for bar in build(plot).axes[0].patches)
 
 

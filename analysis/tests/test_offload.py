@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from oxbench.findings import conclude
+from oxbench.topics.offload.summary import Findings
 from synthetic import in_memory, offload_study, row, sampled
 
 SIZES = [2**power for power in range(10, 17)]
@@ -106,7 +106,7 @@ def test_intervals_cover_the_truth(sigma, early_win):
             rows.append(sampled(rng, gpu, sigma, n=n, backend="cuda"))
         rows.append(sampled(rng, gpu + trip * n, sigma, n=n, backend="cuda", data="pinned"))
         rows.append(sampled(rng, trip * n, sigma, n=1024, backend="cuda", data="pinned"))
-        found = conclude(in_memory(rows))
+        found = Findings(in_memory(rows))
         even, calls = found.break_even[0], found.reuse[0].points[-1].calls
         true_calls = math.ceil(trip * n / (n - gpu))
         covered += (even.low <= crossing <= even.high, calls.low <= true_calls <= calls.high)

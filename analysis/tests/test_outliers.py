@@ -5,11 +5,11 @@ import math
 import numpy as np
 import pytest
 
-from oxbench import plots
-from oxbench.findings import conclude
 from oxbench.render.canvas import build
+from oxbench.topics.health import plots
 from oxbench.topics.health.outliers import check_nodes
 from oxbench.topics.health.series import find_series
+from oxbench.topics.health.summary import Findings
 from synthetic import in_memory, row
 
 
@@ -137,7 +137,7 @@ def test_a_folder_shows_each_nodes_trend(write, systems, analyze, tmp_path):
 
 def test_the_plot_of_trends_names_the_node_that_lags():
     rows = [made | {"started": started, "file": started} for started, made in days(9, 16, 6)]
-    (plot,) = plots.over_time.trends(conclude(in_memory(rows)))
+    (plot,) = plots.trends(Findings(in_memory(rows)))
     figure = build(plot)
     assert [text.get_text() for text in figure.legends[0].texts] == ["node0", "others"]
     assert figure.axes[0].lines[0].get_ydata()[-1] == pytest.approx(1 / 1.5, rel=0.1)

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pytest
 
-from oxbench.findings import conclude
+from oxbench.topics.speed.summary import Findings
 from synthetic import in_memory, offload_study, passes, probe_study, row, whole_study
 
 DISTURBED = ["busy", "oversubscribed"]
@@ -118,7 +118,7 @@ def test_an_erratic_row_is_no_point_of_a_curve(findings):
 
 def peer_ratio(tuned, vendor):
     rows = passes(tuned, noise=0.001) + passes(vendor, variant="vendor", noise=0.001)
-    return conclude(in_memory(rows)).peers[0].cases[0].ratio
+    return Findings(in_memory(rows)).vendor_ratios[0].cases[0].ratio
 
 
 def test_drift_cancels_between_variants_of_one_pass(summary):

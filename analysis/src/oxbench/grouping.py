@@ -17,3 +17,8 @@ def group_by(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, lis
 
 def distinct(items: Iterable[Key]) -> list[Key]:
     return list(dict.fromkeys(items))
+
+
+def start_of_last_streak(wins: list[bool]) -> int:
+    """The index from which all are true; the length if the last one is false."""
+    return max((index + 1 for index, won in enumerate(wins) if not won), default=0)

@@ -16,16 +16,16 @@ import numpy as np
 from oxbench.commands.inputs import add_files, read_real_systems
 from oxbench.commands.outputs import add_json
 from oxbench.errors import InputError
-from oxbench.findings.devices import TINY, Device, find_devices
-from oxbench.findings.reuse import calls_to_repay
-from oxbench.findings.trust import LeftOut, find_left_out
 from oxbench.grouping import distinct, group_by
 from oxbench.render import terminal, units
 from oxbench.render.data import to_json
 from oxbench.render.document import Block, Section, table
 from oxbench.results.rows import MATRIX_UNIT_TYPES, TYPES, Row, fastest, fastest_by_size
 from oxbench.results.systems import System
-from oxbench.wording.trust import left_out_sentence
+from oxbench.topics.offload.reuse import calls_to_repay
+from oxbench.topics.probes.devices import TINY, Device, find_devices
+from oxbench.topics.run.left_out import LeftOut, find_left_out
+from oxbench.topics.run.summary import left_out_sentence
 
 PURPOSE = "predict your kernel's time on the CPU and on the GPU"
 

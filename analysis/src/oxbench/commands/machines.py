@@ -15,15 +15,15 @@ from oxbench.commands.outputs import (
     output_file,
     write_or_print,
 )
-from oxbench.findings.break_even import BreakEven, find_break_even
-from oxbench.findings.headline import find_headlines
-from oxbench.findings.sweep_pairs import BEST_CPU, find_sweep_pairs
-from oxbench.findings.trust import find_left_out
 from oxbench.grouping import distinct
 from oxbench.render import digits
 from oxbench.render.document import Table
 from oxbench.render.markup import to_markup
 from oxbench.results.systems import System
+from oxbench.topics.offload.break_even import BreakEven, find_break_even
+from oxbench.topics.offload.sweep_pairs import BEST_CPU, find_sweep_pairs
+from oxbench.topics.run.left_out import find_left_out
+from oxbench.topics.speed.headline import find_headlines
 
 PURPOSE = "set machines side by side, as Markdown, CSV or LaTeX"
 _FORMATS = {".md": "markdown", ".markdown": "markdown", ".csv": "csv", ".tex": "latex"}

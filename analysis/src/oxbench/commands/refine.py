@@ -13,13 +13,13 @@ import tomli_w
 
 from oxbench.commands.outputs import add_output, format_for, output_file, say, write_or_print
 from oxbench.errors import InputError
-from oxbench.findings.break_even import BreakEven, find_break_even
-from oxbench.findings.held import HELD_S
-from oxbench.findings.sweep_pairs import find_sweep_pairs
 from oxbench.grouping import group_by
 from oxbench.results.reading import ResultsFile, read
 from oxbench.results.rows import Row
 from oxbench.results.systems import System
+from oxbench.topics.offload.break_even import BreakEven, find_break_even
+from oxbench.topics.offload.sweep_pairs import find_sweep_pairs
+from oxbench.topics.speed.held import HELD_S
 
 PURPOSE = "write a deck that finds each break-even to within a quarter"
 

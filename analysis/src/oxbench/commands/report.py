@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING, cast
 
 from oxbench.commands.inputs import (
     add_cpu_from,
@@ -15,8 +17,16 @@ from oxbench.commands.outputs import (
     format_for,
     write,
 )
-from oxbench.findings import conclude
+from oxbench.errors import InputError
 from oxbench.progress import track
+from oxbench.results.systems import System
+from oxbench.topics import Conclusions
+from oxbench.topics.run.left_out import find_left_out
+from oxbench.topics.run.summary import left_out_sentence
+from oxbench.topics.speed import summary as speed
+
+if TYPE_CHECKING:
+    from oxbench.render.page import Families
 
 PURPOSE = "write the findings and plots as one HTML page"
 _FORMATS = {".html": "html", ".htm": "html"}
@@ -47,11 +57,38 @@ def run(options: Namespace) -> int:
     check_output(options.output)
     format_for(options, _FORMATS)
     systems = read_systems(options.files, options.cpu_from)
-    found = [conclude(system) for system in track(systems, "Analysing")]
-    from oxbench.render.page import build_page
+    found = [Conclusions(system) for system in track(systems, "Analysing")]
+    from oxbench.render.page import build_page  # Matplotlib is slow to import.
 
-    write(options.output, build_page(found, options.figures, options.plots), "the report")
+    families = plot_families(found)
+    if options.figures and not families:
+        raise InputError(f"--figures: these results give no plot. {_why_no_plot(systems)}")
+    summaries = [conclusions.sections() for conclusions in found]
+    page = build_page(systems, summaries, families, options.figures, options.plots)
+    write(options.output, page, "the report")
     return 0
+
+
+def plot_families(found: list[Conclusions]) -> Families:
+    from oxbench.topics.speed.plots import side_by_side
+
+    bars = side_by_side([cast(speed.Findings, one.by_topic["speed"]) for one in found])
+    families = [("Backends side by side", bars)] if bars else []
+    for conclusions in found:
+        name = conclusions.system.name
+        for title, plots in conclusions.plot_families():
+            if len(found) > 1:
+                title = f"{title}: {name}"
+                plots = [replace(plot, name=f"{name} {plot.name}") for plot in plots]
+            families.append((title, plots))
+    return families
+
+
+def _why_no_plot(systems: list[System]) -> str:
+    if not any(system.measured_rows for system in systems):
+        return "Every case failed or was skipped."
+    left_out = [left_out_sentence(one) for system in systems for one in find_left_out(system)]
+    return " ".join(left_out) or "A plot needs several sizes, backends or ranks."
 
 
 def _words(text: str) -> list[str]:

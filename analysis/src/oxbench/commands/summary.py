@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from argparse import ArgumentParser, Namespace
+from typing import Any
 
 from oxbench.commands.inputs import (
     add_cpu_from,
@@ -13,13 +14,20 @@ from oxbench.commands.inputs import (
 from oxbench.commands.outputs import (
     add_json,
 )
-from oxbench.findings import conclude
 from oxbench.progress import track
 from oxbench.render import terminal
 from oxbench.render.data import to_json
-from oxbench.wording.summary import summary
+from oxbench.results.rows import position
+from oxbench.topics import Conclusions
 
 PURPOSE = "print the answer, and the tables that fit in 60 lines"
+# The keys of --json keep their order and their names. Any other follows these.
+_KEY_ORDER = (
+    "name", "files", "provenance", "best_rates", "break_even", "reuse", "launch", "peers", "steps",
+    "scaling", "node_check", "devices", "roofline", "probes", "problems", "cautions", "left_out",
+    "withheld", "network", "links", "burn_ins", "energy", "trends", "headlines", "health",
+)  # fmt: skip
+_KEY_NAMES = {"vendor_ratios": "peers"}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -34,10 +42,15 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     systems = read_systems(options.files, options.cpu_from)
-    found = [conclude(system) for system in track(systems, "Analysing")]
+    found = [Conclusions(system) for system in track(systems, "Analysing")]
     if options.json:
-        sys.stdout.write(to_json({"systems": found}))
+        sys.stdout.write(to_json({"systems": list(map(_published, found))}))
     else:
-        summaries = [summary(findings) for findings in found]
+        summaries = [conclusions.sections() for conclusions in found]
         sys.stdout.write(terminal.render_summaries(summaries, options.all, options.answer_last))
     return 0
+
+
+def _published(conclusions: Conclusions) -> dict[str, Any]:
+    found = {_KEY_NAMES.get(name, name): value for name, value in conclusions.findings().items()}
+    return {key: found[key] for key in sorted(found, key=lambda key: position(key, _KEY_ORDER))}

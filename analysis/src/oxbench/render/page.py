@@ -9,9 +9,7 @@ from pathlib import Path
 
 import jinja2
 
-from oxbench import plots
 from oxbench.errors import InputError
-from oxbench.findings import Findings
 from oxbench.grouping import distinct, group_by
 from oxbench.progress import track
 from oxbench.render import names, units
@@ -19,8 +17,6 @@ from oxbench.render.canvas import Plot, render
 from oxbench.render.document import Block, Section, Table, table
 from oxbench.results.rows import Row
 from oxbench.results.systems import System
-from oxbench.wording.summary import summary
-from oxbench.wording.trust import left_out_sentence
 
 # A plot takes a quarter of a second, and nobody reads hundreds.
 MOST_PLOTS = 50
@@ -44,38 +40,32 @@ class Gallery:
 
 
 def build_page(
-    found: list[Findings], figures: Path | None = None, chosen: list[str] | None = None
+    systems: list[System],
+    summaries: list[list[Section]],
+    families: Families,
+    figures: Path | None,
+    chosen: list[str] | None,
 ) -> str:
     """With `figures`, also writes the plots there, even those that the page has no room for."""
-    families = _named_as_files(plots.families(found))
-    if figures and not families:
-        raise InputError(f"--figures: these results give no plot. {_why_no_plot(found)}")
-    galleries = _galleries(_chosen(families, chosen), figures)
+    galleries = _galleries(_chosen(_named_as_files(families), chosen), figures)
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("oxbench"),
+        loader=jinja2.PackageLoader("oxbench.render"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
     return environment.get_template("report.html").render(
-        summaries=[summary(findings) for findings in found],
+        summaries=summaries,
         lead=galleries[0].pictures[0] if galleries else None,
         galleries=galleries,
-        machines=[_machine(part) for findings in found for part in findings.system.parts],
-        decks=[(f.path, f.deck) for findings in found for f in findings.system.files if f.deck],
+        machines=[_machine(part) for system in systems for part in system.parts],
+        decks=[(f.path, f.deck) for system in systems for f in system.files if f.deck],
         row_tables=[
-            (one.name, len(one.system.all_rows), _rows(one.system, MOST_ROWS // len(found)))
-            for one in found
+            (system.name, len(system.all_rows), _rows(system, MOST_ROWS // len(systems)))
+            for system in systems
         ],
     )
-
-
-def _why_no_plot(found: list[Findings]) -> str:
-    if not any(findings.system.measured_rows for findings in found):
-        return "Every case failed or was skipped."
-    left_out = [left_out_sentence(one) for findings in found for one in findings.left_out]
-    return " ".join(left_out) or "A plot needs several sizes, backends or ranks."
 
 
 def _named_as_files(families: Families) -> Families:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 
+from oxbench.render.document import NO_BREAK_SPACE
 from oxbench.results.estimate import Estimate
 
 
@@ -71,3 +72,10 @@ def shape(mnk: tuple[int, int, int], is_matrix: bool) -> str:
 
 def plural(n: int, noun: str) -> str:
     return f"{n} {noun}" if n == 1 else f"{n} {noun}s"
+
+
+def rate(value: float, unit: str) -> str:
+    """`unit` begins with G, which becomes T for a large value."""
+    if value >= 10_000:
+        value, unit = value / 1000, f"T{unit[1:]}"
+    return f"{number(value)}{NO_BREAK_SPACE}{unit}" if value > 0 else ""

@@ -36,6 +36,7 @@ DISTURBANCES = ("unoptimised", "oversubscribed", "busy")
 VENDOR_HANDICAPS = (
     "reference-blas", "no-vendor-library", "old-vendor-kernels", "idle-vendor-threads",
 )  # fmt: skip
+_ONE_THREAD_PROBES = ("ilp", "latency")
 
 
 class RankTime(NamedTuple):
@@ -431,3 +432,15 @@ def _merge(runs: list[Row]) -> Row:
         notes=";".join(distinct(note for run in runs for note in run.cautions)),
         merged=tuple(runs),
     )
+
+
+def at_one_count(rows: list[Row]) -> list[Row]:
+    """The rows at the ranks and threads that ran the probes, and then the one-thread probes.
+
+    Without probes, those at the fewest ranks and the most threads.
+    """
+    probes = group_by(rows, lambda row: row.is_probe and row.kernel in _ONE_THREAD_PROBES)
+    alone, others = [row for row in probes.get(True, []) if row.ranks == 1], probes.get(False, [])
+    counts = group_by(others, lambda row: (row.ranks, -row.threads))
+    probed = [key for key, same in counts.items() if any(row.is_probe for row in same)]
+    return (counts[min(probed or counts)] if counts else []) + alone or rows

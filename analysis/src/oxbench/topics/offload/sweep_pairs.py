@@ -1,0 +1,95 @@
+"""Pairs each GPU size sweep with the CPU sweeps that it has to beat."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from oxbench.grouping import group_by
+from oxbench.results.rows import Row, fastest_by_size
+from oxbench.results.systems import System
+from oxbench.topics.speed.plain_engine import understates_its_side
+
+BEST_CPU = "best-cpu"
+ONE_THREAD = "one-thread"
+TEXTBOOK = "textbook"  # The naive GPU kernel against the naive loop on one thread.
+
+
+@dataclass(frozen=True)
+class Offload:
+    """What is offloaded, and what it is measured against."""
+
+    kernel: str
+    type: str
+    data: str
+    launch: str
+    against: str
+    gpu: str
+    cpu: str
+    part_of_cpu: bool
+    kind: str
+    device: str
+    """'gpu', or 'other' for a device that is no GPU. The field `gpu` names either."""
+    gpu_plain_engine: bool
+    cpu_plain_engine: bool
+    """At the largest size, that side ran GEMM's plain engine, and no vendor's library."""
+
+
+@dataclass(frozen=True)
+class SweepPair:
+    offload: Offload
+    by_size: list[tuple[Row, Row]]
+    """The fastest GPU row and CPU row at each size that both have, smallest first."""
+
+
+def find_sweep_pairs(system: System) -> list[SweepPair]:
+    sweep_pairs = []
+    # Where `tuned` was left out, a slower variant must not stand for its side.
+    lost = (row for row in system.measured_rows if row.disturbances and row.variant == "tuned")
+    weakened = {row.case._replace(variant=name) for row in lost for name in ("naive", "portable")}
+    # Of a custom kernel's variants, any may be the fastest.
+    custom = [row for row in system.measured_rows if row.is_custom]
+    partial = {row.case.without("variant") for row in custom if row.disturbances}
+    weakened |= {row.case for row in custom if row.case.without("variant") in partial}
+    sweeps = (row for row in system.rows if row.in_size_sweep and row.case not in weakened)
+    for rows in group_by(sweeps, lambda row: (row.kernel, row.type)).values():
+        offloaded = (row for row in rows if not row.on_host)
+        modes = group_by(offloaded, lambda r: (r.device, r.ranks, r.nodes, r.data, r.launch))
+        for gpu in modes.values():
+            cpu = [row for row in rows if row.on_host and row.nodes <= gpu[0].nodes]
+            sweep_pairs += _against_each_baseline(system, gpu, cpu)
+    return sweep_pairs
+
+
+def _against_each_baseline(system: System, gpu: list[Row], cpu: list[Row]) -> list[SweepPair]:
+    one_thread = [row for row in cpu if row.workers == 1]
+    sweep_pairs = [_sweep_pair(system, BEST_CPU, gpu, cpu)]
+    if one_thread != cpu:
+        sweep_pairs.append(_sweep_pair(system, ONE_THREAD, gpu, one_thread))
+    if (_naive(gpu), _naive(one_thread)) != (gpu, one_thread):
+        sweep_pairs.append(_sweep_pair(system, TEXTBOOK, _naive(gpu), _naive(one_thread)))
+    return [pair for pair in sweep_pairs if pair]
+
+
+def _naive(rows: list[Row]) -> list[Row]:
+    return [row for row in rows if row.variant == "naive"]
+
+
+def _sweep_pair(system: System, against: str, gpu: list[Row], cpu: list[Row]) -> SweepPair | None:
+    gpu_at, cpu_at = fastest_by_size(gpu), fastest_by_size(cpu)
+    # Count only sizes that the named CPU side ran: at others the GPU would meet a weaker one.
+    for _, widest in sorted(group_by(cpu, lambda row: row.workers).items(), reverse=True):
+        sizes = sorted({row.n for row in widest} & gpu_at.keys())
+        if len(sizes) > 1:
+            first = gpu[0]
+            on_its_nodes = widest[0]._replace(nodes=first.nodes)
+            offload = Offload(
+                first.kernel, first.type, first.data, first.launch, against,
+                gpu=system.hardware_of(first),
+                cpu=system.hardware_of(on_its_nodes),
+                part_of_cpu=system.leaves_cores_idle(on_its_nodes),
+                kind=first.kind, device=first.device,
+                gpu_plain_engine=understates_its_side(gpu_at[sizes[-1]], gpu),
+                cpu_plain_engine=understates_its_side(cpu_at[sizes[-1]], cpu),
+            )  # fmt: skip
+            return SweepPair(offload, [(gpu_at[n], cpu_at[n]) for n in sizes])
+    return None

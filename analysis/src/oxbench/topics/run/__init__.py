@@ -1,0 +1,1 @@
+"""What was run, and what was left out of the findings."""

@@ -1,0 +1,1 @@
+"""How the speed grows with ranks and threads."""

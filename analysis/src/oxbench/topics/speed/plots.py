@@ -1,0 +1,147 @@
+"""Rates: the best of each backend side by side, and against size."""
+
+from __future__ import annotations
+
+import textwrap
+from functools import partial
+
+from matplotlib.axes import Axes
+
+from oxbench.grouping import distinct, group_by
+from oxbench.render import axes as ax
+from oxbench.render import names, units
+from oxbench.render.canvas import Plot, backend_look, band, dashes, hatches, look
+from oxbench.render.terminal import printable
+from oxbench.results.rows import Row, longest_sweep
+from oxbench.results.systems import System
+from oxbench.topics.speed.rates import BestRate
+from oxbench.topics.speed.summary import Findings
+
+_DASHES = {"tuned": "-", "vendor": "--", "portable": "-.", "naive": ":"}
+
+
+def side_by_side(found: list[Findings]) -> list[Plot]:
+    """The only plots that show several systems together."""
+
+    def series(findings: Findings, best: BestRate) -> str:
+        return best.backend if len(found) == 1 else f"{best.backend}, {findings.system.name}"
+
+    bars = [
+        (series(findings, best), best)
+        for findings in found
+        for best in findings.best_rates
+        if best.rate.value > 0 and not best.row.disturbances
+    ]
+    plots = []
+    for same in group_by(bars, lambda bar: (bar[1].kind, bar[1].type, bar[1].unit)).values():
+        first = same[0][1]
+        what = f"{first.type} {first.kind} kernels"
+        # Beside the memory's rates, a cache's would be read as one of them.
+        shown = [bar for bar in same if "in-cache" not in bar[1].notes] or same
+        cached = [f"{best.kernel} on {name}" for name, best in same if "in-cache" in best.notes]
+        where = " in the caches" * ("in-cache" in shown[0][1].notes)
+        caption = (
+            f"Left out, as measured only in the caches: {names.listed(cached)}." if cached else ""
+        )
+        if len(shown) > 1:
+            plots.append(
+                Plot(
+                    f"backends {what}",
+                    f"Best rates of the {what}{where}",
+                    partial(_draw_bars, shown, len(found) == 1),
+                    caption="These are not the memory's rates." if where else caption,
+                    height=1.4 + 0.2 * len(shown),
+                )
+            )
+    return plots
+
+
+def _draw_bars(bars: list[tuple[str, BestRate]], by_backend: bool, axes: Axes) -> None:
+    series = distinct(name for name, _ in bars)
+    patterns = hatches(len(series))
+    ticks, y = {}, 0.0
+    for (kernel, type_name), group in group_by(bars, lambda b: (b[1].kernel, b[1].type)).items():
+        ticks[textwrap.fill(printable(f"{kernel} {type_name}"), 24)] = y + (len(group) - 1) / 2
+        for name, best in group:
+            index, rate = series.index(name), best.rate
+            axes.barh(
+                y,
+                rate.value,
+                height=0.92,
+                xerr=[[rate.value - rate.low], [rate.high - rate.value]],
+                color=(backend_look(best.row) if by_backend else look(index))["color"],
+                hatch=patterns[index],
+                edgecolor="white",
+                linewidth=0,
+                error_kw={"linewidth": 0.8},
+                label=name,
+            )
+            text = f" {units.number(rate.value)}"
+            text += names.backend_and_counts(best).replace(best.backend, " ")
+            text += "".join(f" {mode}" for mode in names.unusual(best.variant, best.data))
+            axes.text(rate.high, y, printable(text), va="center_baseline", fontsize=8)
+            y += 1
+        y += 0.6
+    axes.set_yticks(list(ticks.values()), list(ticks))
+    axes.set_ylim(y - 0.8, -0.8)
+    axes.set_xlim(0, 1.4 * max(best.rate.high for _, best in bars))
+    axes.locator_params(axis="x", nbins=5)
+    axes.grid(False, axis="y")
+    axes.set_xlabel(" or ".join(distinct(best.unit for _, best in bars)))
+
+
+def against_size(findings: Findings) -> list[Plot]:
+    rows = [
+        row
+        for row in findings.system.rows
+        if row.in_size_sweep and row.data == "resident" and row.launch == "fenced"
+    ]
+    plots = []
+    for (kernel, type_name), same in group_by(rows, lambda row: (row.kernel, row.type)).items():
+        # A custom kernel may have no flops at its smallest sizes.
+        unit = max(same, key=lambda row: row.n).unit
+        rated = (row for row in same if row.work > 0 and row.unit == unit)
+        sweeps = group_by(rated, lambda row: (row.backend, row.variant)).values()
+        curves = [longest_sweep(sweep) for sweep in sweeps]
+        if any(len(curve) > 2 for curve in curves):
+            draw = partial(_draw_sizes, findings.system, curves)
+            caption = "Dotted lines mark where the arrays outgrow one cache of each level."
+            caption = "" if same[0].is_custom else caption
+            plots.append(Plot(f"rate {kernel} {type_name}", f"{kernel} {type_name}", draw, caption))
+    return plots
+
+
+def cache_sizes(system: System, devices: set[str]) -> dict[str, float]:
+    caches = {f"L{level}": f"cpu_l{level}_bytes" for level in (1, 2, 3) if "host" in devices}
+    if "gpu" in devices:
+        caches["GPU L2"] = "gpu_l2_bytes"
+    return {name: system.number(fact) for name, fact in caches.items() if system.number(fact) > 0}
+
+
+def _draw_sizes(system: System, curves: list[list[Row]], axes: Axes) -> None:
+    variants = distinct(curve[0].variant for curve in curves)
+    for curve in curves:
+        first = curve[0]
+        handicaps = ", ".join(distinct(note for row in curve for note in row.handicaps))
+        variant = f"{first.variant} ({handicaps})" if handicaps else first.variant
+        band(
+            axes,
+            [row.n for row in curve],
+            [row.rate for row in curve],
+            label=f"{names.backend_and_counts(first)} {variant}",
+            linestyle=_DASHES.get(first.variant) or dashes(variants.index(first.variant)),
+            markerfacecolor=None if first.variant == "tuned" else "white",
+            **backend_look(first),
+        )
+    row = curves[0][-1]
+    ax.size_x(axes, row.kind)
+    ax.log_y(axes, row.unit)
+    # DAXPY moves three arrays' worth of bytes but holds two.
+    held = row.bytes * (2 / 3 if row.kernel == "daxpy" else 1)
+    caches = cache_sizes(system, {curve[0].device for curve in curves})
+    power = 0.5 if row.is_matrix else 1
+    if held > 0 and not row.is_custom:
+        ax.mark_x(axes, {name: row.n * (size / held) ** power for name, size in caches.items()})
+
+
+FAMILIES = [(100, "Rate against size", against_size)]

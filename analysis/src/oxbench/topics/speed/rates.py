@@ -1,0 +1,85 @@
+"""The best rate of each kernel on each backend."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+
+from oxbench.grouping import group_by
+from oxbench.results.estimate import Estimate
+from oxbench.results.nominal import share_of_nominal, share_of_nominal_bandwidth
+from oxbench.results.rows import Row
+from oxbench.results.systems import System
+from oxbench.topics.speed.held import fastest_held
+from oxbench.topics.speed.vendor import vendor_caution
+
+
+@dataclass(frozen=True)
+class BestRate:
+    kernel: str
+    type: str
+    backend: str
+    variant: str
+    data: str
+    launch: str
+    shape: tuple[int, int, int]
+    threads: int
+    ranks: int
+    implementation: str
+    rate: Estimate
+    unit: str
+    share_of_vendor: float
+    vendor_caution: str
+    """Why there is no share, although the vendor ran."""
+    share_of_nominal: float
+    notes: list[str]
+    kind: str
+    device: str
+    gflops: Estimate
+    gbytes_per_s: Estimate
+    share_of_nominal_bandwidth: float
+    row: Row = field(repr=False)
+
+
+def find_best_rates(system: System) -> list[BestRate]:
+    """Busy and oversubscribed rows stand in where the system has no others, without shares."""
+    stand_ins = (r for r in system.measured_rows if not (r.has("unoptimised") or r.is_burn_in))
+    rows = system.rows or list(stand_ins)
+    kernels = (row for row in rows if not row.is_probe)
+    groups = group_by(kernels, lambda row: (row.kernel, row.type, row.backend))
+    return [_best_rate(system, rows) for rows in groups.values()]
+
+
+def best_row(rows: list[Row]) -> Row:
+    """The fastest on resident data, beyond the caches and of oxbench's code, as far as any is."""
+    rows = [row for row in rows if row.data == "resident"] or rows
+    rows = [row for row in rows if not row.has("in-cache")] or rows
+    return fastest_held([row for row in rows if row.variant != "vendor"] or rows)
+
+
+def _best_rate(system: System, rows: list[Row]) -> BestRate:
+    def conditions(row: Row) -> tuple[object, ...]:
+        return (row.data, row.launch, row.threads, row.ranks, row.scaling, row.has("in-cache"))
+
+    best = best_row(rows)
+    vendor = [r for r in rows if r.variant == "vendor" and conditions(r) == conditions(best)]
+    # A vendor that ran only other sizes may not have had its chance.
+    same_size = [row for row in vendor if row.shape == best.shape]
+    share, caution = math.nan, ""
+    if same_size and best.variant != "vendor" and best.work > 0 and not best.disturbances:
+        best_vendor = fastest_held([row for row in vendor if row.is_true_vendor] or vendor)
+        caution = vendor_caution(best, same_size[0] if same_size[0].handicaps else best_vendor)
+        share = math.nan if caution else best.rate.value / best_vendor.rate.value
+    return BestRate(
+        best.kernel, best.type, best.backend, best.variant, best.data, best.launch, best.shape,
+        best.threads, best.ranks, best.implementation, best.rate, best.unit,
+        share_of_vendor=share,
+        vendor_caution=caution,
+        share_of_nominal=math.nan if best.disturbances else share_of_nominal(system, best),
+        notes=best.cautions,
+        kind=best.kind, device=best.device, gflops=best.gflops, gbytes_per_s=best.gbytes_per_s,
+        share_of_nominal_bandwidth=(
+            math.nan if best.disturbances else share_of_nominal_bandwidth(system, best)
+        ),
+        row=best,
+    )  # fmt: skip

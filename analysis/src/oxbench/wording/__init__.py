@@ -1,1 +1,0 @@
-"""Puts findings into sentences and tables. Nothing is computed here."""
