@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from oxbench.results.rows import CASE_COLUMNS, Case
 from synthetic import links, network, row
 from test_check import burn_in, failed_call, on_nodes
 
@@ -59,3 +60,8 @@ def test_prometheus_gets_the_latest_of_each_series_in_base_units(write, analyze,
     only_links = analyze("export", *paths, "--format", "prometheus", "--per", "link")[1]
     assert "oxbench_link_ok" in only_links
     assert "oxbench_rank" not in only_links
+
+
+def test_every_field_of_a_case_is_a_column():
+    columns = {*Case._fields} - {"shape", "burn_in"} | {"size", "m", "n", "k"}
+    assert sorted(CASE_COLUMNS) == sorted(columns)

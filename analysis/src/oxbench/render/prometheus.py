@@ -5,18 +5,15 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime
 
 from oxbench.render.terminal import printable
 from oxbench.results.lines import Line, lines
-from oxbench.results.rows import DISTURBANCES
+from oxbench.results.rows import CASE_COLUMNS, DISTURBANCES, unix_time
 from oxbench.results.systems import System
 
-_LABELS = (
-    "host", "gpu_uuid", "rank", "peer_host", "peer_gpu_uuid", "peer_rank", "kernel", "backend",
-    "variant", "type", "data", "launch", "scaling", "placement", "m", "n", "k", "parameter",
-    "threads", "ranks", "nodes", "mpi_buffers", "burn_in", "label",
-)  # fmt: skip
+_PLACE = ("host", "gpu_uuid", "rank", "peer_host", "peer_gpu_uuid", "peer_rank")
+_CASE = tuple(name for name in CASE_COLUMNS if name not in ("size", "device", "kind"))
+_LABELS = (*_PLACE, *_CASE, "burn_in", "label")
 # For each field: the metric, the factor to its base unit, and its help.
 _METRICS = {
     "ok": ("ok", 1, "1 if it was measured, and nothing failed in its latest file"),
@@ -67,7 +64,7 @@ def _latest(systems: list[System], per: str) -> dict[str, Line]:
         line = series.latest
         line["ok"] = line["status"] == "ok" and line["file"] not in series.failed_in
         line["disturbed"] = any(note in DISTURBANCES for note in line["notes"].split(";"))
-        line["timestamp"] = _unix_time(line["started"])
+        line["timestamp"] = unix_time(line["started"])
     return {labels: series.latest for labels, series in found.items()}
 
 
@@ -80,13 +77,6 @@ def _labels(line: Line) -> str:
 
 def _escaped(text: str) -> str:
     return printable(text).replace("\\", "\\\\").replace('"', '\\"')
-
-
-def _unix_time(started: str) -> float:
-    try:
-        return datetime.fromisoformat(started.replace("Z", "+00:00")).timestamp()
-    except ValueError:
-        return math.nan
 
 
 def _families(per: str, series: dict[str, Line]) -> Iterator[str]:

@@ -8,14 +8,10 @@ from typing import Any
 
 from oxbench.results.per_rank import RANK_FIELDS, TELEMETRY, rank_values
 from oxbench.results.reading import ResultsFile
-from oxbench.results.rows import LinkTime, Row
+from oxbench.results.rows import CASE_COLUMNS, LinkTime, Row
 from oxbench.results.systems import System
 
-_CASE = (
-    "kernel", "backend", "variant", "type", "data", "launch", "scaling", "placement", "size", "m",
-    "n", "k", "parameter", "threads", "ranks", "nodes", "mpi_buffers", "device", "kind", "notes",
-    "repeat", "started", "duration_s",
-)  # fmt: skip
+_CASE = (*CASE_COLUMNS, "notes", "repeat", "started", "duration_s")
 _SOURCE = ("system", "label", "file", "row")
 _OWN = {
     "row": ("host", "status", "time_median_s", "gflops", "gbytes_per_s", "latency_s", *TELEMETRY),

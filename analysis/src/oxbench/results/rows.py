@@ -242,10 +242,7 @@ class Row(NamedTuple):
     @property
     def started_s(self) -> float:
         """Since 1970; NaN if the file does not say."""
-        try:
-            return datetime.fromisoformat(self.started.replace("Z", "+00:00")).timestamp()
-        except ValueError:
-            return math.nan
+        return unix_time(self.started)
 
     @property
     def shape(self) -> tuple[int, int, int]:
@@ -311,13 +308,12 @@ class Row(NamedTuple):
 
     @property
     def case(self) -> Case:
-        return Case(
-            self.kernel, self.type, self.backend, self.variant, self.data, self.launch,
-            self.scaling, self.placement, self.shape,
-            None if math.isnan(self.parameter) else self.parameter,
-            self.threads, self.ranks, self.nodes, self.mpi_buffers, self.kind, self.device,
-            self.is_burn_in,
-        )  # fmt: skip
+        return Case._make(_case_values(self))
+
+    @property
+    def parameter_or_none(self) -> float | None:
+        """NaN would make a case unequal to itself."""
+        return None if math.isnan(self.parameter) else self.parameter
 
 
 class Case(NamedTuple):
@@ -345,9 +341,25 @@ class Case(NamedTuple):
         return _all_fields_but(fields)(self)
 
 
+_FROM_ROW = {"parameter": "parameter_or_none", "burn_in": "is_burn_in"}
+_case_values = operator.attrgetter(*(_FROM_ROW.get(name, name) for name in Case._fields))
+# The same as columns of the file, in the order in which `export` writes them.
+CASE_COLUMNS = (
+    "kernel", "backend", "variant", "type", "data", "launch", "scaling", "placement", "size", "m",
+    "n", "k", "parameter", "threads", "ranks", "nodes", "mpi_buffers", "device", "kind",
+)  # fmt: skip
+
+
 @functools.cache
 def _all_fields_but(fields: tuple[str, ...]) -> Callable[[Case], tuple[object, ...]]:
     return operator.attrgetter(*(name for name in Case._fields if name not in fields))
+
+
+def unix_time(started: str) -> float:
+    try:
+        return datetime.fromisoformat(started.replace("Z", "+00:00")).timestamp()
+    except ValueError:
+        return math.nan
 
 
 def flop_unit(type_name: str) -> str:
@@ -374,7 +386,7 @@ def in_reading_order(rows: Iterable[Row]) -> list[Row]:
             position(row.kind, KINDS), position(row.kernel, _STREAM_ORDER),
             position(row.type, TYPES), backend_order(row), position(row.data, DATA_MODES),
             position(row.launch, LAUNCH_MODES), position(row.variant, VARIANTS),
-            row.ranks, row.threads, row.case.parameter or 0, row.m * row.n * row.k,
+            row.ranks, row.threads, row.parameter_or_none or 0, row.m * row.n * row.k,
         )  # fmt: skip
 
     return sorted(rows, key=key)

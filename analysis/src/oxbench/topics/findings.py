@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Protocol, TypeVar
+from dataclasses import dataclass, fields
+from typing import Any, Protocol, TypeVar
 
 from oxbench.grouping import group_by
 from oxbench.render.document import Section
-from oxbench.results.rows import Case
+from oxbench.results.rows import Case, Row
 from oxbench.results.systems import System
 
 Placed = list[tuple[int, Section]]
 TOO_NOISY = "too-noisy"
+_Record = TypeVar("_Record")
 
 
 class TopicFindings:
@@ -29,6 +30,12 @@ class TopicFindings:
         """Each with its place in the summary: below 100 what went wrong, then the results, and
         from 900 on what is said about the run. One without blocks is left out."""
         raise NotImplementedError
+
+
+def from_row(record: type[_Record], row: Row, /, **own: Any) -> _Record:
+    """A dataclass whose fields are those in `own`, and otherwise the row's of the same name."""
+    names = (field.name for field in fields(record))  # type: ignore[arg-type]
+    return record(**{name: getattr(row, name) for name in names if name not in own}, **own)
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from oxbench.grouping import distinct, group_by
 from oxbench.results.estimate import Estimate
 from oxbench.results.rows import Row
+from oxbench.topics.findings import from_row
 
 
 @dataclass(frozen=True)
@@ -41,11 +42,11 @@ def _curve(rows: list[Row]) -> MessageCurve:
         MessagePoint(row.n, row.time.scaled(row.latency_s / row.time_median_s), row.gbytes_per_s)
         for row in sorted(rows, key=lambda row: row.n)
     ]
-    first = rows[0]
-    return MessageCurve(
-        first.kernel, first.backend, first.mpi_buffers, first.ranks, first.nodes,
+    return from_row(
+        MessageCurve,
+        rows[0],
         smallest=points[0],
         fastest=max(points, key=lambda point: point.gbytes_per_s.value),
         points=points,
         notes=distinct(note for row in rows for note in row.cautions),
-    )  # fmt: skip
+    )

@@ -8,6 +8,7 @@ from oxbench.grouping import group_by
 from oxbench.results.estimate import Estimate
 from oxbench.results.rows import Row, at_one_count
 from oxbench.results.systems import System
+from oxbench.topics.findings import from_row
 from oxbench.topics.probes.devices import TINY, find_devices
 
 
@@ -36,6 +37,5 @@ def find_launch_costs(system: System) -> list[LaunchCost]:
         n = min((row.n for row in sweep if row.launch != "fenced"), default=0)
         if n and (n <= TINY or first.is_custom):
             times = {row.launch: row.time for row in sweep if row.n == n}
-            names = (first.backend, first.kernel, first.kind, first.type, first.variant)
-            found.append(LaunchCost(*names, n, times, sweep))
+            found.append(from_row(LaunchCost, first, n=n, time_s=times, sweep=sweep))
     return found

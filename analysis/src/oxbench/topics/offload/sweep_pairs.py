@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from oxbench.grouping import group_by
 from oxbench.results.rows import Row, fastest_by_size
 from oxbench.results.systems import System
+from oxbench.topics.findings import from_row
 from oxbench.topics.speed.plain_engine import understates_its_side
 
 BEST_CPU = "best-cpu"
@@ -82,14 +83,15 @@ def _sweep_pair(system: System, against: str, gpu: list[Row], cpu: list[Row]) ->
         if len(sizes) > 1:
             first = gpu[0]
             on_its_nodes = widest[0]._replace(nodes=first.nodes)
-            offload = Offload(
-                first.kernel, first.type, first.data, first.launch, against,
+            offload = from_row(
+                Offload,
+                first,
+                against=against,
                 gpu=system.hardware_of(first),
                 cpu=system.hardware_of(on_its_nodes),
                 part_of_cpu=system.leaves_cores_idle(on_its_nodes),
-                kind=first.kind, device=first.device,
                 gpu_plain_engine=understates_its_side(gpu_at[sizes[-1]], gpu),
                 cpu_plain_engine=understates_its_side(cpu_at[sizes[-1]], cpu),
-            )  # fmt: skip
+            )
             return SweepPair(offload, [(gpu_at[n], cpu_at[n]) for n in sizes])
     return None

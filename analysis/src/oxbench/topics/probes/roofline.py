@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from oxbench.grouping import group_by
 from oxbench.results.rows import Row
 from oxbench.results.systems import System
+from oxbench.topics.findings import from_row
 from oxbench.topics.probes.devices import Device
 from oxbench.topics.speed.rates import best_row
 
@@ -61,7 +62,15 @@ def _point(row: Row, device: Device | None) -> RooflinePoint:
         elif intensity < ridge or intensity == 0:
             bound, roof = "memory", device.gbytes_per_s.rate
             share = math.nan if row.has("in-cache") else row.gbytes_per_s.value / roof
-    return RooflinePoint(
-        row.kernel, row.type, row.backend, row.device, row.variant, row.threads, row.ranks, row.n,
-        intensity, row.gflops.value, row.gbytes_per_s.value, bound, roof, share, row.cautions, row,
-    )  # fmt: skip
+    return from_row(
+        RooflinePoint,
+        row,
+        flops_per_byte=intensity,
+        gflops=row.gflops.value,
+        gbytes_per_s=row.gbytes_per_s.value,
+        bound=bound,
+        roof=roof,
+        share_of_roof=share,
+        notes=row.cautions,
+        row=row,
+    )

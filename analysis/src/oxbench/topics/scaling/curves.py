@@ -10,7 +10,7 @@ from oxbench.grouping import distinct, group_by
 from oxbench.results.estimate import Estimate
 from oxbench.results.rows import Row
 from oxbench.stats.passes import time_ratio
-from oxbench.topics.findings import TOO_NOISY, Withheld
+from oxbench.topics.findings import TOO_NOISY, Withheld, from_row
 
 # A serial fraction that is less certain than this says nothing.
 _WIDEST_SERIAL_FRACTION = 0.25
@@ -165,11 +165,17 @@ def _curve(over: str, sweep: list[Row], count: Callable[[Row], int]) -> ScalingC
                 ),
             )
         )
-    return ScalingCurve(
-        over, scaling, base.kernel, base.type, base.backend, base.variant, base.data, base.launch,
-        base.placement, rows[-1].mpi_buffers, _fixed_shape(base), base.ranks, base.threads,
-        base.unit, points, base.kind, base.device,
-    )  # fmt: skip
+    return from_row(
+        ScalingCurve,
+        base,
+        over=over,
+        scaling=scaling,
+        mpi_buffers=rows[-1].mpi_buffers,
+        shape=_fixed_shape(base),
+        baseline_ranks=base.ranks,
+        baseline_threads=base.threads,
+        points=points,
+    )
 
 
 def _speedup(row: Row, base: Row) -> Estimate:

@@ -10,6 +10,7 @@ from oxbench.results.estimate import Estimate
 from oxbench.results.nominal import share_of_nominal, share_of_nominal_bandwidth
 from oxbench.results.rows import Row
 from oxbench.results.systems import System
+from oxbench.topics.findings import from_row
 from oxbench.topics.speed.held import fastest_held
 from oxbench.topics.speed.vendor import vendor_caution
 
@@ -70,16 +71,14 @@ def _best_rate(system: System, rows: list[Row]) -> BestRate:
         best_vendor = fastest_held([row for row in vendor if row.is_true_vendor] or vendor)
         caution = vendor_caution(best, same_size[0] if same_size[0].handicaps else best_vendor)
         share = math.nan if caution else best.rate.value / best_vendor.rate.value
-    return BestRate(
-        best.kernel, best.type, best.backend, best.variant, best.data, best.launch, best.shape,
-        best.threads, best.ranks, best.implementation, best.rate, best.unit,
+    calm = not best.disturbances
+    return from_row(
+        BestRate,
+        best,
         share_of_vendor=share,
         vendor_caution=caution,
-        share_of_nominal=math.nan if best.disturbances else share_of_nominal(system, best),
+        share_of_nominal=share_of_nominal(system, best) if calm else math.nan,
+        share_of_nominal_bandwidth=share_of_nominal_bandwidth(system, best) if calm else math.nan,
         notes=best.cautions,
-        kind=best.kind, device=best.device, gflops=best.gflops, gbytes_per_s=best.gbytes_per_s,
-        share_of_nominal_bandwidth=(
-            math.nan if best.disturbances else share_of_nominal_bandwidth(system, best)
-        ),
         row=best,
-    )  # fmt: skip
+    )

@@ -9,7 +9,7 @@ from oxbench.grouping import distinct, group_by
 from oxbench.results.estimate import Estimate
 from oxbench.results.rows import Row
 from oxbench.stats.passes import time_ratio
-from oxbench.topics.findings import TOO_NOISY, Withheld
+from oxbench.topics.findings import TOO_NOISY, Withheld, from_row
 
 # A library that was stalled looks just like one that was beaten by a wide margin.
 MOST_LEAD_IN_NOISE = 3
@@ -112,11 +112,7 @@ def _variants_by_case(rows: list[Row]) -> list[dict[str, Row]]:
 
 
 def _setting(row: Row) -> Setting:
-    scaling = row.scaling if row.ranks > 1 else "strong"
-    return Setting(
-        row.kernel, row.type, row.backend, row.data, row.launch, scaling, row.threads, row.ranks,
-        row.unit, row.kind, row.device,
-    )  # fmt: skip
+    return from_row(Setting, row, scaling=row.scaling if row.ranks > 1 else "strong")
 
 
 def vendor_caution(ours: Row, vendor: Row) -> str:
