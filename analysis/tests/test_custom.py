@@ -12,7 +12,7 @@ import synthetic
 from oxbench.commands.report import plot_families
 from oxbench.render.canvas import build
 from oxbench.topics import Conclusions
-from oxbench.topics.probes.roofline_plot import rooflines
+from oxbench.topics.probes.plots import rooflines
 from oxbench.topics.probes.summary import Findings
 from synthetic import roofs, row, stencil, stencil_study
 

@@ -10,8 +10,8 @@ import pytest
 from oxbench.render.canvas import build
 from oxbench.results.reading import read
 from oxbench.topics.health import summary as health
-from oxbench.topics.health.link_plots import matrices
 from oxbench.topics.health.links import check_links
+from oxbench.topics.health.plots import matrices
 from oxbench.topics.network import plots
 from oxbench.topics.network.summary import Findings
 from synthetic import in_memory, links, message_study, network, row

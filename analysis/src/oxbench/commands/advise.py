@@ -141,7 +141,7 @@ def run(options: Namespace) -> int:
     )
     found = [advise(system, kernel) for system in read_real_systems(options.files)]
     if not any(one.predictions or not one.fits_gpu for one in found):
-        decks = " and ".join(dict.fromkeys(gap.deck for one in found for gap in one.missing))
+        decks = " and ".join(distinct(gap.deck for one in found for gap in one.missing))
         message = f"too little was measured: add the results of `oxbench run` for {decks}"
         left_out = [left_out_sentence(rows) for one in found for rows in one.left_out]
         raise InputError(f"{message}. {' '.join(left_out)}" if left_out else message)

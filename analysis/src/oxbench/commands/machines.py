@@ -21,7 +21,7 @@ from oxbench.render.document import Table
 from oxbench.render.markup import to_markup
 from oxbench.results.systems import System
 from oxbench.topics.offload.break_even import BreakEven, find_break_even
-from oxbench.topics.offload.sweep_pairs import BEST_CPU, find_sweep_pairs
+from oxbench.topics.offload.sweep_pairs import find_sweep_pairs
 from oxbench.topics.run.left_out import find_left_out
 from oxbench.topics.speed.headline import find_headlines
 
@@ -82,23 +82,19 @@ def _rates(system: System) -> Figures:
             figures[f"{name}, {where}", line.unit] = digits.value(side.rate_range) if side else ""
         figures[f"{name}, GPU / CPU", ""] = digits.value(lead) if lead else ""
         figures[f"{name}, range of GPU / CPU", ""] = " to ".join(digits.ends(lead)) if lead else ""
-        figures[f"{name}, plain engine on", ""] = ", ".join(
-            where for where, side in line.sides.items() if side.plain_engine
-        )
+        figures[f"{name}, plain engine on", ""] = ", ".join(line.plain_sides)
     return figures
 
 
 def _break_evens(system: System) -> Figures:
-    found = find_break_even(find_sweep_pairs(system))
-    fair = (one for one in found if (one.against, one.launch) == (BEST_CPU, "fenced"))
     sizes = {"vector": "elements", "matrix": "order"}
     return {
         (
             f"{one.kernel} {one.type}, GPU wins from ({one.data} data)",
             sizes.get(one.kind, "size"),
         ): _winning_size(one)
-        for one in fair
-        if one.device == "gpu" and one.data in ("resident", "pinned")
+        for one in find_break_even(find_sweep_pairs(system))
+        if one.is_main and one.device == "gpu" and one.data in ("resident", "pinned")
     }
 
 

@@ -7,7 +7,6 @@ import textwrap
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import cycle, islice
 from pathlib import Path
 from typing import Any, Callable
 
@@ -16,6 +15,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
+from oxbench.render import units
 from oxbench.render.terminal import printable
 from oxbench.render.writing import write_file
 from oxbench.results.estimate import Estimate
@@ -81,10 +81,6 @@ def dashes(index: int) -> str:
     return ("-", "--", ":", "-.")[index % 4]
 
 
-def hatches(count: int) -> list[str]:
-    return list(islice(cycle(HATCHES), count))
-
-
 def band(axes: Axes, x: Sequence[float], y: Sequence[Estimate], **style: Any) -> None:
     """A curve with its interval."""
     every = max(1, len(x) // 16)
@@ -93,6 +89,14 @@ def band(axes: Axes, x: Sequence[float], y: Sequence[Estimate], **style: Any) ->
         return
     low, high = [point.low for point in y], [point.high for point in y]
     axes.fill_between(x, low, high, color=line.get_color(), alpha=0.18, linewidth=0)
+
+
+def bar(axes: Axes, y: float, rate: Estimate, remark: str = "", **style: Any) -> None:
+    """A horizontal bar with its interval, and its value beside it."""
+    errors = [[rate.value - rate.low], [rate.high - rate.value]]
+    axes.barh(y, rate.value, xerr=errors, error_kw={"linewidth": 0.8}, **style)
+    text = printable(f" {units.number(rate.value)}{remark}")
+    axes.text(rate.high, y, text, va="center_baseline", fontsize=8)
 
 
 def build(plot: Plot) -> Figure:

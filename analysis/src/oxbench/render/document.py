@@ -28,6 +28,10 @@ class Section:
     detail: bool = False
     """Whether the brief summary shows it only if all else leaves room."""
 
+    @property
+    def is_empty(self) -> bool:
+        return all(isinstance(block, Table) and not block.rows for block in self.blocks)
+
 
 def table(header: list[str], align: str, rows: list[list[str]], caption: str = "") -> Table:
     """A table without the columns that are empty throughout."""

@@ -37,6 +37,10 @@ VENDOR_HANDICAPS = (
     "reference-blas", "no-vendor-library", "old-vendor-kernels", "idle-vendor-threads",
 )  # fmt: skip
 _ONE_THREAD_PROBES = ("ilp", "latency")
+_MERGED_BY_MEDIAN = (
+    "time_median_s", "ns_per_step", "upload_s", "compute_s", "download_s", "communication_s",
+    "latency_s", "gpu_clock_mhz",
+)  # fmt: skip
 
 
 class RankTime(NamedTuple):
@@ -427,17 +431,10 @@ def _merge(runs: list[Row]) -> Row:
     if len(runs) == 1:
         return runs[0]
     return runs[0]._replace(
-        time_median_s=median(run.time_median_s for run in runs),
+        **{name: median(getattr(run, name) for run in runs) for name in _MERGED_BY_MEDIAN},
         time_min_s=min(run.time_min_s for run in runs),
         time_low_s=min(run.time.low for run in runs),
         time_high_s=max(run.time.high for run in runs),
-        ns_per_step=median(run.ns_per_step for run in runs),
-        upload_s=median(run.upload_s for run in runs),
-        compute_s=median(run.compute_s for run in runs),
-        download_s=median(run.download_s for run in runs),
-        communication_s=median(run.communication_s for run in runs),
-        latency_s=median(run.latency_s for run in runs),
-        gpu_clock_mhz=median(run.gpu_clock_mhz for run in runs),
         power_w=_median_known(run.power_w for run in runs),
         energy_j=_median_known(run.energy_j for run in runs),
         samples=sum(run.samples for run in runs),

@@ -53,7 +53,7 @@ class Conclusions:
         placed = sorted(
             (pair for one in topics for pair in one.sections()), key=lambda pair: pair[0]
         )
-        return [answer, *(section for _, section in placed if section.blocks)]
+        return [answer, *(section for _, section in placed if not section.is_empty)]
 
     def plot_families(self) -> list[tuple[str, list[Plot]]]:
         """With their titles. Those without data are left out."""

@@ -28,7 +28,7 @@ class TopicFindings:
 
     def sections(self) -> Placed:
         """Each with its place in the summary: below 100 what went wrong, then the results, and
-        from 900 on what is said about the run. One without blocks is left out."""
+        from 900 on what is said about the run. An empty one is left out."""
         raise NotImplementedError
 
 

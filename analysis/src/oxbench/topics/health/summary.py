@@ -78,7 +78,7 @@ def trends(found: list[Trend]) -> Section:
         "its runs with the first third, and latest compares its last run with all earlier ones. "
         "Each line shows the node's worst case."
     )
-    return Section("Trends", [table(header, "lrrlrll", rows, caption)] if rows else [])
+    return Section("Trends", [table(header, "lrrlrll", rows, caption)])
 
 
 def _outlier(outlier: Outlier) -> list[str]:
@@ -105,7 +105,7 @@ def faults(verdict: Verdict) -> Section:
         for part in verdict.failing
         if part.kind in HARDWARE
     ]
-    return Section("Faults", [table(["part", "what"], "ll", rows)] if rows else [], warning=True)
+    return Section("Faults", [table(["part", "what"], "ll", rows)], warning=True)
 
 
 def _validated(rows: list[Row]) -> str:

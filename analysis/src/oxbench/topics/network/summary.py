@@ -53,7 +53,7 @@ def messages(curves: list[MessageCurve]) -> Section:
         "Each line gives the latency of the smallest message, and the best bandwidth of any size. "
         "For pingpong, both are one way."
     )
-    return Section("Network", [table(header, "lllrrrrl", rows, caption)] if rows else [])
+    return Section("Network", [table(header, "lllrrrrl", rows, caption)])
 
 
 def _sentence(curves: list[MessageCurve]) -> str:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from oxbench.grouping import group_by
 from oxbench.results.estimate import Estimate
 from oxbench.results.rows import Row
-from oxbench.topics.offload.sweep_pairs import BEST_CPU, Offload, SweepPair
+from oxbench.topics.offload.sweep_pairs import Offload, SweepPair
 
 
 @dataclass(frozen=True)
@@ -35,12 +35,9 @@ def calls_to_repay(round_trip_s: float, gpu_s: float, cpu_s: float) -> float:
 
 def find_reuse(sweep_pairs: list[SweepPair]) -> list[Reuse]:
     found = []
-    fair = (
-        p for p in sweep_pairs if p.offload.against == BEST_CPU and p.offload.launch == "fenced"
-    )
-    for modes in group_by(
-        fair, lambda p: (p.offload.kernel, p.offload.type, p.offload.gpu)
-    ).values():
+    main = (pair for pair in sweep_pairs if pair.offload.is_main)
+    groups = group_by(main, lambda p: (p.offload.kernel, p.offload.type, p.offload.gpu))
+    for modes in groups.values():
         resident = {
             gpu.n: gpu.time for pair in modes for gpu, _ in pair.by_size if gpu.data == "resident"
         }

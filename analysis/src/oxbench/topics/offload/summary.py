@@ -107,7 +107,14 @@ def verdict(found: BreakEven) -> str:
 
 
 def break_even(found: list[BreakEven]) -> Section:
-    blocks: list[Block] = []
+    custom = [one.kind == "custom" for one in found]
+    blocks: list[Block] = [
+        f'"256 (128..256)" means that the {device_noun(*found)} wins at size 256 and at every '
+        "larger one measured, and that the crossing lies between 128 and 256. A ? marks an end "
+        "that the noise leaves open."
+        + " A size counts a vector's elements, or is a matrix's order." * (not all(custom))
+        + " Your own kernel defines what its size means." * any(custom)
+    ]
     ordered = sorted(found, key=lambda one: (one.launch != "fenced", _BASELINES.index(one.against)))
     for same in group_by(ordered, lambda one: (one.launch == "fenced", sides(one))).values():
         modes = sorted(
@@ -120,17 +127,7 @@ def break_even(found: list[BreakEven]) -> Section:
         batched = "" if same[0].launch == "fenced" else ", with batched launches on resident data"
         caption = f"{sides(same[0])}{batched}.{warning(*same)}"
         blocks.append(table(["kernel", *modes], "l" * (len(modes) + 1), rows, caption))
-    if blocks:
-        custom = [one.kind == "custom" for one in found]
-        blocks.insert(
-            0,
-            f'"256 (128..256)" means that the {device_noun(*found)} wins at size 256 and at every '
-            "larger one measured, and that the crossing lies between 128 and 256. A ? marks an "
-            "end that the noise leaves open."
-            + " A size counts a vector's elements, or is a matrix's order." * (not all(custom))
-            + " Your own kernel defines what its size means." * any(custom),
-        )
-    return Section("Break-even", blocks)
+    return Section("Break-even", blocks if found else [])
 
 
 def calls(estimate: Estimate) -> str:
@@ -139,7 +136,10 @@ def calls(estimate: Estimate) -> str:
 
 
 def reuse(found: list[Reuse]) -> Section:
-    blocks: list[Block] = []
+    blocks: list[Block] = [
+        "If the data is copied once and then stays on the device, this many calls repay one "
+        "upload and download. There is a column for each way of copying."
+    ]
     for same in group_by(found, sides).values():
         rows = []
         for (kernel, type_name), line in group_by(same, lambda o: (o.kernel, o.type)).items():
@@ -159,13 +159,7 @@ def reuse(found: list[Reuse]) -> Section:
         header = ["kernel", "size", "CPU call", f"{device_noun(*same)} call", *DATA_MODES[1:]]
         caption = f"{sides(same[0])}.{warning(*same)}"
         blocks.append(table(header, "lrrrlll", rows, caption))
-    if blocks:
-        blocks.insert(
-            0,
-            "If the data is copied once and then stays on the device, this many calls repay one "
-            "upload and download. There is a column for each way of copying.",
-        )
-    return Section("Reuse", blocks, detail=True)
+    return Section("Reuse", blocks if found else [], detail=True)
 
 
 def launch(found: list[LaunchCost]) -> Section:
@@ -185,17 +179,15 @@ def launch(found: list[LaunchCost]) -> Section:
     caption = "This is the time of a call that has almost nothing to do, in each launch mode."
     if any(cost.kind == "custom" for cost in found):
         caption = "This is the time of a call at the smallest size that was launched in batches."
-    return Section(
-        "Launch cost", [table(header, "llrrrr", rows, caption)] if rows else [], detail=True
-    )
+    return Section("Launch cost", [table(header, "llrrrr", rows, caption)], detail=True)
 
 
 def _sentences(found: list[BreakEven]) -> list[str]:
-    fair = [one for one in found if one.against == BEST_CPU and one.launch == "fenced"]
+    main = [one for one in found if one.is_main]
     sentences = []
-    for chosen in representatives(fair):
+    for chosen in representatives(main):
         modes = {
-            one.data: one for one in fair if (one.kernel, one.type) == (chosen.kernel, chosen.type)
+            one.data: one for one in main if (one.kernel, one.type) == (chosen.kernel, chosen.type)
         }
         copied = next((modes[name] for name in ("pinned", "pageable") if name in modes), None)
         clauses = []

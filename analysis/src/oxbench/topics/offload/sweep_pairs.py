@@ -34,6 +34,11 @@ class Offload:
     cpu_plain_engine: bool
     """At the largest size, that side ran GEMM's plain engine, and no vendor's library."""
 
+    @property
+    def is_main(self) -> bool:
+        """Whether it is the comparison that the answer gives."""
+        return self.against == BEST_CPU and self.launch == "fenced"
+
 
 @dataclass(frozen=True)
 class SweepPair:

@@ -100,8 +100,7 @@ def roofline(points: list[RooflinePoint]) -> Section:
 
     header = ["kernel", "on", "size", "flops per byte", "bound by", "roof", "reaches", "notes"]
     caption = "Each line says what limits one of your kernels, and how near it comes to that limit."
-    lines = list(map(line, points))
-    blocks: list[Block] = [table(header, "llrrlrrl", lines, caption)] if points else []
+    blocks: list[Block] = [table(header, "llrrlrrl", list(map(line, points)), caption)]
     if any(point.bound == "memory" and "in-cache" in point.notes for point in points):
         blocks.append(
             "The memory does not limit data that fits in the caches, so measure a larger size."
@@ -116,7 +115,7 @@ def roofline(points: list[RooflinePoint]) -> Section:
 
 def probes(found: Probes) -> Section:
     rows = [[probe, sentence] for probe, sentence in probe_sentences(found).items()]
-    return Section("Probes", [table(["probe", "finding"], "ll", rows)] if rows else [], detail=True)
+    return Section("Probes", [table(["probe", "finding"], "ll", rows)], detail=True)
 
 
 def probe_sentences(found: Probes) -> dict[str, str]:

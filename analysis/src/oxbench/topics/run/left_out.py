@@ -20,12 +20,10 @@ class LeftOut:
 
 
 def find_left_out(system: System) -> list[LeftOut]:
-    kept = {row.case for row in system.measured_rows if not row.disturbances}
+    lost = {row.case for row in system.measured_rows if row.disturbances}
     disturbed = (row for row in system.all_rows if row.measured and row.disturbances)
     return [
-        LeftOut(
-            note, len(rows), [case for case in distinct(r.case for r in rows) if case not in kept]
-        )
+        LeftOut(note, len(rows), distinct(row.case for row in rows if row.case in lost))
         for note, rows in group_by(disturbed, lambda row: row.disturbances[0]).items()
     ]
 

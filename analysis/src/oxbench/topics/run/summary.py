@@ -73,9 +73,7 @@ def withheld(found: list[Withheld]) -> Section:
         for line in _by_kernel(one.cases)
     ]
     caption = "These figures would mislead, so they are not given."
-    return Section(
-        "Withheld", [table(["figure", "cases", "why"], "lll", rows, caption)] if rows else []
-    )
+    return Section("Withheld", [table(["figure", "cases", "why"], "lll", rows, caption)])
 
 
 def _by_kernel(cases: list[Case]) -> list[str]:
@@ -119,13 +117,12 @@ def problems(found: list[Problem], status: str) -> Section:
         for problem in found
         if (problem.status == "failed") == failed
     ]
-    blocks: list[Block] = [table(["count", "cases", "why"], "rll", rows)] if rows else []
-    return Section(status.capitalize(), blocks, warning=failed)
+    return Section(status.capitalize(), [table(["count", "cases", "why"], "rll", rows)], failed)
 
 
 def cautions(counts: dict[str, int]) -> Section:
     rows = [[str(count), note, MEANINGS.get(note, "")] for note, count in counts.items()]
-    return Section("Notes", [table(["results", "note", "meaning"], "rll", rows)] if rows else [])
+    return Section("Notes", [table(["results", "note", "meaning"], "rll", rows)])
 
 
 def caveats(system: System) -> str:

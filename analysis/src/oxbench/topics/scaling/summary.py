@@ -63,14 +63,12 @@ def by_study(curves: list[ScalingCurve]) -> list[list[ScalingCurve]]:
 
 
 def scaling(curves: list[ScalingCurve]) -> Section:
-    blocks: list[Block] = [_table(same) for same in by_study(curves)]
-    if blocks:
-        blocks.insert(
-            0,
-            "Each numbered column gives the efficiency at that many ranks or threads: 100% means "
-            "that the rate grew in proportion. The speed-up, the Karp-Flatt serial fraction and "
-            "the share of time in communication (comm.) are those at the largest count.",
-        )
+    blocks: list[Block] = [
+        "Each numbered column gives the efficiency at that many ranks or threads: 100% means that "
+        "the rate grew in proportion. The speed-up, the Karp-Flatt serial fraction and the share "
+        "of time in communication (comm.) are those at the largest count.",
+        *map(_table, by_study(curves)),
+    ]
     if any(curve.points[-1].communication_share_of_loss >= 0 for curve in curves):
         blocks.append(
             'A call takes longer than perfect scaling would allow, and "of loss" is the share of '
@@ -83,7 +81,7 @@ def scaling(curves: list[ScalingCurve]) -> Section:
             "There is no serial fraction for a slowdown, for a superlinear speed-up, or where the "
             "times are too noisy."
         )
-    return Section("Scaling", blocks)
+    return Section("Scaling", blocks if curves else [])
 
 
 def _serial_fraction(point: ScalingPoint) -> str:

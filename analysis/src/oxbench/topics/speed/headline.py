@@ -48,6 +48,10 @@ class Headline:
     def sides(self) -> dict[str, Side]:
         return {name: side for name, side in (("GPU", self.gpu), ("CPU", self.cpu)) if side}
 
+    @property
+    def plain_sides(self) -> list[str]:
+        return [name for name, side in self.sides.items() if side.plain_engine]
+
 
 def find_headlines(system: System) -> list[Headline]:
     """The faster of oxbench and the vendor stands for a side, so that neither is flattered."""

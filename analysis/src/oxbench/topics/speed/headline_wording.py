@@ -69,7 +69,7 @@ def _speed(line: Headline) -> str:
 
     purposes = {"vector": "memory bandwidth", "matrix": "matrix arithmetic"}
     subject = f"In {purposes.get(line.kind, 'your kernel')} ({line.kernel}, {line.type}),"
-    plain = [name for name, side in line.sides.items() if side.plain_engine]
+    plain = line.plain_sides
     who = "either" if plain[1:] else "it"
     why = f" {plain_engine_clause(plain)}, so {who} may be much faster." if plain else ""
     if not (line.cpu and line.gpu and line.speedup_range):
@@ -77,16 +77,11 @@ def _speed(line: Headline) -> str:
         reaches = "reaches at least" if plain else "reaches"
         return f"{subject} the machine {reaches} {rate(only, True)} on {only.hardware}.{why}"
     gpu = "the GPU is" if line.gpu.row.ranks == 1 else f"{line.gpu.hardware} are"
-    times = f"{_bound(line)} {digits.with_range(line.speedup_range)}".strip()
+    bound = "at least " if plain == ["GPU"] else "at most " if plain == ["CPU"] else ""
+    times = bound + digits.with_range(line.speedup_range)
     return (
         f"{subject} {gpu} {times} times as fast as {line.cpu.hardware}: {rate(line.gpu)} "
         f"against {rate(line.cpu)}."
         + " That is only part of the CPU, which flatters the GPU." * line.cpu.part_of_cpu
         + why
     )
-
-
-def _bound(line: Headline) -> str:
-    """Which way the speed-up errs, if one side ran the plain engine."""
-    plain = [name for name, side in line.sides.items() if side.plain_engine]
-    return "at least" if plain == ["GPU"] else "at most" if plain == ["CPU"] else ""

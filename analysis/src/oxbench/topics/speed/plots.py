@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 
 from oxbench.grouping import distinct, group_by
 from oxbench.render import axes as ax
-from oxbench.render import names, units
-from oxbench.render.canvas import Plot, backend_look, band, dashes, hatches, look
+from oxbench.render import names
+from oxbench.render.canvas import HATCHES, Plot, backend_look, band, bar, dashes, look
 from oxbench.render.terminal import printable
 from oxbench.results.rows import Row, longest_sweep
 from oxbench.results.systems import System
@@ -33,11 +33,11 @@ def side_by_side(found: list[Findings]) -> list[Plot]:
         if best.rate.value > 0 and not best.row.disturbances
     ]
     plots = []
-    for same in group_by(bars, lambda bar: (bar[1].kind, bar[1].type, bar[1].unit)).values():
+    for same in group_by(bars, lambda one: (one[1].kind, one[1].type, one[1].unit)).values():
         first = same[0][1]
         what = f"{first.type} {first.kind} kernels"
         # Beside the memory's rates, a cache's would be read as one of them.
-        shown = [bar for bar in same if "in-cache" not in bar[1].notes] or same
+        shown = [(name, best) for name, best in same if "in-cache" not in best.notes] or same
         cached = [f"{best.kernel} on {name}" for name, best in same if "in-cache" in best.notes]
         where = " in the caches" * ("in-cache" in shown[0][1].notes)
         caption = (
@@ -58,28 +58,16 @@ def side_by_side(found: list[Findings]) -> list[Plot]:
 
 def _draw_bars(bars: list[tuple[str, BestRate]], by_backend: bool, axes: Axes) -> None:
     series = distinct(name for name, _ in bars)
-    patterns = hatches(len(series))
     ticks, y = {}, 0.0
     for (kernel, type_name), group in group_by(bars, lambda b: (b[1].kernel, b[1].type)).items():
         ticks[textwrap.fill(printable(f"{kernel} {type_name}"), 24)] = y + (len(group) - 1) / 2
         for name, best in group:
-            index, rate = series.index(name), best.rate
-            axes.barh(
-                y,
-                rate.value,
-                height=0.92,
-                xerr=[[rate.value - rate.low], [rate.high - rate.value]],
-                color=(backend_look(best.row) if by_backend else look(index))["color"],
-                hatch=patterns[index],
-                edgecolor="white",
-                linewidth=0,
-                error_kw={"linewidth": 0.8},
-                label=name,
-            )
-            text = f" {units.number(rate.value)}"
-            text += names.backend_and_counts(best).replace(best.backend, " ")
-            text += "".join(f" {mode}" for mode in names.unusual(best.variant, best.data))
-            axes.text(rate.high, y, printable(text), va="center_baseline", fontsize=8)
+            index = series.index(name)
+            remark = names.backend_and_counts(best).replace(best.backend, " ")
+            remark += "".join(f" {mode}" for mode in names.unusual(best.variant, best.data))
+            colour = (backend_look(best.row) if by_backend else look(index))["color"]
+            style = {"color": colour, "hatch": HATCHES[index % len(HATCHES)], "edgecolor": "white"}
+            bar(axes, y, best.rate, remark, height=0.92, linewidth=0, label=name, **style)
             y += 1
         y += 0.6
     axes.set_yticks(list(ticks.values()), list(ticks))

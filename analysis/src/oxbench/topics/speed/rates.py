@@ -1,4 +1,4 @@
-"""The best rate of each kernel on each backend."""
+"""The best rate of each kernel on each backend, and its work per joule."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from oxbench.grouping import group_by
 from oxbench.results.estimate import Estimate
 from oxbench.results.nominal import share_of_nominal, share_of_nominal_bandwidth
-from oxbench.results.rows import Row
+from oxbench.results.rows import Case, Row
 from oxbench.results.systems import System
 from oxbench.topics.findings import from_row
 from oxbench.topics.speed.held import fastest_held
@@ -82,3 +82,27 @@ def _best_rate(system: System, rows: list[Row]) -> BestRate:
         notes=best.cautions,
         row=best,
     )
+
+
+@dataclass(frozen=True)
+class Energy:
+    case: Case
+    power_w: float
+    flops_per_joule: float
+    bytes_per_joule: float
+    """Only for a kernel that is rated by its bytes."""
+
+
+def find_energy(rows: list[Row]) -> list[Energy]:
+    """For the best row of each kernel, type and backend, and for its burn-in."""
+    metered = (r for r in rows if r.energy_j > 0 and r.work > 0 and not r.disturbances)
+    groups = group_by(metered, lambda row: (row.kernel, row.type, row.backend, row.is_burn_in))
+    return [
+        Energy(
+            row.case,
+            row.power_w,
+            row.flops / row.energy_j if row.flops > 0 else math.nan,
+            row.bytes / row.energy_j if row.rated_by_bytes else math.nan,
+        )
+        for row in map(best_row, groups.values())
+    ]

@@ -8,10 +8,9 @@ from oxbench.render.document import NO_BREAK_SPACE, Section, table
 from oxbench.results.rows import VARIANTS
 from oxbench.results.systems import System
 from oxbench.topics.findings import Placed, TopicFindings, representatives
-from oxbench.topics.speed.energy import Energy, find_energy
 from oxbench.topics.speed.headline import find_headlines
 from oxbench.topics.speed.headline_wording import headline_sentences, side_by_side
-from oxbench.topics.speed.rates import BestRate, find_best_rates
+from oxbench.topics.speed.rates import BestRate, Energy, find_best_rates, find_energy
 from oxbench.topics.speed.vendor import (
     Setting,
     Steps,
@@ -77,7 +76,7 @@ def best_rates(found: list[BestRate]) -> Section:
     if disturbed:
         caption = "Every result was disturbed, so these rates do not show what the machine can do."
     title = "Best rates, of disturbed results only" if disturbed else "Best rates"
-    return Section(title, [table(header, "llrrlrrl", rows, caption)] if rows else [], disturbed)
+    return Section(title, [table(header, "llrrlrrl", rows, caption)], disturbed)
 
 
 def steps(found: list[Steps]) -> Section:
@@ -94,9 +93,7 @@ def steps(found: list[Steps]) -> Section:
     header = ["kernel", "on", "size", *columns, ""]
     align = "llr" + "r" * len(columns) + "l"
     caption = "Each line gives the rates of a kernel's variants on the same problem."
-    return Section(
-        "From naive to vendor", [table(header, align, rows, caption)] if rows else [], detail=True
-    )
+    return Section("From naive to vendor", [table(header, align, rows, caption)], detail=True)
 
 
 def vendor_ratios(found: list[VendorRatios]) -> Section:
@@ -111,9 +108,7 @@ def vendor_ratios(found: list[VendorRatios]) -> Section:
         ]
         for ratios in found
     ]
-    if not rows:
-        return Section("Tuned over vendor", [])
-    libraries = "; ".join(dict.fromkeys(ratios.vendor for ratios in found if ratios.vendor))
+    libraries = "; ".join(distinct(ratios.vendor for ratios in found if ratios.vendor))
     caption = "Above 1, oxbench's kernel is faster than the vendor's. The mean is geometric."
     if any(case.passes > 1 for ratios in found for case in ratios.cases):
         caption += " The brackets hold the 95% interval, from the passes."
@@ -149,7 +144,7 @@ def energy(found: list[Energy]) -> Section:
     ]
     caption = "A GPU's case counts only the GPUs' power, and a CPU's case only the CPU packages'."
     header = ["case", "W", "GFLOP/J", "GB/J"]
-    return Section("Energy", [table(header, "lrrr", rows, caption)] if rows else [])
+    return Section("Energy", [table(header, "lrrr", rows, caption)])
 
 
 def _best_rate_sentences(findings: Findings) -> list[str]:

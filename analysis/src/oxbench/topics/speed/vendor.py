@@ -126,6 +126,5 @@ def vendor_caution(ours: Row, vendor: Row) -> str:
 
 
 def _mostly_noisy(row: Row) -> bool:
-    return 2 * sum(one.has("noisy") or one.has("few-samples") for one in row.passes) > len(
-        row.passes
-    )
+    noisy = sum(one.has("noisy") or one.has("few-samples") for one in row.passes)
+    return noisy > len(row.passes) / 2
