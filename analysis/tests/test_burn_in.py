@@ -71,12 +71,12 @@ def test_busy_turns_count_as_load_but_give_no_rate(findings):
     (found,) = findings([made | {"notes": "busy"} for made in burn_in(1)])["burn_ins"]
     assert (found["duration_s"], found["loads"][0]["last_rate"]) == (1200, None)
     system = in_memory([made | {"notes": "busy"} for made in burn_in(1)])
-    (plot,) = plots.burn_ins(Findings(system))
+    (plot,) = plots.plot_burn_ins(Findings(system))
     assert "cuda" in plot.title  # The host's turns have nothing left to show.
 
 
 def test_the_plot_has_a_panel_for_what_was_read():
-    drawn = plots.burn_ins(Findings(in_memory(burn_in(8, each=overheating))))
+    drawn = plots.plot_burn_ins(Findings(in_memory(burn_in(8, each=overheating))))
     host, gpu = (build(plot).axes for plot in drawn)
     assert [axes.get_ylabel() for axes in gpu[1:]] == ["temperature, °C", "power, W"]
     assert len(host) == 1

@@ -12,7 +12,7 @@ import synthetic
 from oxbench.commands.report import plot_families
 from oxbench.render.canvas import build
 from oxbench.topics import Conclusions
-from oxbench.topics.probes.plots import rooflines
+from oxbench.topics.probes.plots import plot_rooflines
 from oxbench.topics.probes.summary import Findings
 from synthetic import roofs, row, stencil, stencil_study
 
@@ -155,7 +155,7 @@ def test_a_kernel_that_declares_no_work_still_has_a_break_even():
 
 def test_the_roofline_plot_has_its_point():
     found = Findings(synthetic.in_memory([stencil("cuda", 1024, name="_mine"), *roofs(["cuda"])]))
-    figure = build(*rooflines(found))
+    figure = build(*plot_rooflines(found))
     points = [line.get_xydata().tolist() for line in figure.axes[0].lines]
     assert [[0.5, approx(500, rel=1e-3)]] in points
     assert "_mine" in [text.get_text().strip() for text in figure.legends[0].texts]

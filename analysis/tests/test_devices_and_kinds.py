@@ -39,7 +39,7 @@ def test_another_device_is_neither_a_gpu_nor_the_cpu(summary, findings):
     assert "Hen 100" not in text
     assert "peak f64 400 GFLOP/s" in text
     assert {best["share_of_nominal"] for best in findings(rows)["best_rates"]} == {None}
-    (plot,) = plots.break_even(Findings(synthetic.in_memory(rows)))
+    (plot,) = plots.plot_break_even(Findings(synthetic.in_memory(rows)))
     figure = build(plot)
     labels = [text.get_text() for text in figure.legends[0].texts]
     assert "GPU" not in " ".join([plot.title, figure.axes[1].get_ylabel(), *labels])

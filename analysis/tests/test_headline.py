@@ -125,7 +125,7 @@ def test_one_side_on_the_plain_engine_reaches_at_least_its_rate(summary):
 
 
 def lead_chart(rows):
-    plot, *_ = plots.side_by_side([Findings(in_memory(rows))])
+    plot, *_ = plots.plot_best_rates([Findings(in_memory(rows))])
     return plot, sorted(round(bar.get_width()) for bar in build(plot).axes[0].patches)
 
 

@@ -11,7 +11,7 @@ from oxbench.render.canvas import build
 from oxbench.results.reading import read
 from oxbench.topics.health import summary as health
 from oxbench.topics.health.links import check_links
-from oxbench.topics.health.plots import matrices
+from oxbench.topics.health.plots import plot_link_matrices
 from oxbench.topics.network import plots
 from oxbench.topics.network.summary import Findings
 from synthetic import in_memory, links, message_study, network, row
@@ -123,7 +123,9 @@ def test_the_summary_names_what_is_slow_or_failed(summary):
 @pytest.mark.parametrize(("count", "cells"), [(3, 3), (4096, 64)])
 def test_the_matrix_shows_a_slow_node_at_any_size(count, cells):
     ring = [(node, (node + count // 3) % count) for node in range(count)]
-    (plot,) = matrices(health.Findings(in_memory([links(count, slowed(9, 1), pairs=ring)])))
+    (plot,) = plot_link_matrices(
+        health.Findings(in_memory([links(count, slowed(9, 1), pairs=ring)]))
+    )
     shown = build(plot).axes[0].images[0].get_array()
     assert (shown.shape, (shown > 8).sum()) == ((cells, cells), 4)
 
@@ -139,7 +141,7 @@ def test_latency_and_bandwidth_by_route_and_memory(findings, summary):
     text = summary(message_study())
     assert "between nodes GPU memory, staged 20.0 µs 8 B 9.99 128 MiB" in text
     assert "allreduce openmp 2 ranks on 1 node host memory 401 ns" in text
-    drawn = plots.messages(Findings(in_memory(message_study())))
+    drawn = plots.plot_messages(Findings(in_memory(message_study())))
     assert [len(build(plot).axes[1].lines) for plot in drawn] == [3, 3]
 
 

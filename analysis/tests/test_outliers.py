@@ -137,7 +137,7 @@ def test_a_folder_shows_each_nodes_trend(write, systems, analyze, tmp_path):
 
 def test_the_plot_of_trends_names_the_node_that_lags():
     rows = [made | {"started": started, "file": started} for started, made in days(9, 16, 6)]
-    (plot,) = plots.trends(Findings(in_memory(rows)))
+    (plot,) = plots.plot_trends(Findings(in_memory(rows)))
     figure = build(plot)
     assert [text.get_text() for text in figure.legends[0].texts] == ["node0", "others"]
     assert figure.axes[0].lines[0].get_ydata()[-1] == pytest.approx(1 / 1.5, rel=0.1)

@@ -49,7 +49,7 @@ class Kernel:
 
     @property
     def least_data(self) -> float:
-        """The result may overwrite the input. Without transfers, only the traffic gives a size."""
+        """The least GPU memory that it needs. The output may overwrite the input."""
         return max(self.upload, self.download) or self.bytes
 
     @property
@@ -145,7 +145,9 @@ def run(options: Namespace) -> int:
         message = f"too little was measured: add the results of `oxbench run` for {decks}"
         left_out = [left_out_sentence(rows) for one in found for rows in one.left_out]
         raise InputError(f"{message}. {' '.join(left_out)}" if left_out else message)
-    text = to_json({"systems": found}) if options.json else terminal.render([*map(_section, found)])
+    text = (
+        to_json({"systems": found}) if options.json else terminal.to_text([*map(_section, found)])
+    )
     sys.stdout.write(text)
     return 0
 
@@ -218,7 +220,7 @@ def _gpu_memory(system: System, row: Row) -> float:
 def _best_call(
     side: str, devices: list[Device], kernel: Kernel
 ) -> tuple[Prediction | None, list[Missing]]:
-    """The widest backend must answer. One thread may then beat it, on a small kernel."""
+    """The fastest backend's. The one with the most threads must have been measured."""
     if not devices:
         return None, [Missing(f"anything on a {side}", MACHINE_DECK)]
     *narrower, widest = devices
@@ -310,10 +312,10 @@ def _transfer_s(device: Device, data: str, kernel: Kernel) -> float:
         ),
     )
     total = 0.0
-    for size, measured, link_rates in directions:
+    for size, measured, rates in directions:
         points = [point for point in measured if point[0] > 0 and point[1] > 0]
         if size > 0:
-            known = data in link_rates or any(moved >= size for moved, _ in points)
+            known = data in rates or any(moved >= size for moved, _ in points)
             total += _time_at(size, points, 0.0) if known else math.nan
     return total
 

@@ -134,7 +134,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> int:
     base, new = read_one_system([options.base]), read_one_system([options.new])
     found = compare(base, new, options.threshold, options.across)
-    text = to_json(found) if options.json else terminal.render(_sections(found), options.all)
+    text = to_json(found) if options.json else terminal.to_text(_sections(found), options.all)
     sys.stdout.write(text)
     return 0 if found.verdict == PASS else 1
 
@@ -201,12 +201,12 @@ def _exactly(runs: Runs, across: str | None, *also_ignored: str) -> tuple[object
 
 
 def _match(base: list[Runs], new: list[Runs], across: str | None) -> list[tuple[Runs, Runs]]:
-    """Cases as they were asked for, so `auto` meets `auto` and all cores meet all cores.
+    """Pairs cases by what was asked for, so `auto` matches `auto`, whatever size it came to.
 
-    Where that leaves a choice, as in a thread sweep, they must be equal. Where only the field
-    `across` tells several apart, the fastest stands for its side.
+    If several match, as in a sweep of threads, all their fields must be equal. Of several that
+    differ only in the field `across`, the fastest is taken.
     """
-    # A case that did not run does not know its buffers.
+    # `mpi_buffers` is filled in only when a case runs.
     unknown = () if all(runs[0].measured for runs in new) else ("mpi_buffers",)
 
     def as_asked(runs: Runs) -> tuple[object, ...]:
@@ -237,7 +237,7 @@ def _best(candidates: list[Runs]) -> Runs:
 
 
 def _work(row: Row) -> float:
-    """Puts two values of `auto` on one scale."""
+    """Times are compared per unit of work, since `auto` may choose another size on each side."""
     return row.work if row.work > 0 else row.n
 
 
@@ -247,7 +247,8 @@ def _work_ratio(base: Row, new: Row) -> float:
 
 
 def _flaws(base: Runs, new: Runs) -> list[str]:
-    """The notes that forbid a ratio. A vendor that falls behind its earlier self is a finding."""
+    """The notes that make a ratio meaningless. A vendor's handicap does so only against another
+    variant: between two vendor rows, it is a change worth reporting."""
     rows = [*base, *new]
     notes = [note for row in rows for note in row.disturbances]
     if base[0].variant != new[0].variant:
@@ -266,7 +267,7 @@ def _change(pair: Pair, found: Judgement) -> Change:
         fastest_speed=found.fastest.speed,
         passes=(len(pair.base), len(pair.new)),
         noise_assumed=not all(row.has_interval for row in rows),
-        notes=distinct(note for row in rows for note in row.cautions if note in _TELLING),
+        notes=distinct(note for row in rows for note in row.note_list if note in _TELLING),
         verdict=found.verdict,
         may_be_slower=found.may_be_slower,
     )

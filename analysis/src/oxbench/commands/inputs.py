@@ -8,7 +8,7 @@ from argparse import ArgumentParser, ArgumentTypeError
 from pathlib import Path
 
 from oxbench.errors import InputError
-from oxbench.results.pairing import pair
+from oxbench.results.pairing import pair_systems
 from oxbench.results.reading import read_all
 from oxbench.results.systems import System, split_into_systems
 
@@ -52,7 +52,7 @@ def read_systems(paths: list[Path], cpu_from: list[Path] | None = None) -> list[
     if not cpu_from:
         return systems
     cpu_side = read_one_system(cpu_from)
-    return [pair(cpu_side, system) for system in systems]
+    return [pair_systems(cpu_side, system) for system in systems]
 
 
 def read_real_systems(paths: list[Path]) -> list[System]:

@@ -29,7 +29,7 @@ _HEADING = "# Sizes in steps of 25 % around each break-even, from `oxbench-analy
 # A study needs no `scaling`: n is the whole problem, which is what the default means.
 _FIELDS = ("kernel", "type", "backend", "variant", "data", "launch", "ranks", "placement")
 
-Choices = tuple[tuple[str, Any], ...]
+DeckKeys = tuple[tuple[str, Any], ...]
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -56,29 +56,29 @@ def refining_deck(file: ResultsFile) -> str:
 def _studies(system: System) -> list[dict[str, Any]]:
     swept = (row for row in system.measured_rows if row.in_size_sweep and not row.is_burn_in)
     rows_at = group_by(swept, lambda row: (row.kernel, row.type, row.n))
-    sizes: dict[tuple[bool, Choices], set[int]] = {}
+    sizes: dict[tuple[bool, DeckKeys], set[int]] = {}
     for found in find_break_even(find_sweep_pairs(system)):
         if found.last_loss and found.size:
             ends = (found.last_loss, found.size)
             for row in (row for n in ends for row in rows_at[found.kernel, found.type, n]):
                 if _competes(row, found):
-                    key = (not row.on_host, _choices(row))
+                    key = (not row.on_host, _deck_keys(row))
                     sizes.setdefault(key, set()).update(_sizes_between(*ends))
-    # The CPU comes first, so that in an interrupted sweep the GPU never meets only a part of it.
+    # The CPU runs first, so an interrupted sweep never sets the GPU against half of its variants.
     ordered = sorted(sizes.items(), key=lambda item: item[0][0])
     return [
-        dict(choices) | {"size": ",".join(map(str, sorted(between)))}
-        for (_, choices), between in ordered
+        dict(keys) | {"size": ",".join(map(str, sorted(between)))}
+        for (_, keys), between in ordered
         if between
     ]
 
 
 def _competes(row: Row, found: BreakEven) -> bool:
-    """Every variant does, since the fastest stands for its side at each size."""
+    """Whether the row enters this break-even. Any variant may be the fastest at a new size."""
     return row.on_host or (row.data, row.launch) == (found.data, found.launch)
 
 
-def _choices(row: Row) -> Choices:
+def _deck_keys(row: Row) -> DeckKeys:
     parameter = () if math.isnan(row.parameter) else (("parameter", int(row.parameter)),)
     return (*((name, getattr(row, name)) for name in _FIELDS), *parameter)
 
@@ -94,7 +94,7 @@ def _settings(file: ResultsFile) -> dict[str, Any]:
     try:
         settings = tomli.loads(file.deck)
         studies = settings.pop("study", [])
-        # A headline's few cases are held for seconds, which hundreds of sizes cannot afford.
+        # Studies that sample for seconds are ignored: hundreds of sizes would take too long.
         brief = [study for study in studies if float(dict(study).get("min-time", 0)) < HELD_S]
         for name in ("min-time", "max-time"):
             if times := [float(study[name]) for study in brief or studies if name in study]:

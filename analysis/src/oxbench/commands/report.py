@@ -70,9 +70,9 @@ def run(options: Namespace) -> int:
 
 
 def plot_families(found: list[Conclusions]) -> Families:
-    from oxbench.topics.speed.plots import side_by_side
+    from oxbench.topics.speed.plots import plot_best_rates
 
-    bars = side_by_side([cast(speed.Findings, one.by_topic["speed"]) for one in found])
+    bars = plot_best_rates([cast(speed.Findings, one.by_topic["speed"]) for one in found])
     families = [("Backends side by side", bars)] if bars else []
     for conclusions in found:
         name = conclusions.system.name

@@ -47,7 +47,7 @@ def run(options: Namespace) -> int:
         sys.stdout.write(to_json({"systems": list(map(_published, found))}))
     else:
         summaries = [conclusions.sections() for conclusions in found]
-        sys.stdout.write(terminal.render_summaries(summaries, options.all, options.answer_last))
+        sys.stdout.write(terminal.summaries_to_text(summaries, options.all, options.answer_last))
     return 0
 
 

@@ -26,7 +26,7 @@ def power_of_two(value: float) -> str:
     return "2" + f"{math.log2(value):.0f}".translate(_SUPERSCRIPTS)
 
 
-def seconds(value: float) -> str:
+def time_tick(value: float) -> str:
     return units.seconds(value, digits=False)
 
 

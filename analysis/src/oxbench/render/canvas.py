@@ -122,8 +122,8 @@ def build(plot: Plot) -> Figure:
     return figure
 
 
-def render(plot: Plot, stem: Path | None = None) -> bytes:
-    """The plot as SVG. With `stem`, also writes it there as PDF and PNG."""
+def to_svg(plot: Plot, stem: Path | None = None) -> bytes:
+    """With `stem`, also writes the plot there as PDF and PNG."""
     with matplotlib.style.context(["default", STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # A label may be in any script.
         figure = build(plot)

@@ -13,7 +13,7 @@ from oxbench.errors import InputError
 from oxbench.grouping import distinct, group_by
 from oxbench.progress import track
 from oxbench.render import names, units
-from oxbench.render.canvas import Plot, render
+from oxbench.render.canvas import Plot, to_svg
 from oxbench.render.document import Block, Section, Table, table
 from oxbench.results.rows import Row
 from oxbench.results.systems import System
@@ -99,7 +99,7 @@ def _galleries(families: Families, figures: Path | None) -> list[Gallery]:
     room = _room_per_family([len(family) for _, family in families])
     drawn = [plot for _, family in families for plot in (family if figures else family[:room])]
     svg = {
-        plot.name: base64.b64encode(render(plot, figures / plot.name if figures else None)).decode()
+        plot.name: base64.b64encode(to_svg(plot, figures / plot.name if figures else None)).decode()
         for plot in track(drawn, "Drawing")
     }
     return [
@@ -172,7 +172,7 @@ def _rows(system: System, room: int) -> Table:
                 f"{units.seconds(row.time_low_s)}..{units.seconds(row.time_high_s)}" * interval,
                 _result(row) if row.measured else "",
                 row.implementation,
-                ", ".join(filter(None, [*row.cautions, row.message])),
+                ", ".join(filter(None, [*row.note_list, row.message])),
             ]
         )
     header = [

@@ -14,7 +14,7 @@ from oxbench.grouping import distinct
 from oxbench.render.document import NO_BREAK_SPACE, Section, Table
 
 WIDTH = 100
-MOST_ROWS = 40
+_TABLE_ROWS = 40
 MOST_LINES = 60
 _WARNING_ROWS = 10
 _FOOTER_LINES = 2
@@ -23,18 +23,18 @@ _INDENT = "  "
 _GLUE = "\ue000"
 
 
-def render(sections: list[Section], every_row: bool = False) -> str:
-    room = sys.maxsize if every_row else MOST_ROWS
+def to_text(sections: list[Section], every_row: bool = False) -> str:
+    room = sys.maxsize if every_row else _TABLE_ROWS
     return "\n".join(line for section in sections for line in _section(section, room))
 
 
-def render_summaries(summaries: list[list[Section]], whole: bool, answer_last: bool) -> str:
+def summaries_to_text(summaries: list[list[Section]], whole: bool, answer_last: bool) -> str:
     """Each is one system's sections, of which the first is its answer."""
     answers, details = [], []
     for answer, *others in summaries:
-        answers.append(render([answer]))
+        answers.append(to_text([answer]))
         room = MOST_LINES - _FOOTER_LINES - len(answers[-1].split("\n"))
-        details.append(render(others, True) if whole else _render_briefly(others, room))
+        details.append(to_text(others, True) if whole else _briefly(others, room))
     if not answer_last:
         return f"\n{'=' * WIDTH}\n".join(map("\n".join, zip(answers, details)))
     if len(summaries) > 1:
@@ -43,11 +43,11 @@ def render_summaries(summaries: list[list[Section]], whole: bool, answer_last: b
     return "\n".join(details + answers)
 
 
-def _render_briefly(sections: list[Section], room: int) -> str:
+def _briefly(sections: list[Section], room: int) -> str:
     """Those that fit in so many lines, with details last in the queue. A footer names the rest."""
     shown: dict[int, list[str]] = {}
     for index, section in sorted(enumerate(sections), key=lambda item: item[1].detail):
-        lines = _section(section, _WARNING_ROWS if section.warning else MOST_ROWS)
+        lines = _section(section, _WARNING_ROWS if section.warning else _TABLE_ROWS)
         if len(lines) <= room:
             shown[index] = lines
             room -= len(lines)

@@ -103,7 +103,7 @@ def _read(source: Any, stored_type: h5t.TypeID, kind: type, shape: tuple[int, ..
         source.read(values, memory_type)
     else:
         source.read(h5s.ALL, h5s.ALL, values, memory_type)
-    # Long columns repeat a few names, or are NaN throughout. One object then serves for all.
+    # To save memory, equal values share one object: long columns repeat a few names, or NaN.
     if kind is float and values.size > _LONG and np.isnan(values).all():
         return [math.nan] * values.size
     listed: list[Any] = values.ravel().tolist()

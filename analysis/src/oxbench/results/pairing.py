@@ -36,7 +36,7 @@ class Pairing(System):
         return f"{side.hardware_of(row)} in {side.name}"
 
 
-def pair(cpu_side: System, gpu_side: System) -> Pairing:
+def pair_systems(cpu_side: System, gpu_side: System) -> Pairing:
     if cpu_side.name == gpu_side.name:
         cpu_side, gpu_side = (
             replace(side, name=f"{side.name} ({side.files[0].path})")

@@ -1,4 +1,4 @@
-"""What each rank has of a row's numbers. A link has its own in the file."""
+"""A row's times, rates and telemetry for each of its ranks."""
 
 from __future__ import annotations
 

@@ -14,7 +14,7 @@ from oxbench.grouping import distinct, group_by
 from oxbench.results.estimate import Estimate
 
 DEVICES = ("host", "gpu", "other")
-KINDS = ("custom", "vector", "matrix", "network", "probe", "memory")
+_KERNEL_KINDS = ("custom", "vector", "matrix", "network", "probe", "memory")
 VARIANTS = ("naive", "portable", "tuned", "vendor")
 TYPES = ("f64", "f32", "i32", "f16", "bf16", "tf32", "f8", "i8")
 # No scalar unit multiplies these, so only GEMM measures them.
@@ -32,7 +32,7 @@ ERRATIC_WIDTH = 2
 # Notes that make a row's time say more about its conditions than about the code. Where a row has
 # several, the first is the cause: too many threads keep each other busy.
 DISTURBANCES = ("unoptimised", "oversubscribed", "busy")
-# Notes that make a vendor row no fair peer.
+# Notes that say that the vendor's library did not run at its best.
 VENDOR_HANDICAPS = (
     "reference-blas", "no-vendor-library", "old-vendor-kernels", "idle-vendor-threads",
 )  # fmt: skip
@@ -230,11 +230,11 @@ class Row(NamedTuple):
 
     @property
     def handicaps(self) -> list[str]:
-        return [note for note in self.cautions if note in VENDOR_HANDICAPS]
+        return [note for note in self.note_list if note in VENDOR_HANDICAPS]
 
     @property
     def disturbances(self) -> list[str]:
-        return [note for note in DISTURBANCES if note in self.cautions] if self.notes else []
+        return [note for note in DISTURBANCES if note in self.note_list] if self.notes else []
 
     def disturbed_ranks(self) -> list[bool]:
         """For each of `rank_times`."""
@@ -263,7 +263,7 @@ class Row(NamedTuple):
         return self.threads * self.ranks
 
     @property
-    def cautions(self) -> list[str]:
+    def note_list(self) -> list[str]:
         return [note for note in self.notes.split(";") if note]
 
     def has(self, note: str) -> bool:
@@ -294,7 +294,7 @@ class Row(NamedTuple):
 
     @property
     def rated_by_bytes(self) -> bool:
-        """A custom kernel's flops may outgrow its bytes, so they are its work if it has any."""
+        """Whether its rate is in GB/s. A custom kernel's is in GFLOP/s if it declares any flops."""
         return not self.flops > 0 if self.is_custom else not (self.is_matrix or self.is_probe)
 
     @property
@@ -387,7 +387,7 @@ def position(name: str, usual: tuple[str, ...]) -> tuple[int, str]:
 def in_reading_order(rows: Iterable[Row]) -> list[Row]:
     def key(row: Row) -> tuple[object, ...]:
         return (
-            position(row.kind, KINDS), position(row.kernel, _STREAM_ORDER),
+            position(row.kind, _KERNEL_KINDS), position(row.kernel, _STREAM_ORDER),
             position(row.type, TYPES), backend_order(row), position(row.data, DATA_MODES),
             position(row.launch, LAUNCH_MODES), position(row.variant, VARIANTS),
             row.ranks, row.threads, row.parameter_or_none or 0, row.m * row.n * row.k,
@@ -422,7 +422,7 @@ def _median_known(values: Iterable[float]) -> float:
 
 
 def _fairest(runs: list[Row]) -> list[Row]:
-    """Spoiled passes stand for a case only if it has no others."""
+    """Leaves out disturbed and handicapped passes, unless the case has no others."""
     runs = [run for run in runs if not run.disturbances] or runs
     return [run for run in runs if not run.handicaps] or runs
 
@@ -438,7 +438,7 @@ def _merge(runs: list[Row]) -> Row:
         power_w=_median_known(run.power_w for run in runs),
         energy_j=_median_known(run.energy_j for run in runs),
         samples=sum(run.samples for run in runs),
-        notes=";".join(distinct(note for run in runs for note in run.cautions)),
+        notes=";".join(distinct(note for run in runs for note in run.note_list)),
         merged=tuple(runs),
     )
 

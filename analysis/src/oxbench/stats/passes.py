@@ -39,7 +39,7 @@ def combined(*parts: Uncertainty) -> Uncertainty:
 
 
 def sampling_error(*cases: Sequence[Row]) -> float:
-    """Of the ratio of these cases, from their samples alone. Passes cannot truly agree better."""
+    """The standard error of the cases' ratio from their samples: a floor for that from passes."""
 
     def error(passes: Sequence[Row]) -> float:
         width = median_low(math.log(row.time.high / row.time.low) for row in passes)

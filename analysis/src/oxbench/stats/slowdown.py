@@ -13,7 +13,7 @@ from oxbench.results.rows import Row
 from oxbench.stats.passes import Uncertainty, combined, sampling_error, uncertainty_of_mean
 
 # The chances that noise alone makes any case slower: in its fastest calls, and in its medians.
-FALSE_ALARM_RATE = 0.025
+_FALSE_ALARM_RATE_OF_FASTEST = 0.025
 _FALSE_ALARM_RATE_OF_MEDIANS = 0.005
 # The chance that a case which is called slower is so by less than the threshold.
 _CHANCE_WITHIN_THRESHOLD = 0.1
@@ -22,9 +22,9 @@ _BLIND_SPOT = 0.10
 
 LEAST_PASSES = 3
 _BATCHES = 5
-# With fewer passes, this is how two runs are taken to differ. Few degrees give heavy tails.
+# The noise between two runs, where too few passes show it. Few degrees of freedom widen its tails.
 _ASSUMED = Uncertainty(0.05, 8)
-# From this many cases on, they tell about each other's noise.
+# With this many cases, the noise of each is also estimated from the others.
 _MANY_CASES = 10
 _QUARTILES_APART = 1.349  # In standard deviations.
 
@@ -81,7 +81,7 @@ def judge(pairs: list[Pair], threshold: float) -> list[Judgement]:
 def _verdict(median: Shift, fastest: Shift, threshold: float, cases: int) -> str:
     tolerated = math.log1p(threshold)
     bar = max(
-        fastest.uncertainty.margin(FALSE_ALARM_RATE / cases),
+        fastest.uncertainty.margin(_FALSE_ALARM_RATE_OF_FASTEST / cases),
         tolerated + fastest.uncertainty.margin(_CHANCE_WITHIN_THRESHOLD),
     )
     # A GPU that throttles sooner keeps its fastest call, so the medians can decide too.
@@ -103,7 +103,9 @@ def _shifts(pairs: list[Pair], seconds: Callable[[Row], float]) -> list[Shift]:
     shifts = [_shift(pair, seconds) for pair in pairs]
     measured = [shift.uncertainty for pair, shift in zip(pairs, shifts) if pair.repeated]
     prior = _common_noise(measured)
-    across = _scatter([shift.size for pair, shift in zip(pairs, shifts) if not pair.repeated])
+    across = _robust_deviation(
+        [shift.size for pair, shift in zip(pairs, shifts) if not pair.repeated]
+    )
 
     def informed(pair: Pair, own: Uncertainty) -> Uncertainty:
         if not pair.repeated:
@@ -141,7 +143,8 @@ def _shift(pair: Pair, seconds: Callable[[Row], float]) -> Shift:
 
 
 def _doubt_of_fastest(pair: Pair) -> float:
-    """Where most samples are far slower than the fastest, that one was probably disturbed too."""
+    """The standard error of the fastest samples' ratio. It grows with their gap to the medians,
+    since other work that slowed most samples probably slowed the fastest too."""
     sides = (pair.base, pair.new)
     gaps = (min(math.log(row.time_median_s / _fastest_s(row)) for row in side) for side in sides)
     return math.hypot(*gaps) / 2
@@ -152,7 +155,7 @@ def _fastest_s(row: Row) -> float:
 
 
 def _winsorized(logs: list[float]) -> list[float]:
-    """With enough of them, the slowest counts as the second slowest: one bad spell is forgiven."""
+    """With enough values, replaces the slowest by the second slowest, to tolerate one outlier."""
     ordered = sorted(logs)
     return [*ordered[:-1], ordered[-2]] if len(logs) >= _BATCHES else ordered
 
@@ -202,17 +205,17 @@ def _common_noise(cases: list[Uncertainty]) -> Uncertainty:
     if len(cases) < _MANY_CASES:
         return Uncertainty(0, 0)
     logs = [math.log(case.error**2) - bias(case.degrees) for case in cases]
-    # Welch's degrees run about one below those that the error's own scatter shows.
+    # Welch's formula underestimates the degrees of freedom by about one, so one is added.
     by_chance = fmean(polygamma(1, [case.degrees / 2 + 0.5 for case in cases]))
     degrees = 2 / max(variance(logs) - by_chance, 4 / len(cases))
     return Uncertainty(math.exp((fmean(logs) + bias(degrees)) / 2), degrees)
 
 
-def _scatter(sizes: list[float]) -> float:
-    """A standard deviation from the closest half, which real changes in the rest do not move."""
+def _robust_deviation(sizes: list[float]) -> float:
+    """A standard deviation from the shortest half, which real changes in the rest do not move."""
     if len(sizes) < _MANY_CASES:
         return 0
     ordered, half = sorted(sizes), math.ceil(len(sizes) / 2)
     width = min(high - low for low, high in zip(ordered, ordered[half - 1 :]))
-    # The closest half of a few values is closer than that of their distribution.
+    # A small sample's shortest half is narrower than its distribution's, which the factor corrects.
     return width / _QUARTILES_APART * (1 + _MANY_CASES / len(sizes))

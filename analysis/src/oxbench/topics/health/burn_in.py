@@ -112,7 +112,7 @@ def _load(turns: list[Row]) -> Load:
         rates[0], rates[-1], min(rates),
         slowest_host=slowest.host if slowest else "",
         slowest_gpu_uuid=slowest.gpu_uuid if slowest and first.on_gpu else "",
-        notes=distinct(note for row in turns for note in row.cautions),
+        notes=distinct(note for row in turns for note in row.note_list),
         turns=turns,
     )  # fmt: skip
 

@@ -41,7 +41,7 @@ _MOST_TICKS = 16
 _MOST_FIGURES = 8
 
 
-def burn_ins(findings: Findings) -> list[Plot]:
+def plot_burn_ins(findings: Findings) -> list[Plot]:
     plots = []
     for burn_in in findings.burn_ins:
         dated = (x for x in burn_in.loads if all(math.isfinite(r.started_s) for r in x.turns))
@@ -100,7 +100,7 @@ def _percent_y(axes: Axes, label: str) -> None:
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
 
 
-def trends(findings: Findings) -> list[Plot]:
+def plot_trends(findings: Findings) -> list[Plot]:
     lagging = [(outlier.host, outlier.gpu_uuid) for outlier in findings.node_check.outliers]
     plots = []
     for places in dated_histories(findings.node_check):
@@ -138,7 +138,7 @@ def _draw_trends(places: list[History], lagging: list[tuple[str, str]], axes: Ax
     _percent_y(axes, "speed over the median of all")
 
 
-def node_check(findings: Findings) -> list[Plot]:
+def plot_ranks(findings: Findings) -> list[Plot]:
     plots = []
     for group in findings.node_check.groups:
         case = names.cases([group.members[0].entry.row.case._replace(scaling="strong")])
@@ -162,7 +162,7 @@ def _draw_ranks(group: PeerGroup, axes: Axes) -> None:
     axes.set(xlim=(-0.5, len(shares) - 0.5), ylim=(0, 1.15 * max(*shares, *limits)))
 
 
-def matrices(findings: Findings) -> list[Plot]:
+def plot_link_matrices(findings: Findings) -> list[Plot]:
     plots = []
     for group in findings.links.groups:
         if group.links < 2:
@@ -239,8 +239,8 @@ def _draw_cells(group: LinkGroup, values: NDArray[np.float64], axes: Axes) -> No
 
 
 FAMILIES = [
-    (400, "Outliers", node_check),
-    (410, "Trends", trends),
-    (510, "Links", matrices),
-    (600, "Burn-in", burn_ins),
+    (400, "Outliers", plot_ranks),
+    (410, "Trends", plot_trends),
+    (510, "Links", plot_link_matrices),
+    (600, "Burn-in", plot_burn_ins),
 ]

@@ -48,5 +48,5 @@ def _curve(rows: list[Row]) -> MessageCurve:
         smallest=points[0],
         fastest=max(points, key=lambda point: point.gbytes_per_s.value),
         points=points,
-        notes=distinct(note for row in rows for note in row.cautions),
+        notes=distinct(note for row in rows for note in row.note_list),
     )

@@ -17,7 +17,7 @@ from oxbench.topics.network.summary import Findings
 _MOST_CURVES = 8
 
 
-def messages(findings: Findings) -> list[Plot]:
+def plot_messages(findings: Findings) -> list[Plot]:
     plots = []
     sweeps = (curve for curve in findings.network if len(curve.points) > 1)
     for kernel, same in group_by(sweeps, lambda curve: curve.kernel).items():
@@ -34,8 +34,8 @@ def _draw_messages(curves: list[MessageCurve], latencies: Axes, bandwidths: Axes
         band(latencies, sizes, [p.latency_s for p in curve.points], label=label, **look(index))
         band(bandwidths, sizes, [p.gbytes_per_s for p in curve.points], **look(index))
     ax.log_x(bandwidths, "message", units.byte_size)
-    ax.log_y(latencies, "latency", ax.seconds)
+    ax.log_y(latencies, "latency", ax.time_tick)
     ax.log_y(bandwidths, "GB/s")
 
 
-FAMILIES = [(500, "Network", messages)]
+FAMILIES = [(500, "Network", plot_messages)]

@@ -40,7 +40,7 @@ from oxbench.topics.offload.summary import Findings
 from oxbench.topics.offload.sweep_pairs import BEST_CPU, ONE_THREAD, TEXTBOOK
 
 
-def break_even(findings: Findings) -> list[Plot]:
+def plot_break_even(findings: Findings) -> list[Plot]:
     plots = []
     fenced = [one for one in findings.break_even if one.launch == "fenced"]
     for (kernel, type_name, _), same in group_by(
@@ -48,14 +48,14 @@ def break_even(findings: Findings) -> list[Plot]:
     ).items():
         against = group_by(same, lambda one: one.against)
         for baseline, prefix in ((BEST_CPU, ""), (TEXTBOOK, "textbook ")):
-            if verdicts := against.get(baseline):
+            if break_evens := against.get(baseline):
                 one_thread = against.get(ONE_THREAD, []) if baseline == BEST_CPU else []
                 plots.append(
                     Plot(
                         f"break-even {prefix}{kernel} {type_name}",
-                        f"{kernel} {type_name}: {summary.sides(verdicts[0])}",
-                        partial(_draw_break_even, verdicts, one_thread),
-                        caption=summary.warning(*verdicts).strip(),
+                        f"{kernel} {type_name}: {summary.opponents(break_evens[0])}",
+                        partial(_draw_break_even, break_evens, one_thread),
+                        caption=summary.fairness_warning(*break_evens).strip(),
                         panels=2,
                         height=5.0,
                     )
@@ -68,20 +68,20 @@ def _mode_look(data: str) -> dict[str, Any]:
 
 
 def _draw_break_even(
-    verdicts: list[BreakEven], one_thread: list[BreakEven], times: Axes, ratios: Axes
+    break_evens: list[BreakEven], one_thread: list[BreakEven], times: Axes, ratios: Axes
 ) -> None:
-    alone = verdicts[0].against == TEXTBOOK
+    alone = break_evens[0].against == TEXTBOOK
     for found, label, style in (
-        (verdicts, "one thread" if alone else "best", {"color": BLACK, "linewidth": 2}),
+        (break_evens, "one thread" if alone else "best", {"color": BLACK, "linewidth": 2}),
         (one_thread, "one thread", {"color": GREY, "linestyle": "--"}),
     ):
         if cpu := fastest_by_size(row for one in found for _, row in one.by_size):
             band(
                 times, list(cpu), [row.time for row in cpu.values()], label=f"CPU, {label}", **style
             )
-    for one in verdicts:
+    for one in break_evens:
         sizes, style = [gpu.n for gpu, _ in one.by_size], _mode_look(one.data)
-        outcome = summary.verdict(one).split(" (")[0].split(",")[0]
+        outcome = summary.winning_sizes(one).split(" (")[0].split(",")[0]
         outcome = f"from {outcome}" if one.verdict == "from" else outcome
         label = f"{summary.device_noun(one)}, {one.data}: {outcome}"
         band(times, sizes, [gpu.time for gpu, _ in one.by_size], label=label, **style)
@@ -91,25 +91,25 @@ def _draw_break_even(
                 panel.axvline(one.crossing, color=style["color"], linestyle=":", linewidth=1)
             ratios.plot(one.crossing, 1, "o", markersize=9, fillstyle="none", color=style["color"])
     ratios.axhline(1, color=BLACK, linewidth=1)
-    ax.size_x(ratios, verdicts[0].kind)
-    ax.log_y(times, "time per call", ax.seconds)
-    ax.log_y(ratios, f"{summary.device_noun(*verdicts)} speed-up\n(above 1 it wins)")
+    ax.size_x(ratios, break_evens[0].kind)
+    ax.log_y(times, "time per call", ax.time_tick)
+    ax.log_y(ratios, f"{summary.device_noun(*break_evens)} speed-up\n(above 1 it wins)")
 
 
-def reuse(findings: Findings) -> list[Plot]:
+def plot_reuse(findings: Findings) -> list[Plot]:
     def repaid(one: Reuse) -> int:
         return sum(math.isfinite(point.calls.value) for point in one.points)
 
     curves = [one for one in findings.reuse if repaid(one) > 1 and one.data != "pipelined"]
-    groups = group_by(curves, lambda one: (one.kernel, summary.sides(one)))
+    groups = group_by(curves, lambda one: (one.kernel, summary.opponents(one)))
     return [
         Plot(
             f"reuse {kernel}",
             f"{kernel}: calls that repay a round trip",
             partial(_draw_reuse, same),
-            f"{sides}. There is no point where the CPU wins even on resident data.",
+            f"{opponents}. There is no point where the CPU wins even on resident data.",
         )
-        for (kernel, sides), same in groups.items()
+        for (kernel, opponents), same in groups.items()
     ]
 
 
@@ -137,7 +137,7 @@ def _draw_reuse(curves: list[Reuse], axes: Axes) -> None:
     ax.log_y(axes, "calls on resident data")
 
 
-def phases(findings: Findings) -> list[Plot]:
+def plot_phases(findings: Findings) -> list[Plot]:
     timed = [
         row
         for row in findings.system.rows
@@ -180,7 +180,7 @@ def _draw_phases(modes: list[list[Row]], *panels: Axes) -> None:
     panels[-1].set_xlabel(ax.size_label(modes[0][0].kind))
 
 
-def launch(findings: Findings) -> list[Plot]:
+def plot_launch(findings: Findings) -> list[Plot]:
     def title(cost: LaunchCost) -> str:
         return " ".join([cost.kernel, cost.type, *names.unusual(cost.variant), "on", cost.backend])
 
@@ -198,12 +198,12 @@ def _draw_launch(cost: LaunchCost, axes: Axes) -> None:
         style = look(position(mode, LAUNCH_MODES)[0])
         band(axes, list(curve), [row.time for row in curve.values()], label=mode, **style)
     ax.size_x(axes, cost.kind)
-    ax.log_y(axes, "time per call", ax.seconds)
+    ax.log_y(axes, "time per call", ax.time_tick)
 
 
 FAMILIES = [
-    (200, "CPU against GPU", break_even),
-    (210, "Reuse", reuse),
-    (220, "Upload, kernel and download", phases),
-    (230, "Launch cost", launch),
+    (200, "CPU against GPU", plot_break_even),
+    (210, "Reuse", plot_reuse),
+    (220, "Upload, kernel and download", plot_phases),
+    (230, "Launch cost", plot_launch),
 ]

@@ -50,7 +50,7 @@ def device_noun(*offloads: Offload) -> str:
     return "GPU" if all(offload.device == "gpu" for offload in offloads) else "device"
 
 
-def sides(offload: Offload) -> str:
+def opponents(offload: Offload) -> str:
     gpu = offload.gpu[:1].upper() + offload.gpu[1:]
     if offload.against == TEXTBOOK:
         return f"{gpu} against one CPU thread, both with the naive kernel"
@@ -59,8 +59,8 @@ def sides(offload: Offload) -> str:
     return f"{gpu} against {offload.cpu}"
 
 
-def warning(*offloads: Offload) -> str:
-    """For results that have the same `sides`."""
+def fairness_warning(*offloads: Offload) -> str:
+    """For results that have the same `opponents`."""
     first = offloads[0]
     flattering = first.against == BEST_CPU and first.part_of_cpu
     text = f" Warning: that is only part of the CPU, which flatters the {device_noun(first)}."
@@ -92,7 +92,7 @@ def mode(offload: Offload) -> str:
     return offload.data if offload.launch == "fenced" else offload.launch
 
 
-def verdict(found: BreakEven) -> str:
+def winning_sizes(found: BreakEven) -> str:
     low, high = ("?" if n is None else units.count(n) for n in (found.low, found.high))
     size = "size " if found.kind == "custom" else ""
     if found.verdict == "always":
@@ -116,16 +116,16 @@ def break_even(found: list[BreakEven]) -> Section:
         + " Your own kernel defines what its size means." * any(custom)
     ]
     ordered = sorted(found, key=lambda one: (one.launch != "fenced", _BASELINES.index(one.against)))
-    for same in group_by(ordered, lambda one: (one.launch == "fenced", sides(one))).values():
+    for same in group_by(ordered, lambda one: (one.launch == "fenced", opponents(one))).values():
         modes = sorted(
             distinct(map(mode, same)), key=lambda m: position(m, DATA_MODES + LAUNCH_MODES)
         )
         rows = []
         for (kernel, type_name), line in group_by(same, lambda o: (o.kernel, o.type)).items():
-            cells = {mode(one): verdict(one) for one in line}
+            cells = {mode(one): winning_sizes(one) for one in line}
             rows.append([f"{kernel} {type_name}", *(cells.get(name, "") for name in modes)])
         batched = "" if same[0].launch == "fenced" else ", with batched launches on resident data"
-        caption = f"{sides(same[0])}{batched}.{warning(*same)}"
+        caption = f"{opponents(same[0])}{batched}.{fairness_warning(*same)}"
         blocks.append(table(["kernel", *modes], "l" * (len(modes) + 1), rows, caption))
     return Section("Break-even", blocks if found else [])
 
@@ -140,7 +140,7 @@ def reuse(found: list[Reuse]) -> Section:
         "If the data is copied once and then stays on the device, this many calls repay one "
         "upload and download. There is a column for each way of copying."
     ]
-    for same in group_by(found, sides).values():
+    for same in group_by(found, opponents).values():
         rows = []
         for (kernel, type_name), line in group_by(same, lambda o: (o.kernel, o.type)).items():
             # The largest of the sizes that ran in the most data modes.
@@ -157,7 +157,7 @@ def reuse(found: list[Reuse]) -> Section:
                 ]
             )
         header = ["kernel", "size", "CPU call", f"{device_noun(*same)} call", *DATA_MODES[1:]]
-        caption = f"{sides(same[0])}.{warning(*same)}"
+        caption = f"{opponents(same[0])}.{fairness_warning(*same)}"
         blocks.append(table(header, "lrrrlll", rows, caption))
     return Section("Reuse", blocks if found else [], detail=True)
 

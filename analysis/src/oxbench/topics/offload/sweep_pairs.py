@@ -49,7 +49,7 @@ class SweepPair:
 
 def find_sweep_pairs(system: System) -> list[SweepPair]:
     sweep_pairs = []
-    # Where `tuned` was left out, a slower variant must not stand for its side.
+    # Where `tuned` was disturbed, drop its slower variants too: they would favour the other side.
     lost = (row for row in system.measured_rows if row.disturbances and row.variant == "tuned")
     weakened = {row.case._replace(variant=name) for row in lost for name in ("naive", "portable")}
     # Of a custom kernel's variants, any may be the fastest.
@@ -82,7 +82,7 @@ def _naive(rows: list[Row]) -> list[Row]:
 
 def _sweep_pair(system: System, against: str, gpu: list[Row], cpu: list[Row]) -> SweepPair | None:
     gpu_at, cpu_at = fastest_by_size(gpu), fastest_by_size(cpu)
-    # Count only sizes that the named CPU side ran: at others the GPU would meet a weaker one.
+    # Use only sizes that the most threads ran. At others, the GPU would face a part of the CPU.
     for _, widest in sorted(group_by(cpu, lambda row: row.workers).items(), reverse=True):
         sizes = sorted({row.n for row in widest} & gpu_at.keys())
         if len(sizes) > 1:

@@ -53,6 +53,10 @@ class Device:
         return self.rows[0].on_gpu
 
     @property
+    def side(self) -> str:
+        return "GPU" if self.on_gpu else "CPU"
+
+    @property
     def on_host(self) -> bool:
         return self.rows[0].on_host
 
@@ -106,8 +110,10 @@ def _device(system: System, rows: list[Row]) -> Device:
         ridge_flops_per_byte={n: p.rate / memory.rate for n, p in peaks.items()} if memory else {},
         latency_ns=max(chases, key=lambda r: r.parameter).ns_per_step if chases else math.nan,
         launch_s=min((row.time_median_s for row in tiny), default=math.nan),
-        upload_gbytes_per_s=_link_rates([(r.data, r.upload_bytes, r.upload_s) for r in rows]),
-        download_gbytes_per_s=_link_rates([(r.data, r.download_bytes, r.download_s) for r in rows]),
+        upload_gbytes_per_s=_transfer_rates([(r.data, r.upload_bytes, r.upload_s) for r in rows]),
+        download_gbytes_per_s=_transfer_rates(
+            [(r.data, r.download_bytes, r.download_s) for r in rows]
+        ),
         rows=rows,
     )
 
@@ -120,7 +126,7 @@ def _intensity_roof(system: System, rows: list[Row]) -> Roof | None:
     return Roof(best.gbytes_per_s.value, share_of_nominal_bandwidth(system, best), best.kernel)
 
 
-def _link_rates(transfers: list[tuple[str, float, float]]) -> dict[str, float]:
+def _transfer_rates(transfers: list[tuple[str, float, float]]) -> dict[str, float]:
     """By data mode, at the largest transfer: smaller ones may come from the host's cache."""
     large = (t for t in transfers if t[1] >= _LARGE_TRANSFER and t[2] > 0)
     return {

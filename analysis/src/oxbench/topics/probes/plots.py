@@ -26,7 +26,7 @@ from oxbench.results.estimate import Estimate
 from oxbench.results.rows import TYPES, Row, fastest, position
 from oxbench.results.systems import System
 from oxbench.topics.probes.devices import Device, cpu_and_gpu
-from oxbench.topics.probes.readings import side, sweeps
+from oxbench.topics.probes.readings import sweeps
 from oxbench.topics.probes.summary import Findings, probe_sentences
 from oxbench.topics.speed.plots import cache_sizes
 from oxbench.topics.speed.rates import best_row
@@ -49,7 +49,7 @@ _SWEEPS = {
 }
 
 
-def probes(findings: Findings) -> list[Plot]:
+def plot_probes(findings: Findings) -> list[Plot]:
     devices = cpu_and_gpu(findings.devices, "peak")
     sentences = probe_sentences(findings.probes)
     plots = []
@@ -74,7 +74,7 @@ def _draw_peaks(devices: list[Device], axes: Axes) -> None:
         for (type_name, variant), rows in sweeps(device, "peak").items():
             rate, y = fastest(rows).gflops, len(labels)
             labels.append(
-                f"{side(device)} {type_name} {'scalar' if variant == 'scalar' else 'full'}"
+                f"{device.side} {type_name} {'scalar' if variant == 'scalar' else 'full'}"
             )
             colour = backend_look(device.rows[0])["color"]
             bar(axes, y, rate, color=colour, alpha=0.5 if variant == "scalar" else 1)
@@ -100,7 +100,7 @@ def _draw_sweep(system: System, devices: list[Device], probe: str, axes: Axes) -
         curves = sweeps(device, probe)
         several_types = len(distinct(type_name for type_name, _ in curves)) > 1
         for index, ((type_name, variant), rows) in enumerate(curves.items()):
-            words = [side(device), type_name * several_types, variant * (variant != "tuned")]
+            words = [device.side, type_name * several_types, variant * (variant != "tuned")]
             band(
                 axes,
                 [x(row) for row in rows],
@@ -116,7 +116,7 @@ def _draw_sweep(system: System, devices: list[Device], probe: str, axes: Axes) -
         ax.mark_x(axes, cache_sizes(system, {device.device for device in devices}))
 
 
-def rooflines(findings: Findings) -> list[Plot]:
+def plot_rooflines(findings: Findings) -> list[Plot]:
     return [
         Plot(
             f"roofline {device.backend}",
@@ -179,4 +179,4 @@ def _draw_roofline(device: Device, bandwidth: float, kernels: list[Row], axes: A
     ax.log_y(axes, "GFLOP/s")
 
 
-FAMILIES = [(700, "Rooflines", rooflines), (710, "Probes", probes)]
+FAMILIES = [(700, "Rooflines", plot_rooflines), (710, "Probes", plot_probes)]

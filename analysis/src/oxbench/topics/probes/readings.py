@@ -63,10 +63,6 @@ class Probes:
     """Work items at once from which the GPU is the faster; infinite if it never is."""
 
 
-def side(device: Device) -> str:
-    return "GPU" if device.on_gpu else "CPU"
-
-
 def sweeps(device: Device, probe: str) -> dict[tuple[str, str], list[Row]]:
     """By type and variant, in the parameter's order; at each value, the row with the most work."""
     rows = (row for row in device.rows if row.kernel == probe)
@@ -81,18 +77,16 @@ def sweeps(device: Device, probe: str) -> dict[tuple[str, str], list[Row]]:
 
 def read_probes(devices: list[Device]) -> Probes:
     def first_sweeps(probe: str) -> dict[str, list[Row]]:
-        found = {
-            side(d): next(iter(sweeps(d, probe).values())) for d in cpu_and_gpu(devices, probe)
-        }
+        found = {d.side: next(iter(sweeps(d, probe).values())) for d in cpu_and_gpu(devices, probe)}
         return {name: rows for name, rows in found.items() if len(rows) > 1}
 
     concurrency = first_sweeps("concurrency")
     return Probes(
-        peak={side(d): _peak(d) for d in cpu_and_gpu(devices, "peak")},
+        peak={d.side: _peak(d) for d in cpu_and_gpu(devices, "peak")},
         intensity={name: _intensity(rows) for name, rows in first_sweeps("intensity").items()},
         ilp={name: _plateau(rows) for name, rows in first_sweeps("ilp").items()},
         concurrency={name: _plateau(rows) for name, rows in concurrency.items()},
-        branch={side(d): found for d in cpu_and_gpu(devices, "branch") if (found := _branch(d))},
+        branch={d.side: found for d in cpu_and_gpu(devices, "branch") if (found := _branch(d))},
         latency={name: _latency(rows) for name, rows in first_sweeps("latency").items()},
         gpu_overtakes_at=_overtaking(concurrency) if len(concurrency) == 2 else None,
     )

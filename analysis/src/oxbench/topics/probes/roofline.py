@@ -71,6 +71,6 @@ def _point(row: Row, device: Device | None) -> RooflinePoint:
         bound=bound,
         roof=roof,
         share_of_roof=share,
-        notes=row.cautions,
+        notes=row.note_list,
         row=row,
     )

@@ -12,7 +12,7 @@ from oxbench.results.rows import TYPES, flop_unit
 from oxbench.results.systems import System
 from oxbench.topics.findings import Placed, TopicFindings
 from oxbench.topics.probes.devices import Device, Roof, cpu_and_gpu, find_devices
-from oxbench.topics.probes.readings import Latency, Probes, read_probes, side
+from oxbench.topics.probes.readings import Latency, Probes, read_probes
 from oxbench.topics.probes.roofline import RooflinePoint, find_roofline_points
 
 Result = TypeVar("Result")
@@ -45,7 +45,9 @@ def devices(findings: Findings) -> Section:
     probed = any(row.is_probe for device in compared for row in device.rows)
     if not probed and len(compared) < 2:
         return Section(title, [])
-    return Section(title, [table(["", *map(side, compared)], "lll", rows)], detail=True)
+    return Section(
+        title, [table(["", *(device.side for device in compared)], "lll", rows)], detail=True
+    )
 
 
 def _column(findings: Findings, device: Device) -> dict[str, str]:
@@ -57,7 +59,7 @@ def _column(findings: Findings, device: Device) -> dict[str, str]:
             f" ({share} of the data sheet)" if share else ""
         )
 
-    def link(data: str) -> str:
+    def transfers(data: str) -> str:
         rates = ((device.upload_gbytes_per_s, "up"), (device.download_gbytes_per_s, "down"))
         return ", ".join(f"{units.number(r[data])} GB/s {way}" for r, way in rates if data in r)
 
@@ -79,8 +81,8 @@ def _column(findings: Findings, device: Device) -> dict[str, str]:
         "ridge, flops per byte": ", ".join(f"{units.number(ridges[n])} in {n}" for n in ridges),
         "memory latency": units.seconds(device.latency_ns / 1e9),
         "launch cost": units.seconds(device.launch_s),
-        "link, pinned": link("pinned"),
-        "link, pageable": link("pageable"),
+        "link, pinned": transfers("pinned"),
+        "link, pageable": transfers("pageable"),
     }
 
 

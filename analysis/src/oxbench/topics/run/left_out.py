@@ -43,7 +43,7 @@ def find_problems(rows: list[Row]) -> list[Problem]:
 
 
 def count_notes(rows: list[Row]) -> dict[str, int]:
-    return dict(Counter(note for row in rows if row.measured for note in row.cautions))
+    return dict(Counter(note for row in rows if row.measured for note in row.note_list))
 
 
 def _reason(row: Row) -> tuple[str, str]:

@@ -15,7 +15,7 @@ from oxbench.topics.findings import TOO_NOISY, Withheld, from_row
 # A serial fraction that is less certain than this says nothing.
 _WIDEST_SERIAL_FRACTION = 0.25
 # `auto` sizes differ by a factor of two or more, and a rank's halo adds far less than this.
-_SAME_SHARE = 1.5
+_SAME_SIZE = 1.5
 
 SIZES_DIFFER = "sizes-differ"
 
@@ -84,22 +84,22 @@ def _rank_sweeps(rows: list[Row]) -> list[list[Row]]:
 
     sweeps = []
     for (_, fixed), same in group_by(rows, key).items():
-        for sweep in _by_share(same) if fixed == "auto" else [same]:
+        for sweep in _by_auto_size(same) if fixed == "auto" else [same]:
             # One rank uses no buffers, so it is the baseline for each kind of them.
             for buffers in distinct(row.mpi_buffers for row in sweep if row.ranks > 1):
                 sweeps.append([r for r in sweep if r.ranks == 1 or r.mpi_buffers == buffers])
     return sweeps
 
 
-def _by_share(rows: list[Row]) -> list[list[Row]]:
-    """Each run chooses its own `auto`, and a rank's memory shows which runs chose alike."""
+def _by_auto_size(rows: list[Row]) -> list[list[Row]]:
+    """Groups the files in which `auto` chose the same size, as a rank's memory shows."""
 
-    def share(run: list[Row]) -> float:
+    def per_rank(run: list[Row]) -> float:
         return min(run, key=lambda row: row.ranks).memory_bytes
 
     problems: list[list[Row]] = []
-    for run in sorted(group_by(rows, lambda row: row.file).values(), key=share):
-        if not problems or share(run) > _SAME_SHARE * share(problems[-1]):
+    for run in sorted(group_by(rows, lambda row: row.file).values(), key=per_rank):
+        if not problems or per_rank(run) > _SAME_SIZE * per_rank(problems[-1]):
             problems.append([])
         problems[-1] += run
     return problems
@@ -159,7 +159,7 @@ def _curve(over: str, sweep: list[Row], count: Callable[[Row], int]) -> ScalingC
                 serial_fraction=fraction,
                 no_serial_fraction=why_not,
                 communication_share=row.communication_s / row.time_median_s,
-                notes=row.cautions,
+                notes=row.note_list,
                 communication_share_of_loss=(
                     _share_of_loss(row, base, efficiency) if over == "ranks" else math.nan
                 ),

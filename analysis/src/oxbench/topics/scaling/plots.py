@@ -17,7 +17,7 @@ from oxbench.topics.scaling.summary import Findings
 _MOST_CURVES = 6
 
 
-def curves(findings: Findings) -> list[Plot]:
+def plot_curves(findings: Findings) -> list[Plot]:
     plots = []
     for same in summary.by_study(findings.scaling):
         study = summary.study(same[0])
@@ -55,4 +55,4 @@ def _draw_curves(shown: list[ScalingCurve], speedups: Axes, efficiencies: Axes) 
         efficiencies.axvline(x, color=GREY, linestyle=":", linewidth=1, zorder=0)
 
 
-FAMILIES = [(300, "Scaling", curves)]
+FAMILIES = [(300, "Scaling", plot_curves)]

@@ -54,7 +54,7 @@ class Headline:
 
 
 def find_headlines(system: System) -> list[Headline]:
-    """The faster of oxbench and the vendor stands for a side, so that neither is flattered."""
+    """On the CPU and on the GPU alike, the faster of oxbench and the vendor's library counts."""
     rows = [row for row in system.rows if row.is_compute and (row.on_host or row.on_gpu)]
     best_host = max((backend_order(row) for row in rows if row.on_host), default=None)
     rows = [row for row in rows if row.on_gpu or backend_order(row) == best_host]

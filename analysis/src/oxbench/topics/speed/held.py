@@ -1,4 +1,4 @@
-"""Rates that were held, and bursts, which a GPU at its power limit cannot keep up."""
+"""Tells rates that were held for a second from bursts, which may exceed the power limit."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from oxbench.results.rows import Row, fastest, merge_repeats
 
 HELD_S = 1
 HELD_SAMPLES = 10
-# A burst that beats a held rate by more is taken for better code or a better size.
+# A burst gains at most this from a higher clock. Any more comes from its code or its size.
 MOST_BURST_GAIN = 1.25
 
 
@@ -16,13 +16,13 @@ def is_held(row: Row) -> bool:
 
 
 def fastest_held(rows: list[Row]) -> Row:
-    """The fastest held row, unless a burst measured something that no held row did."""
+    """The fastest held row, unless a burst of another variant or size is far faster."""
     held = merge_repeats(one for row in rows for one in row.passes if is_held(one))
     best_held = {sweep: fastest(same) for sweep, same in group_by(held, _sweep).items()}
     within_reach = MOST_BURST_GAIN * max((row.rate.value for row in held), default=-1)
 
     def is_replaced(burst: Row) -> bool:
-        # A small size may have been held only because it was noisy.
+        # Noise makes the sampler run longer, so a small size may count as held by accident.
         own = best_held.get(_sweep(burst))
         if own and (own.size == "auto" or own.work >= burst.work):
             return True

@@ -20,7 +20,7 @@ from oxbench.topics.speed.summary import Findings
 _DASHES = {"tuned": "-", "vendor": "--", "portable": "-.", "naive": ":"}
 
 
-def side_by_side(found: list[Findings]) -> list[Plot]:
+def plot_best_rates(found: list[Findings]) -> list[Plot]:
     """The only plots that show several systems together."""
 
     def series(findings: Findings, best: BestRate) -> str:
@@ -78,7 +78,7 @@ def _draw_bars(bars: list[tuple[str, BestRate]], by_backend: bool, axes: Axes) -
     axes.set_xlabel(" or ".join(distinct(best.unit for _, best in bars)))
 
 
-def against_size(findings: Findings) -> list[Plot]:
+def plot_rate_against_size(findings: Findings) -> list[Plot]:
     rows = [
         row
         for row in findings.system.rows
@@ -124,12 +124,14 @@ def _draw_sizes(system: System, curves: list[list[Row]], axes: Axes) -> None:
     row = curves[0][-1]
     ax.size_x(axes, row.kind)
     ax.log_y(axes, row.unit)
-    # DAXPY moves three arrays' worth of bytes but holds two.
-    held = row.bytes * (2 / 3 if row.kernel == "daxpy" else 1)
+    # DAXPY moves three arrays' worth of bytes, but has only two arrays.
+    footprint = row.bytes * (2 / 3 if row.kernel == "daxpy" else 1)
     caches = cache_sizes(system, {curve[0].device for curve in curves})
     power = 0.5 if row.is_matrix else 1
-    if held > 0 and not row.is_custom:
-        ax.mark_x(axes, {name: row.n * (size / held) ** power for name, size in caches.items()})
+    if footprint > 0 and not row.is_custom:
+        ax.mark_x(
+            axes, {name: row.n * (size / footprint) ** power for name, size in caches.items()}
+        )
 
 
-FAMILIES = [(100, "Rate against size", against_size)]
+FAMILIES = [(100, "Rate against size", plot_rate_against_size)]

@@ -43,7 +43,7 @@ class BestRate:
 
 
 def find_best_rates(system: System) -> list[BestRate]:
-    """Busy and oversubscribed rows stand in where the system has no others, without shares."""
+    """If every row was disturbed, busy and oversubscribed ones are used, but get no shares."""
     stand_ins = (r for r in system.measured_rows if not (r.has("unoptimised") or r.is_burn_in))
     rows = system.rows or list(stand_ins)
     kernels = (row for row in rows if not row.is_probe)
@@ -52,7 +52,7 @@ def find_best_rates(system: System) -> list[BestRate]:
 
 
 def best_row(rows: list[Row]) -> Row:
-    """The fastest on resident data, beyond the caches and of oxbench's code, as far as any is."""
+    """The fastest, preferring resident data, then sizes beyond the caches, then our own code."""
     rows = [row for row in rows if row.data == "resident"] or rows
     rows = [row for row in rows if not row.has("in-cache")] or rows
     return fastest_held([row for row in rows if row.variant != "vendor"] or rows)
@@ -64,7 +64,7 @@ def _best_rate(system: System, rows: list[Row]) -> BestRate:
 
     best = best_row(rows)
     vendor = [r for r in rows if r.variant == "vendor" and conditions(r) == conditions(best)]
-    # A vendor that ran only other sizes may not have had its chance.
+    # The share needs a vendor row of this size, which may be the vendor's best too.
     same_size = [row for row in vendor if row.shape == best.shape]
     share, caution = math.nan, ""
     if same_size and best.variant != "vendor" and best.work > 0 and not best.disturbances:
@@ -79,7 +79,7 @@ def _best_rate(system: System, rows: list[Row]) -> BestRate:
         vendor_caution=caution,
         share_of_nominal=share_of_nominal(system, best) if calm else math.nan,
         share_of_nominal_bandwidth=share_of_nominal_bandwidth(system, best) if calm else math.nan,
-        notes=best.cautions,
+        notes=best.note_list,
         row=best,
     )
 

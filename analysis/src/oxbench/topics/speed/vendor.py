@@ -11,7 +11,7 @@ from oxbench.results.rows import Row
 from oxbench.stats.passes import time_ratio
 from oxbench.topics.findings import TOO_NOISY, Withheld, from_row
 
-# A library that was stalled looks just like one that was beaten by a wide margin.
+# A lead beyond this over a noisy vendor row more likely means that the library was stalled.
 MOST_LEAD_IN_NOISE = 3
 
 
