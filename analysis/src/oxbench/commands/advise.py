@@ -220,7 +220,7 @@ def _gpu_memory(system: System, row: Row) -> float:
 def _best_call(
     side: str, devices: list[Device], kernel: Kernel
 ) -> tuple[Prediction | None, list[Missing]]:
-    """The fastest backend's. The one with the most threads must have been measured."""
+    """On the fastest of these backends. The one with the most threads must be fully measured."""
     if not devices:
         return None, [Missing(f"anything on a {side}", MACHINE_DECK)]
     *narrower, widest = devices

@@ -14,7 +14,7 @@ from oxbench.commands.outputs import (
     add_output,
     format_for,
     output_file,
-    write_or_print,
+    write,
 )
 from oxbench.render.data import to_csv, to_json
 from oxbench.render.prometheus import to_prometheus
@@ -43,7 +43,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> int:
     output = output_file(options)
     text = _exported(options.files, options.format or format_for(options, _FORMATS), options.per)
-    write_or_print(output, text, "the results")
+    write(output, text, "the results")
     return 0
 
 

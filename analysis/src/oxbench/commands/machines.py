@@ -13,7 +13,7 @@ from oxbench.commands.outputs import (
     add_output,
     format_for,
     output_file,
-    write_or_print,
+    write,
 )
 from oxbench.grouping import distinct
 from oxbench.render import digits
@@ -47,7 +47,7 @@ def run(options: Namespace) -> int:
     output = output_file(options)
     form = options.format or format_for(options, _FORMATS)
     text = to_markup(_table(read_systems(options.files)), form)
-    write_or_print(output, text, "the table")
+    write(output, text, "the table")
     return 0
 
 

@@ -54,14 +54,10 @@ def check_output(path: Path, option: str = "-o") -> None:
         raise InputError(f"{path}: is a folder; give {option} the name of a file")
 
 
-def write_or_print(path: Path | None, text: str, what: str) -> None:
-    if path:
-        write(path, text, what)
-    else:
+def write(path: Path | None, text: str, what: str) -> None:
+    if not path:
         sys.stdout.write(text)
-
-
-def write(path: Path, text: str, what: str) -> None:
+        return
     path.parent.mkdir(parents=True, exist_ok=True)
     write_file(path, text.encode("utf-8", "replace"))
     print(f"Wrote {what} to {printable(str(path))}", file=sys.stderr)

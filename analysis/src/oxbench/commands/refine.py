@@ -11,7 +11,7 @@ from typing import Any
 import tomli
 import tomli_w
 
-from oxbench.commands.outputs import add_output, format_for, output_file, say, write_or_print
+from oxbench.commands.outputs import add_output, format_for, output_file, say, write
 from oxbench.errors import InputError
 from oxbench.grouping import group_by
 from oxbench.results.reading import ResultsFile, read
@@ -41,7 +41,7 @@ def run(options: Namespace) -> int:
     output = output_file(options)
     format_for(options, {".toml": "toml"})
     if deck := refining_deck(read(options.file)):
-        write_or_print(output, deck, "the deck of a finer sweep")
+        write(output, deck, "the deck of a finer sweep")
     else:
         say(f"{options.file} has no break-even that a finer sweep would narrow; no deck is needed")
     return 0

@@ -41,7 +41,10 @@ def joined(items: list[str]) -> str:
 
 
 def size(kind: str, shape: tuple[int, int, int]) -> str:
-    return units.shape(shape, kind == "matrix")
+    m, n, k = shape
+    if kind != "matrix":
+        return units.count(n)
+    return str(n) if m == n == k else f"{m}x{n}x{k}"
 
 
 def backend_and_counts(run: OnBackend) -> str:

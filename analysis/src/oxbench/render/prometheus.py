@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from oxbench.render.terminal import printable
 from oxbench.results.lines import Line, lines
@@ -40,32 +39,26 @@ _METRICS = {
 }
 
 
-@dataclass
-class _Series:
-    latest: Line
-    failed_in: set[str]
-    """The files in which it failed. A later pass or burn-in row must not hide that."""
-
-
 def to_prometheus(systems: list[System], pers: list[str]) -> str:
     return "".join(f"{text}\n" for per in pers for text in _families(per, _latest(systems, per)))
 
 
 def _latest(systems: list[System], per: str) -> dict[str, Line]:
     """The format allows one value for each set of labels."""
-    found: dict[str, _Series] = {}
+    latest: dict[str, Line] = {}
+    # A later pass or burn-in row of the same file must not hide a failure.
+    failed = set()
     for line in lines(systems, per):
-        series = found.setdefault(_labels(line), _Series(line, set()))
-        if line["started"] >= series.latest["started"]:
-            series.latest = line
+        labels = _labels(line)
+        if line["started"] >= latest.get(labels, line)["started"]:
+            latest[labels] = line
         if line["status"] == "failed":
-            series.failed_in.add(line["file"])
-    for series in found.values():
-        line = series.latest
-        line["ok"] = line["status"] == "ok" and line["file"] not in series.failed_in
+            failed.add((labels, line["file"]))
+    for labels, line in latest.items():
+        line["ok"] = line["status"] == "ok" and (labels, line["file"]) not in failed
         line["disturbed"] = any(note in DISTURBANCES for note in line["notes"].split(";"))
         line["timestamp"] = unix_time(line["started"])
-    return {labels: series.latest for labels, series in found.items()}
+    return latest
 
 
 def _labels(line: Line) -> str:

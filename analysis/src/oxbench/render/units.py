@@ -63,13 +63,6 @@ def count(n: int) -> str:
     return f"{digits}e{zeros}" if zeros >= 5 else str(n)
 
 
-def shape(mnk: tuple[int, int, int], is_matrix: bool) -> str:
-    m, n, k = mnk
-    if not is_matrix:
-        return count(n)
-    return str(n) if m == n == k else f"{m}x{n}x{k}"
-
-
 def plural(n: int, noun: str) -> str:
     return f"{n} {noun}" if n == 1 else f"{n} {noun}s"
 

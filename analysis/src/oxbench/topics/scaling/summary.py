@@ -41,11 +41,8 @@ def baseline(curve: ScalingCurve) -> str:
     threads = units.plural(curve.baseline_threads, "thread")
     if not is_threaded(curve.device, curve.backend):
         return ranks
-    return (
-        threads
-        if curve.over == "threads" and curve.baseline_ranks == 1
-        else f"{ranks} of {threads}"
-    )
+    one_rank = curve.over == "threads" and curve.baseline_ranks == 1
+    return threads if one_rank else f"{ranks} of {threads}"
 
 
 def label(curve: ScalingCurve) -> str:
