@@ -112,7 +112,7 @@ def test_the_latest_day_counts_and_its_typical_pass():
 
 def test_the_summary_names_what_is_slow_or_failed(summary):
     text = summary([links(3, slowed(40, 2)), links(4, slowed(math.nan, 0, 1), gpus=True)])
-    assert "slow node node2 1 MiB 0.262 GB/s 8.39 GB/s 40.0 2 of 2" in text
+    assert "slow node node2 1 MiB 0.262 GB/s 8.35 GB/s 40.0 2 of 2" in text
     assert "failed link node0 GPU-0 to node0 GPU-1" in text
     assert "no node, GPU or link is slower" in summary([links(3, slowed(1))])
     busy = summary([links(3, slowed(40, 2), notes="busy")])

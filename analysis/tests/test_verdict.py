@@ -365,7 +365,7 @@ def test_scatter_seldom_fails_a_few_hosts(count):
     assert sum(fails() for _ in range(200)) < 10
 
 
-@pytest.mark.parametrize("kind", [None, "host", "GPU", "link"])
+@pytest.mark.parametrize("kind", ["", "host", "GPU", "link"])
 def test_the_trials_behind_the_manuals_rates_run(kind):
     assert verdict_trials.rate(8, kind, 3) == bool(kind)
 

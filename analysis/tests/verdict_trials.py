@@ -6,6 +6,8 @@ variance stays with a part, and half is new in each result.
 
 import itertools
 import sys
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -108,17 +110,17 @@ class Cluster:
         return in_memory([made]).all_rows[0]._replace(link_times=tuple(lines), file=".")
 
 
-def trial(cluster, kind):
+def trial(nodes, kind, seed):
     """For a healthy cluster whether it did not pass, and otherwise whether the part was named."""
-    rows, part = cluster.rows(kind)
+    rows, part = Cluster(nodes, np.random.default_rng([nodes, len(kind), seed])).rows(kind)
     provenance = {"build": {}, "machine": MACHINE, "run": {}, "environment": {}}
     verdict = check([System("", [ResultsFile(Path(), {}, rows, provenance, "")])], [])
     return part in verdict.failing if part else verdict.outcome != "PASS"
 
 
 def rate(nodes, kind, trials):
-    cluster = Cluster(nodes, np.random.default_rng([nodes, len(kind or "")]))
-    return sum(trial(cluster, kind) for _ in range(trials)) / trials
+    with ProcessPoolExecutor() as pool:
+        return sum(pool.map(partial(trial, nodes, kind), range(trials))) / trials
 
 
 def main(most_trials=400):
@@ -126,7 +128,7 @@ def main(most_trials=400):
     met = True
     for nodes in NODES:
         trials = max(min(most_trials, 32 * most_trials // nodes), most_trials // 4)
-        alarms = rate(nodes, None, trials)
+        alarms = rate(nodes, "", trials)
         found = [rate(nodes, kind, trials // 2) for kind in ("host", "GPU", "link")]
         print(
             f"{nodes:5} {trials:6} {alarms:17.1%}", *(f"{one:10.1%}" for one in found), flush=True

@@ -115,6 +115,7 @@ def test_node_check_times_each_node(cluster):
     assert set(read("node_check-1.h5", "kernel", "scaling", "ranks")) == {
         ("triad", "replicated", 4),
         ("gemm", "replicated", 4),
+        ("peak", "replicated", 4),
     }
     assert sorted(set(read("*.h5", "host", group="rank_times"))) == [(f"n{i}",) for i in "1234"]
     assert "asked for no GPU, so it measures the CPU" in log
