@@ -63,8 +63,8 @@ def write_acceptance(path):
             own = {"time_median_s": rng.uniform(0.97, 1.03), "power_w": rng.gauss(500, 9)}
             if backend != "cuda":
                 return own | {"host": place["host"], "energy_j": own["power_w"]}
-            counters = f"{synthetic.TELEMETRY} gpu_link_width gpu_clock_mhz gpu_temperature_c"
-            return dict.fromkeys(counters.split(), 16.0) | own | place
+            readings = {"gpu_link_width": 16.0, "gpu_clock_mhz": 1800.0, "gpu_temperature_c": 60.0}
+            return dict.fromkeys(synthetic.TELEMETRY.split(), 0.0) | readings | own | place
 
         fields |= {"ranks": ranks, "nodes": NODES, "rank_times": list(map(line, places))}
         return synthetic.row(kernel, backend, time=1.03, scaling="replicated", **fields)
