@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field
+from functools import cache
 from typing import NamedTuple
 
 from oxbench.render import names, units
@@ -103,7 +104,7 @@ class Verdict:
             record.judged_indirectly = True
         else:
             record.judged.setdefault(speed_name(row), standard)
-        self.see(Part("host", line.host)).judged_indirectly = True
+        self.see(device_part(line.host, "")).judged_indirectly = True
 
     def judge_link(self, row: Row, line: LinkTime, standard: str) -> None:
         self.see(link_part(line)).judged.setdefault(speed_name(row), standard)
@@ -114,7 +115,7 @@ class Verdict:
         faults = self.see(part).faults
         if worst := faults.get(test):
             worse = worst if worst.severity >= fault.severity else fault
-            fault = worse._replace(times=worst.times + 1)
+            fault = Fault(worse.text, worse.standard, worse.severity, worst.times + 1)
         faults[test] = fault
 
     def doubt(self, part: Part, text: str) -> None:
@@ -122,6 +123,7 @@ class Verdict:
         record.doubt = record.doubt or text
 
 
+@cache
 def device_part(host: str, gpu_uuid: str) -> Part:
     return Part("GPU", f"{gpu_uuid} on {host}") if gpu_uuid else Part("host", host)
 
