@@ -189,6 +189,31 @@ def test_a_slow_majority_is_named(judge, count, slow):
     assert set(judge([made])[1]) == {f"host n{host}" for host in range(slow)}
 
 
+@pytest.mark.parametrize(
+    ("times", "sound"),
+    [
+        ([1, 1.6, 3] * 4, 1),
+        ([1, 1.5, 2.2, 3.3, 5, 7, 10, 15], 1.5),
+        ([1 + host / 16 for host in range(32)], 2),
+    ],
+)
+def test_hosts_that_differ_widely_are_not_excused_by_their_scatter(judge, times, sound):
+    rows = [cluster(len(times), each=lambda host, _: {"time_median_s": times[host]})]
+    outcome, failing, _ = judge(rows)
+    assert outcome == "FAIL"
+    assert "host n0" not in failing
+    assert {f"host n{host}" for host, time in enumerate(times) if time > sound} <= set(failing)
+
+
+@pytest.mark.parametrize(("data", "slowdown"), [("resident", 1.5), ("pinned", 4.0)])
+def test_a_slot_that_is_far_too_slow_in_every_host_fails(judge, data, slowdown):
+    def each(_, slot):
+        return {"time_median_s": slowdown} if slot == 2 else {}
+
+    failing = judge([cluster(4, 4, "triad", "cuda", each=each, data=data)])[1]
+    assert set(failing) == {f"GPU GPU-{host}-2 on n{host}" for host in range(4)}
+
+
 def test_a_slow_majority_of_network_cards_is_named(judge):
     made = links(16, lambda a, b: 4e-4 if min(a, b) < 9 else 2e-4)
     assert set(judge([made])[1]) == {f"host node{host}" for host in range(9)}

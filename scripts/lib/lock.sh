@@ -3,7 +3,7 @@
 # only within a node. The holder keeps changing a file, so that a killed job's lock is recognized
 # without comparing the clocks of two nodes.
 
-lock_patience=${OXBENCH_LOCK_PATIENCE:-60} # seconds without a sign of life
+lock_patience=${OXBENCH_LOCK_PATIENCE:-60} # seconds without a change to that file
 
 wait_for_lock() {
   local holder state seen=none since

@@ -43,8 +43,8 @@ std::vector<int> rank_counts(const Study& study, int job_ranks) {
   return {counts.begin(), counts.end()};
 }
 
-// The variants of a vector or matrix kernel are steps towards the first. Any other kernel's are the
-// sides of its question.
+// A vector or matrix kernel's first variant is its best, and runs alone by default. Any other
+// kernel exists to compare its variants, so all of them run.
 std::vector<std::string> variants_for(const Study& study, const Kernel& kernel) {
   if (!study.variants.empty()) return study.variants;
   const bool are_steps = kernel.kind == Kind::vector || kernel.kind == Kind::matrix;

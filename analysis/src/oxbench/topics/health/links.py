@@ -19,6 +19,7 @@ from oxbench.topics.health.scatter import (
     fastest_group,
     healthy_deviation,
     median_error,
+    observed_deviation,
 )
 
 # Up to this size a message's time is the latency's, and beyond it the bandwidth's.
@@ -214,7 +215,7 @@ def _among_ends(links: list[Link], chance: float) -> _Standard:
         slowest_sound = fastest_group(np.array(list(best.values())), chance)[-1]
         suspects |= {end for end, cost in best.items() if cost > slowest_sound}
     logs = _logs([link for link in links if suspects.isdisjoint(link.ends)] or links)
-    return _standard(logs, healthy_deviation([logs], chance), links[0].measure)
+    return _standard(logs, observed_deviation([logs], chance), links[0].measure)
 
 
 def _standards(links: list[Link], overall: _Standard, chance: float) -> list[_Standard | None]:

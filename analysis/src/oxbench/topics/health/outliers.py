@@ -19,11 +19,14 @@ from oxbench.topics.health.scatter import (
     fastest_group,
     healthy_deviation,
     median_error,
+    observed_deviation,
 )
 from oxbench.topics.health.series import Entry, Place, Series
 from oxbench.topics.health.turns import find_slow_turns
 
 LEAST_LAG = 0.10
+# How much a slot's place may explain: by a GPU's cooling, or by a longer or shared path to memory.
+_MOST_BY_COOLING, _MOST_BY_PATH = 1.25, 3.0
 
 History = list[Entry]
 """One place in the machine, in one case: an entry for each file, the oldest first."""
@@ -177,10 +180,13 @@ def _compare(entries: list[Entry], chance: float) -> list[Compared]:
     witnesses = {key: _witnesses(same) for key, same in slots.items()}
     standards = {key: fastest_group(_logs(same), chance) for key, same in witnesses.items()}
     deviation = healthy_deviation(list(standards.values()), chance)
+    # The lower median, so that one slow rank of two does not set its own standard.
+    medians = {key: math.exp(logs[(len(logs) - 1) // 2]) for key, logs in standards.items()}
+    own_memory = entries[0].row.on_gpu and entries[0].row.data == "resident"
+    longest_s = min(medians.values()) * (_MOST_BY_COOLING if own_memory else _MOST_BY_PATH)
     found = {}
     for key, logs in standards.items():
-        # The lower median, so that one slow rank of two does not set its own standard.
-        usual_s = math.exp(logs[(len(logs) - 1) // 2])
+        usual_s = min(medians[key], longest_s)
         devices = {entry.device for entry in witnesses[key]}
         is_judged = len(devices) > 1 and not all(entry.disturbed for entry in witnesses[key])
         found[key] = (usual_s, usual_s * _allowance(deviation * median_error(len(logs))), is_judged)
@@ -209,7 +215,7 @@ def _behind_own_past(places: list[History], chance: float) -> Iterator[Lag]:
     if not places:
         return
     steps = np.concatenate([np.diff(_logs(history)) for history in places])
-    deviation = healthy_deviation([steps / math.sqrt(2)], chance)
+    deviation = observed_deviation([steps / math.sqrt(2)], chance)
     for *earlier, latest in places:
         usual_s = _typical(earlier).seconds
         limit_s = usual_s * _allowance(deviation * median_error(len(earlier)))

@@ -16,6 +16,8 @@ _MAD_TO_SIGMA = 1.4826
 _MAD_EFFICIENCY = 0.37
 # Healthy hardware may scatter this much, and a few values cannot show that it scatters less.
 _USUAL_SIGMA, _USUAL_DEGREES = 0.05, 2
+# Like hardware that scatters more than this is not healthy, so its scatter excuses nothing.
+_MOST_SIGMA = 0.10
 _FEW = 8
 # A minority is the standard for the rest only if it is this much faster.
 _LEAST_LEAD = math.log(1.3)
@@ -24,7 +26,12 @@ Values = NDArray[np.float64]
 
 
 def healthy_deviation(groups: Sequence[Values], chance: float) -> float:
-    """From its group's true middle, what one healthy value exceeds with this chance."""
+    """From its group's true middle, what one of like parts exceeds with this chance, if healthy."""
+    return min(observed_deviation(groups, chance), _MOST_SIGMA * _normal(chance))
+
+
+def observed_deviation(groups: Sequence[Values], chance: float) -> float:
+    """The same for values that may scatter by any amount, such as routes through a network."""
     if sum(map(len, groups)) < _FEW:  # One slow value would pass for their scatter.
         groups = [np.sort(group)[:-1] for group in groups]
     groups = [group for group in groups if len(group) > 1]
@@ -35,7 +42,7 @@ def healthy_deviation(groups: Sequence[Values], chance: float) -> float:
         else 0
     )
     variance = (degrees * sigma**2 + _USUAL_DEGREES * _USUAL_SIGMA**2) / (degrees + _USUAL_DEGREES)
-    normal = NormalDist().inv_cdf(1 - chance / 2)
+    normal = _normal(chance)
     assumed = normal * max(_USUAL_SIGMA, math.sqrt(variance))
     return min(assumed, sigma * _student(degrees, normal)) if degrees > 0.6 else assumed
 
@@ -46,16 +53,23 @@ def median_error(count: int) -> float:
 
 
 def fastest_group(values: Values, chance: float) -> Values:
-    """The values that set the standard: all, or the fastest of groups that lie clearly apart."""
+    """The values that set the standard: all, or the fastest of those that lie too far apart."""
     values = np.sort(values)
     while len(values) > 1:
         fast, slow = np.split(values, [int(np.argmax(np.diff(values))) + 1])
         least = _LEAST_LEAD if len(fast) < len(slow) else 0
         lead = np.median(slow) - np.median(fast)
-        if lead <= least or lead <= math.sqrt(2) * healthy_deviation([fast, slow], chance):
+        if lead > max(least, math.sqrt(2) * healthy_deviation([fast, slow], chance)):
+            values = fast
+        elif np.median(values) - values[0] > _MOST_SIGMA * _normal(chance):
+            values = values[: len(values) // 2]
+        else:
             break
-        values = fast
     return values
+
+
+def _normal(chance: float) -> float:
+    return NormalDist().inv_cdf(1 - chance / 2)
 
 
 def _residuals(group: Values) -> Values:
