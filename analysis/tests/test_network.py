@@ -35,6 +35,12 @@ def test_a_slow_node_is_told_from_a_slow_link(count, factor):
     assert named(links(count, slowed(factor, 0, 2), gpus=True)) == [("link", "GPU-0", "GPU-2")]
 
 
+@pytest.mark.parametrize(("taper", "faults"), [(4, 0), (10, 16)])
+def test_most_routes_may_be_slower_than_the_shortest_but_not_by_any_factor(taper, faults):
+    two_switches = links(16, lambda a, b: 1e-4 * (1 if (a < 8) == (b < 8) else taper))
+    assert len(named(two_switches)) == faults
+
+
 def test_latency_may_differ_by_a_switch_or_two():
     assert named(links(16, slowed(1.8, 3), n=8)) == []
     (fault,) = check_links(in_memory([links(16, slowed(3, 3), n=8)]).all_rows).faults

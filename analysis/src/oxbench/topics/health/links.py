@@ -29,6 +29,8 @@ LEAST_SLOWDOWN = {"bandwidth": 1.25, "latency": 2.0}
 # On shared cores healthy links differ threefold, and a few links cannot show their scatter.
 _LEAST_SURE_SLOWDOWN = 4.0
 _FEW_LINKS = 6
+# A tapered tree gives most routes as little as a quarter of the bandwidth within one switch.
+_MOST_SLOWDOWN_BY_ROUTE = 5.0
 
 
 class End(NamedTuple):
@@ -209,13 +211,17 @@ def _among_ends(links: list[Link], chance: float) -> _Standard:
     """From the links between sound ends, since one slow node of three spoils most links."""
     by_end = _by_end(links)
     suspects = {max(by_end, key=lambda end: fmean(math.log(link.cost) for link in by_end[end]))}
+    shortest = math.inf
     if not links[0].within_node and links[0].measure == "bandwidth":
         # A slow network card has no fast link, however many there are of its kind.
         best = {end: math.log(min(link.cost for link in own)) for end, own in by_end.items()}
-        slowest_sound = fastest_group(np.array(list(best.values())), chance)[-1]
-        suspects |= {end for end, cost in best.items() if cost > slowest_sound}
+        sound = fastest_group(np.array(list(best.values())), chance)
+        suspects |= {end for end, cost in best.items() if cost > sound[-1]}
+        shortest = math.exp(np.median(sound))
     logs = _logs([link for link in links if suspects.isdisjoint(link.ends)] or links)
-    return _standard(logs, observed_deviation([logs], chance), links[0].measure)
+    by_median = _standard(logs, observed_deviation([logs], chance), links[0].measure)
+    by_route = _Standard(shortest, _MOST_SLOWDOWN_BY_ROUTE * shortest)
+    return min(by_median, by_route, key=lambda standard: standard.limit)
 
 
 def _standards(links: list[Link], overall: _Standard, chance: float) -> list[_Standard | None]:
