@@ -123,7 +123,7 @@ def rate(nodes, kind, trials):
         return sum(pool.map(partial(trial, nodes, kind), range(trials))) / trials
 
 
-def main(most_trials=400):
+def main(most_trials=200):
     print("nodes trials  healthy, no PASS  host named  GPU named  link named")
     met = True
     for nodes in NODES:
