@@ -3,6 +3,13 @@
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
+function(oxbench_install_headers)
+  foreach(header ${ARGV})
+    get_filename_component(folder ${header} DIRECTORY)
+    install(FILES src/${header} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/oxbench/${folder})
+  endforeach()
+endfunction()
+
 if(TARGET oxbench)
   install(TARGETS oxbench)
   install(DIRECTORY examples inputs slurm DESTINATION ${CMAKE_INSTALL_DATADIR}/oxbench
@@ -16,8 +23,13 @@ set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/oxbench)
 set_target_properties(oxbench_kernels PROPERTIES EXPORT_NAME kernels)
 install(TARGETS oxbench_kernels EXPORT oxbench_targets
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/oxbench)
-install(DIRECTORY src/kernels DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/oxbench
-        FILES_MATCHING PATTERN *.hpp)
+oxbench_install_headers(
+  # A user includes these,
+  kernels/dot.hpp kernels/expressions.hpp kernels/gemm/gemm.hpp kernels/invert/invert.hpp
+  kernels/numbers.hpp kernels/transform.hpp
+  # and they include these.
+  kernels/compat.hpp kernels/device.hpp kernels/for_each.hpp kernels/locks.hpp kernels/pack.hpp
+  kernels/pack_loop.hpp kernels/views.hpp)
 install(EXPORT oxbench_targets NAMESPACE oxbench:: DESTINATION ${package_folder})
 
 # The library works only with the Kokkos that it was built on. A cached copy goes along with it,

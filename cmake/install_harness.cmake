@@ -1,24 +1,6 @@
 # Installs oxbench::harness. It works only with the libraries that it was compiled against, so the
 # package names their files and searches for none. That also spares a user of the kernels alone.
 
-# Installs a header of src/, and all that it includes.
-function(oxbench_install_header header)
-  get_property(installed GLOBAL PROPERTY oxbench_installed_headers)
-  if(header IN_LIST installed OR header MATCHES "^kernels/")
-    return()
-  endif()
-  set_property(GLOBAL APPEND PROPERTY oxbench_installed_headers ${header})
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS src/${header})
-  get_filename_component(folder ${header} DIRECTORY)
-  install(FILES src/${header} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/oxbench/${folder})
-  file(STRINGS src/${header} lines REGEX "^#include \"")
-  foreach(line ${lines})
-    string(REGEX MATCH "\"([^\"]+)\"" quoted "${line}")
-    cmake_path(SET included NORMALIZE "${folder}/${CMAKE_MATCH_1}")
-    oxbench_install_header(${included})
-  endforeach()
-endfunction()
-
 function(oxbench_export_property property value)
   if(value)
     set_property(TARGET oxbench_harness APPEND PROPERTY ${property} "$<INSTALL_INTERFACE:${value}>")
@@ -55,8 +37,13 @@ endfunction()
 
 set_target_properties(oxbench_harness PROPERTIES EXPORT_NAME harness)
 install(TARGETS oxbench_harness EXPORT oxbench_targets)
-oxbench_install_header(harness/harness.hpp)
-oxbench_install_header(measure/checking.hpp)
+oxbench_install_headers(
+  harness/harness.hpp harness/program.hpp
+  measure/checking.hpp measure/inputs.hpp measure/setup.hpp measure/workload.hpp
+  backends/spaces.hpp
+  parallel/communicator.hpp parallel/mpi.hpp
+  model/array.hpp model/case.hpp model/choices.hpp model/errors.hpp model/kernel.hpp model/row.hpp
+  model/telemetry.hpp model/types.hpp)
 
 set(bundle_folder ${CMAKE_INSTALL_LIBDIR}/oxbench)
 oxbench_export_libraries(oxbench_vendor_libraries fmt::fmt HDF5::HDF5 MPI::MPI_CXX hwloc::hwloc

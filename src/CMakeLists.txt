@@ -59,7 +59,7 @@ add_library(
   parallel/board.cpp
   parallel/communicator.cpp
   model/fact.cpp
-  model/kernel.cpp
+  model/registry.cpp
   model/row.cpp
   model/text.cpp)
 target_include_directories(oxbench_core PUBLIC .)

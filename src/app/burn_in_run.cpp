@@ -5,6 +5,7 @@
 #include <map>
 
 #include "measure/burn_in.hpp"
+#include "model/fields.hpp"
 
 namespace oxbench {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "backends/executor.hpp"
 #include "machine/build_facts.hpp"
-#include "model/kernel.hpp"
+#include "model/registry.hpp"
 #include "model/text.hpp"
 #include "results/console.hpp"
 #include "study/values.hpp"

@@ -7,6 +7,8 @@
 #include "benchmarks/benchmarks.hpp"
 #include "machine/environment.hpp"
 #include "model/errors.hpp"
+#include "model/registry.hpp"
+#include "parallel/job.hpp"
 #include "results/console.hpp"
 #include "study/values.hpp"
 

@@ -2,14 +2,14 @@
 
 #include <fmt/format.h>
 
-#include "model/kernel.hpp"
+#include "model/registry.hpp"
 #include "model/text.hpp"
 #include "results/console.hpp"
 
 namespace oxbench {
 namespace {
 
-constexpr double long_call_s = 60;
+constexpr double announced_call_s = 60;
 
 // A shorter call says more about launching than about the rate of a longer one.
 constexpr double telling_call_s = 1e-3;
@@ -29,7 +29,7 @@ void Progress::starting(const Case& c, const Row& planned) {
   const auto known = last_rate_.find(curve_of(planned));
   const double seconds =
       known != last_rate_.end() ? work_of(planned) / known->second : guessed_seconds(c);
-  if (seconds > long_call_s) {
+  if (seconds > announced_call_s) {
     tell(fmt::format("oxbench: one call of {} may take {} or more. Ctrl-C saves the rows so far.",
                      planned.title(), seconds_text(seconds)));
   }

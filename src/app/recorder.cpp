@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "measure/measure.hpp"
+#include "model/fields.hpp"
 #include "results/console.hpp"
 
 namespace oxbench {

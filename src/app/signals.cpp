@@ -12,7 +12,7 @@
 #include <cstring>
 #include <stdexcept>
 
-#include "parallel/communicator.hpp"
+#include "parallel/job.hpp"
 #include "results/console.hpp"
 
 namespace oxbench {

@@ -6,8 +6,10 @@
 #include <algorithm>
 
 #include "app/signals.hpp"
-#include "model/kernel.hpp"
+#include "model/fields.hpp"
+#include "model/registry.hpp"
 #include "model/text.hpp"
+#include "parallel/job.hpp"
 #include "results/console.hpp"
 
 namespace oxbench {

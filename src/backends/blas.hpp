@@ -58,4 +58,10 @@ constexpr auto for_type(ForDouble for_double, ForFloat for_float) {
   return std::get<int(std::is_same_v<T, float>)>(std::pair(for_double, for_float));
 }
 
+// Calls `action` with a value of the type, which is f64 or f32.
+template <class Action>
+auto with_real_type(Type type, const Action& action) {
+  return type == Type::f64 ? action(0.0) : action(0.0F);
+}
+
 }  // namespace oxbench

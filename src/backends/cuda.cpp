@@ -15,7 +15,7 @@
 #include "backends/nvml.hpp"
 #include "machine/build_facts.hpp"
 #include "machine/vendor_variables.hpp"
-#include "parallel/communicator.hpp"
+#include "parallel/job.hpp"
 
 namespace oxbench {
 namespace {
@@ -313,7 +313,7 @@ class CudaExecutor : public KokkosExecutor<Cuda> {
     older_build_ = built < found;
     runs_ptx_ = built / 10 < gpu->major;
     if (built > found ||
-        (runs_ptx_ && !(kernels::kokkos_runs_on_later_gpus && driver_compiles_for(*gpu)))) {
+        (runs_ptx_ && !(kernels::detail::kokkos_runs_on_later_gpus && driver_compiles_for(*gpu)))) {
       throw RunError("this build is for compute capability " + dotted(built) + ", and the " +
                      gpu->name + " has " + dotted(found) +
                      ".\n  Build again with -DOXBENCH_GPU_ARCH=" + std::to_string(found) + '.');
@@ -326,7 +326,7 @@ class CudaExecutor : public KokkosExecutor<Cuda> {
     for (int count = 0; count < stream_count; ++count) {
       cudaStream_t stream = nullptr;
       require(cudaStreamCreate(&stream));
-      instances<Cuda>().emplace_back(stream);
+      detail::instances<Cuda>().emplace_back(stream);
     }
   }
 
@@ -343,7 +343,7 @@ class CudaExecutor : public KokkosExecutor<Cuda> {
   }
 
   bool mpi_takes_memory() const override {
-    return mpi_takes_memory_of(Backend::cuda) && kernels::device_memory_is_exportable;
+    return mpi_takes_memory_of(Backend::cuda) && kernels::detail::device_memory_is_exportable;
   }
 
   bool built_for_older_gpu() const override { return older_build_; }

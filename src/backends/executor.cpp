@@ -1,6 +1,6 @@
 #include "backends/executor.hpp"
 
-#include "backends/spaces.hpp"
+#include "backends/kokkos_executor.hpp"
 #include "model/errors.hpp"
 
 namespace oxbench {
@@ -8,7 +8,7 @@ namespace {
 
 template <class Action>
 void for_each_executor(const Action& action) {
-  for_each_backend([&](Backend backend, auto space) {
+  detail::for_each_backend([&](Backend backend, auto space) {
     action(backend, executor_of<typename decltype(space)::type>());
   });
 }
@@ -25,7 +25,7 @@ Executor& executor(Backend backend) {
 
 std::vector<Backend> host_backends() {
   std::vector<Backend> all;
-  for_each_backend([&](Backend each, auto /*space*/) {
+  detail::for_each_backend([&](Backend each, auto /*space*/) {
     if (traits(each).device == Device::host) all.push_back(each);
   });
   return all;
@@ -43,7 +43,7 @@ Devices find_devices() {
 bool has_kokkos_tool() { return Kokkos::Tools::profileLibraryLoaded(); }
 
 KokkosSession::KokkosSession(int threads, int gpu_index) {
-  kernels::initialize_kokkos(threads, gpu_index);
+  kernels::detail::initialize_kokkos(threads, gpu_index);
   for_each_executor([](Backend /*backend*/, Executor& each) { each.start(); });
 }
 

@@ -3,7 +3,7 @@
 
 #include "backends/device_blas.hpp"
 #include "machine/build_facts.hpp"
-#include "parallel/communicator.hpp"
+#include "parallel/job.hpp"
 #ifdef OXBENCH_HAVE_ROCBLAS
 #include "backends/roc_blas.hpp"
 #endif
@@ -69,7 +69,7 @@ class HipExecutor : public KokkosExecutor<Hip> {
     for (int count = 0; count < stream_count; ++count) {
       hipStream_t stream = nullptr;
       require(hipStreamCreate(&stream));
-      instances<Hip>().emplace_back(stream);
+      detail::instances<Hip>().emplace_back(stream);
     }
   }
 

@@ -5,9 +5,14 @@
 #include "../machine/memory.hpp"
 #include "../model/errors.hpp"
 #include "../model/text.hpp"
+#include "executor.hpp"
 #include "spaces.hpp"
 
 namespace oxbench {
+
+// Each backend's file defines its own.
+template <class Space>
+Executor& executor_of();
 
 template <class To, class From, class Space>
 void copy_bytes(const Space& space, void* to, const void* from, std::size_t bytes) {
@@ -18,7 +23,7 @@ void copy_bytes(const Space& space, void* to, const void* from, std::size_t byte
 // LAPACK and its like work in place: `factors` becomes the matrix, and `right` the identity.
 template <class Space, class T>
 void prepare_to_solve(Index n, const T* matrix, T* factors, T* right) {
-  kernels::for_each_element(
+  kernels::detail::for_each_element(
       instance<Space>(), "oxbench::vendor::prepare_to_solve", n, n,
       KOKKOS_LAMBDA(Index i, Index j) {
         factors[i + j * n] = matrix[i + j * n];
@@ -37,15 +42,15 @@ class KokkosExecutor : public Executor {
   using Host = Kokkos::DefaultHostExecutionSpace;
 
  public:
-  void start() override { instances<Space>().resize(stream_count); }
+  void start() override { detail::instances<Space>().resize(stream_count); }
   void stop() override {
     counter_.reset();
-    instances<Space>().clear();
+    detail::instances<Space>().clear();
   }
   void fence(int stream) override { instance<Space>(stream).fence(); }
 
   void in_parts(Index count, const std::function<void(Range)>& action) override {
-    using Threads = std::conditional_t<kernels::runs_on_host<Space>, Space, Host>;
+    using Threads = std::conditional_t<kernels::detail::runs_on_host<Space>, Space, Host>;
     const Threads& space = instance<Threads>();
     const int threads = space.concurrency();
     Kokkos::parallel_for("oxbench::in_parts",
@@ -56,7 +61,8 @@ class KokkosExecutor : public Executor {
   std::shared_ptr<void> allocate(const std::string& label, std::size_t bytes,
                                  Memory where) override {
     if (where == Memory::host) return allocate_in<Kokkos::HostSpace>(label, bytes);
-    if (where == Memory::pinned) return allocate_in<kernels::PinnedSpace<Space>>(label, bytes);
+    if (where == Memory::pinned)
+      return allocate_in<kernels::detail::PinnedSpace<Space>>(label, bytes);
     return allocate_in<typename Space::memory_space>(label, bytes);
   }
 
@@ -69,7 +75,7 @@ class KokkosExecutor : public Executor {
 
   void poison(void* data, std::size_t bytes) override {
     auto* const first = static_cast<unsigned char*>(data);
-    kernels::for_each_index(
+    kernels::detail::for_each_index(
         instance<Space>(), "oxbench::poison", Index(bytes),
         KOKKOS_LAMBDA(Index i) { first[i] = 0xff; });
   }
@@ -94,7 +100,7 @@ class KokkosExecutor : public Executor {
   static void count_differences(void* data, const void* expected, std::size_t bytes, Index* count) {
     auto* const words = static_cast<Word*>(data);
     const auto* const right = static_cast<const Word*>(expected);
-    kernels::for_each_index(
+    kernels::detail::for_each_index(
         instance<Space>(), "oxbench::compare", Index(bytes / sizeof(Word)), KOKKOS_LAMBDA(Index i) {
           if (words[i] != right[i]) Kokkos::atomic_add(count, Index{1});
           words[i] = Word(-1);

@@ -78,7 +78,7 @@ class OneMklBlas : public DeviceBlas<Kokkos::DefaultExecutionSpace> {
   }
 
   static sycl::queue& queue(int stream) {
-    return kernels::sycl_queue(instance<Kokkos::DefaultExecutionSpace>(stream));
+    return kernels::detail::sycl_queue(instance<Kokkos::DefaultExecutionSpace>(stream));
   }
 };
 

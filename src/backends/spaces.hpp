@@ -6,9 +6,10 @@
 #include "../kernels/compat.hpp"
 #include "../kernels/numbers.hpp"
 #include "../kernels/views.hpp"
-#include "executor.hpp"
+#include "../model/choices.hpp"
 
 namespace oxbench {
+namespace detail {
 
 template <class T>
 struct Tag {
@@ -33,21 +34,11 @@ void for_each_backend(const Action& action) {
 #endif
 }
 
-// Each backend's file defines its own.
-template <class Space>
-Executor& executor_of();
-
 // Filled while Kokkos is up. Never destroyed, since an exit may come before Kokkos has ended.
 template <class Space>
 std::vector<Space>& instances() {
   static auto* const all = new std::vector<Space>;
   return *all;
-}
-
-// The execution space instance behind a stream. On the host they are all the same.
-template <class Space>
-const Space& instance(int stream = 0) {
-  return instances<Space>()[stream];
 }
 
 #define OXBENCH_TYPE_OF(name, T, ...) \
@@ -64,10 +55,12 @@ void with_type(Type type, const Action& action) {
 #undef OXBENCH_CALL
 }
 
-// The same with a value, for code that is only f64 and f32.
-template <class Action>
-auto with_real_type(Type type, const Action& action) {
-  return type == Type::f64 ? action(0.0) : action(0.0F);
+}  // namespace detail
+
+// The execution space instance behind a stream. On the host they are all the same.
+template <class Space>
+const Space& instance(int stream = 0) {
+  return detail::instances<Space>()[stream];
 }
 
 }  // namespace oxbench

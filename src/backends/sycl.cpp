@@ -4,7 +4,7 @@
 #include <sstream>
 
 #include "backends/device_blas.hpp"
-#include "parallel/communicator.hpp"
+#include "parallel/job.hpp"
 #ifdef OXBENCH_HAVE_ONEMKL
 #include "backends/onemkl_blas.hpp"
 #endif
@@ -45,7 +45,7 @@ Gpu describe(const sycl::device& device, int index) {
   return gpu;
 }
 
-sycl::queue& queue(int stream = 0) { return kernels::sycl_queue(instance<Sycl>(stream)); }
+sycl::queue& queue(int stream = 0) { return kernels::detail::sycl_queue(instance<Sycl>(stream)); }
 
 class SyclExecutor : public KokkosExecutor<Sycl> {
  public:
@@ -59,7 +59,7 @@ class SyclExecutor : public KokkosExecutor<Sycl> {
       if (device.get_platform() == usual.get_platform() && device.has(sycl::aspect::fp64))
         devices.gpus.push_back(describe(device, index));
     };
-    const std::vector<sycl::device> numbered = kernels::numbered_sycl_devices();
+    const std::vector<sycl::device> numbered = kernels::detail::numbered_sycl_devices();
     for (std::size_t index = 0; index < numbered.size(); ++index) add(numbered[index], int(index));
 #ifndef KOKKOS_ARCH_INTEL_GPU
     if (numbered.empty()) add(usual, -1);
@@ -72,9 +72,9 @@ class SyclExecutor : public KokkosExecutor<Sycl> {
 
   // In the context of Kokkos' own queue, which allocates the arrays.
   void start() override {
-    const sycl::queue first = kernels::sycl_queue(Sycl());
+    const sycl::queue first = kernels::detail::sycl_queue(Sycl());
     for (int count = 0; count < stream_count; ++count) {
-      instances<Sycl>().emplace_back(
+      detail::instances<Sycl>().emplace_back(
           sycl::queue(first.get_context(), first.get_device(), sycl::property::queue::in_order()));
     }
   }

@@ -14,7 +14,7 @@
 namespace oxbench {
 
 // The memory of an array that is `Access::reduce`.
-using kernels::PinnedSpace;
+using kernels::detail::PinnedSpace;
 
 // This rank's block of an array, as a View of any rank and layout. For LayoutStride, `order` lists
 // the dimensions from the fastest in memory to the slowest.
@@ -28,8 +28,9 @@ View view(const Setup& setup, const std::string& name, std::vector<int> order = 
   using Element = typename View::non_const_value_type;
   bool has_the_type = !array.type && sizeof(Element) == std::size_t(array.element_size());
   if (array.type) {
-    with_type(*array.type,
-              [&](auto tag) { has_the_type = std::is_same_v<decltype(tag), Tag<Element>>; });
+    detail::with_type(*array.type, [&](auto tag) {
+      has_the_type = std::is_same_v<decltype(tag), detail::Tag<Element>>;
+    });
   }
   require(has_the_type, "has another type of element than the array");
   require(rank == int(array.extents.size()), "has another rank than the array");
@@ -85,7 +86,7 @@ Workloads workloads_of([[maybe_unused]] Arguments... arguments) {
       Made<Kokkos::DefaultHostExecutionSpace, std::tuple_element_t<0, std::tuple<Types...>>>;
   static_assert(std::is_base_of_v<Workload, First>,
                 "a kernel's class must derive from oxbench::Workload");
-  Workloads all{{type_of(Tag<Types>{})...}, {}};
+  Workloads all{{detail::type_of(detail::Tag<Types>{})...}, {}};
   all.checked_on_host = std::is_same_v<decltype(&First::check), decltype(&Workload::check)>;
 #ifndef __OPTIMIZE__
   all.optimised = false;

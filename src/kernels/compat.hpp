@@ -10,6 +10,7 @@
 #endif
 
 namespace oxbench::kernels {
+namespace detail {
 
 // Host memory that Space's kernels and copy engines reach directly.
 template <class Space>
@@ -101,12 +102,6 @@ inline constexpr bool kokkos_runs_on_later_gpus = true;
 inline constexpr bool kokkos_runs_on_later_gpus = false;
 #endif
 
-// parallel_for, for teams that may ask for all the scratch that the hardware has.
-template <class Policy, class Functor>
-void launch_teams(const std::string& label, const Policy& policy, const Functor& functor) {
-  Kokkos::parallel_for(label, policy, functor);
-}
-
 #ifdef KOKKOS_ENABLE_CUDA
 // The CUDA kernel that parallel_for launches.
 template <class Policy, class Functor>
@@ -130,10 +125,8 @@ bool launch_in_clusters(int teams) {
 #endif
 
 #if defined(KOKKOS_ENABLE_CUDA) && KOKKOS_VERSION < 50200
-// These releases stop at the 48 KB of shared memory that a CUDA kernel gets without asking.
-namespace detail {
-
-// Raises Kokkos' own limit, only for as long as this lives, since other kernels are sized by it.
+// These releases stop at the 48 KB of shared memory that a CUDA kernel gets without asking. This
+// raises Kokkos' own limit, only for as long as this lives, since other kernels are sized by it.
 // The caller holds the device's lock.
 class RaisedScratchLimit {
  public:
@@ -173,9 +166,17 @@ cudaError_t allow_all_shared_memory(const Kokkos::Cuda& space) {
       cuda_kernel<Policy, Functor>(), cudaFuncAttributeMaxDynamicSharedMemorySize,
       static_cast<int>(space.cuda_device_prop().sharedMemPerBlockOptin - kernel.sharedSizeBytes));
 }
+#endif
 
 }  // namespace detail
 
+// parallel_for, for teams that may ask for all the scratch that the hardware has.
+template <class Policy, class Functor>
+void launch_teams(const std::string& label, const Policy& policy, const Functor& functor) {
+  Kokkos::parallel_for(label, policy, functor);
+}
+
+#if defined(KOKKOS_ENABLE_CUDA) && KOKKOS_VERSION < 50200
 template <class... Traits, class Functor>
 void launch_teams(const std::string& label,
                   const Kokkos::TeamPolicy<Kokkos::Cuda, Traits...>& policy,

@@ -11,7 +11,7 @@
 #define OXBENCH_DEVICE_PASS
 #endif
 
-namespace oxbench::kernels::device {
+namespace oxbench::kernels::detail::device {
 
 using Space = Kokkos::DefaultExecutionSpace;
 
@@ -74,4 +74,4 @@ Limits limits(const Space& space);  // only code for a device calls it
 
 #endif
 
-}  // namespace oxbench::kernels::device
+}  // namespace oxbench::kernels::detail::device

@@ -56,16 +56,18 @@ void dot(const Space& space, Loop loop, const Result& result, const A& a, const 
     throw std::invalid_argument(label + ": the vectors differ in length");
   }
   const auto n = Index(a.extent(0));
-  const detail::Dot<Space, T> each{data_of<Space, const T>(a), data_of<Space, const T>(b)};
-  const auto lock = lock_for_scratch(space);
+  const detail::Dot<Space, T> each{detail::data_of<Space, const T>(a),
+                                   detail::data_of<Space, const T>(b)};
+  const auto lock = detail::lock_for_scratch(space);
   if (loop == Loop::textbook || !Packs::aligned(a.data()) || !Packs::aligned(b.data())) {
-    Kokkos::parallel_reduce(label, RangePolicy<Space>(space, 0, n), each, result);
+    Kokkos::parallel_reduce(label, detail::RangePolicy<Space>(space, 0, n), each, result);
   } else {
     // Each team ends in a reduction, so only a long vector repays a second team to a
     // multiprocessor.
     constexpr Index long_vector = (Index{256} << 20) / sizeof(T);
     Index most_teams = n < long_vector ? 1 : 2;
-    if constexpr (!runs_on_host<Space>) most_teams *= device::limits(space).multiprocessors;
+    if constexpr (!detail::runs_on_host<Space>)
+      most_teams *= detail::device::limits(space).multiprocessors;
     const Packs packs(space, n, Packed::in_flight, most_teams);
     Kokkos::parallel_reduce(label, packs.policy(space), Packed{each, packs}, result);
   }

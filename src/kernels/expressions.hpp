@@ -4,7 +4,6 @@
 #pragma once
 
 #include <Kokkos_Macros.hpp>
-#include <tuple>
 
 namespace oxbench::kernels {
 
@@ -47,7 +46,5 @@ struct Axpy {
     return s * x + y;
   }
 };
-
-using Expressions = std::tuple<Copy, Scale, Add, Triad, Axpy>;
 
 }  // namespace oxbench::kernels

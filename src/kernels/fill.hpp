@@ -4,8 +4,7 @@
 #include "for_each.hpp"
 #include "pack_loop.hpp"
 
-namespace oxbench::kernels {
-namespace detail {
+namespace oxbench::kernels::detail {
 
 template <class Space, class T, class Values>
 struct Fill {
@@ -30,24 +29,22 @@ struct PackedFill {
   }
 };
 
-}  // namespace detail
-
 // out(i) = values(first + i), shared out among the threads as `loop` does it.
 template <class Space, class Out, class Values>
 void fill(const Space& space, Loop loop, const Out& out, const Values& values, Index first = 0) {
   using T = typename Out::value_type;
   const auto n = Index(out.extent(0));
-  const detail::Fill<Space, T, Values> each{out, values, first};
+  const Fill<Space, T, Values> each{out, values, first};
   if constexpr (runs_on_host<Space> && std::is_arithmetic_v<T>) {
     if (loop != Loop::textbook) {
       const PackLoop<Space, T> packs(space, n, 1);
       const auto lock = lock_for_range(space);
       Kokkos::parallel_for("oxbench::fill", packs.policy(space),
-                           detail::PackedFill<Space, T, Values>{each, packs});
+                           PackedFill<Space, T, Values>{each, packs});
       return;
     }
   }
   for_each_index(space, "oxbench::fill", n, each);
 }
 
-}  // namespace oxbench::kernels
+}  // namespace oxbench::kernels::detail

@@ -6,7 +6,7 @@
 #include "locks.hpp"
 #include "views.hpp"
 
-namespace oxbench::kernels {
+namespace oxbench::kernels::detail {
 
 // parallel_for over [0, n), for any n. Older Kokkos counts a CUDA launch's threads in 32 bits,
 // whatever the index type, so a longer range goes in several launches.
@@ -20,4 +20,4 @@ void for_each_index(const Space& space, const std::string& label, Index n, const
   }
 }
 
-}  // namespace oxbench::kernels
+}  // namespace oxbench::kernels::detail

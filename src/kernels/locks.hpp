@@ -6,8 +6,7 @@
 
 #include "compat.hpp"
 
-namespace oxbench::kernels {
-namespace detail {
+namespace oxbench::kernels::detail {
 
 // One for all instances, since Kokkos has state that they share.
 template <class Space>
@@ -19,18 +18,16 @@ auto lock_if() {
   return Needed ? Lock(launch_mutex<Space>) : Lock();
 }
 
-}  // namespace detail
-
 // For a parallel_for over a range.
 template <class Space>
 [[nodiscard]] auto lock_for_range(const Space& /*space*/) {
-  return detail::lock_if<Space, !ThreadSafe<Space>::ranges>();
+  return lock_if<Space, !ThreadSafe<Space>::ranges>();
 }
 
 // For any launches, also those that use Kokkos' scratch memory: teams and reductions.
 template <class Space>
 [[nodiscard]] auto lock_for_scratch(const Space& /*space*/) {
-  return detail::lock_if<Space, !ThreadSafe<Space>::scratch>();
+  return lock_if<Space, !ThreadSafe<Space>::scratch>();
 }
 
-}  // namespace oxbench::kernels
+}  // namespace oxbench::kernels::detail

@@ -5,7 +5,7 @@
 
 #include "pack_loop.hpp"
 
-namespace oxbench::kernels::memtest {
+namespace oxbench::kernels::detail::memtest {
 
 using Word = std::uint64_t;
 
@@ -84,4 +84,4 @@ void run_pass(const Space& space, Vector<Space, Word> words, Index first, Patter
                        Pass<Space>{words.data(), first, held, next, faults, loop});
 }
 
-}  // namespace oxbench::kernels::memtest
+}  // namespace oxbench::kernels::detail::memtest

@@ -6,6 +6,7 @@
 #include <type_traits>
 
 namespace oxbench::kernels {
+namespace detail {
 
 template <class To, class From>
 KOKKOS_FORCEINLINE_FUNCTION To bit_cast(const From& from) {
@@ -22,6 +23,8 @@ KOKKOS_FORCEINLINE_FUNCTION std::uint32_t select_bits(bool first, std::uint32_t 
   return (x & mask) | (y & ~mask);
 }
 
+}  // namespace detail
+
 // The narrow types are storage alone, the same for every compiler and Kokkos version; arithmetic
 // is done in float. Conversion from float rounds toward zero.
 
@@ -30,9 +33,9 @@ struct bf16 {
 
   bf16() = default;
   KOKKOS_FORCEINLINE_FUNCTION explicit bf16(float value)
-      : bits(static_cast<std::uint16_t>(bit_cast<std::uint32_t>(value) >> 16U)) {}
+      : bits(static_cast<std::uint16_t>(detail::bit_cast<std::uint32_t>(value) >> 16U)) {}
   KOKKOS_FORCEINLINE_FUNCTION explicit operator float() const {
-    return bit_cast<float>(std::uint32_t{bits} << 16U);
+    return detail::bit_cast<float>(std::uint32_t{bits} << 16U);
   }
 };
 
@@ -45,8 +48,8 @@ struct f16 {
     const std::uint32_t sign = (bits & 0x8000U) << 16U;
     const std::uint32_t rest = bits & 0x7fffU;
     const std::uint32_t normal = (rest << 13U) + (rest >= infinity ? 2 * rebias : rebias);
-    const auto subnormal = bit_cast<std::uint32_t>(static_cast<float>(rest) * 0x1p-24F);
-    return bit_cast<float>(sign | select_bits(rest < 0x400U, subnormal, normal));
+    const auto subnormal = detail::bit_cast<std::uint32_t>(static_cast<float>(rest) * 0x1p-24F);
+    return detail::bit_cast<float>(sign | detail::select_bits(rest < 0x400U, subnormal, normal));
   }
 
  private:
@@ -54,9 +57,9 @@ struct f16 {
   static constexpr std::uint32_t rebias = (127U - 15U) << 23U;
 
   KOKKOS_FORCEINLINE_FUNCTION static std::uint16_t narrow(float value) {
-    const std::uint32_t sign = (bit_cast<std::uint32_t>(value) >> 16U) & 0x8000U;
-    const std::uint32_t rest = bit_cast<std::uint32_t>(value) & 0x7fffffffU;
-    const auto magnitude = bit_cast<float>(rest);
+    const std::uint32_t sign = (detail::bit_cast<std::uint32_t>(value) >> 16U) & 0x8000U;
+    const std::uint32_t rest = detail::bit_cast<std::uint32_t>(value) & 0x7fffffffU;
+    const auto magnitude = detail::bit_cast<float>(rest);
     std::uint32_t narrowed = infinity | 0x200U;  // NaN fails every comparison below
     if (magnitude >= 0x1p16F) narrowed = infinity;
     if (magnitude < 0x1p16F) narrowed = (rest - rebias) >> 13U;
@@ -71,8 +74,10 @@ struct tf32 {
 
   tf32() = default;
   KOKKOS_FORCEINLINE_FUNCTION explicit tf32(float value)
-      : bits(bit_cast<std::uint32_t>(value) & ~0x1fffU) {}
-  KOKKOS_FORCEINLINE_FUNCTION explicit operator float() const { return bit_cast<float>(bits); }
+      : bits(detail::bit_cast<std::uint32_t>(value) & ~0x1fffU) {}
+  KOKKOS_FORCEINLINE_FUNCTION explicit operator float() const {
+    return detail::bit_cast<float>(bits);
+  }
 };
 
 // E4M3. It has no infinity, so what lies beyond its largest number, 448, becomes NaN.
@@ -85,8 +90,8 @@ struct f8 {
     const std::uint32_t sign = (bits & 0x80U) << 24U;
     const std::uint32_t rest = bits & 0x7fU;
     const std::uint32_t normal = rest == nan ? 0x7fc00000U : (rest << 20U) + rebias;
-    const auto subnormal = bit_cast<std::uint32_t>(static_cast<float>(rest) * 0x1p-9F);
-    return bit_cast<float>(sign | select_bits(rest < 8U, subnormal, normal));
+    const auto subnormal = detail::bit_cast<std::uint32_t>(static_cast<float>(rest) * 0x1p-9F);
+    return detail::bit_cast<float>(sign | detail::select_bits(rest < 8U, subnormal, normal));
   }
 
  private:
@@ -94,15 +99,17 @@ struct f8 {
   static constexpr std::uint32_t rebias = (127U - 7U) << 23U;
 
   KOKKOS_FORCEINLINE_FUNCTION static std::uint8_t narrow(float value) {
-    const std::uint32_t sign = (bit_cast<std::uint32_t>(value) >> 24U) & 0x80U;
-    const std::uint32_t rest = bit_cast<std::uint32_t>(value) & 0x7fffffffU;
-    const auto magnitude = bit_cast<float>(rest);
+    const std::uint32_t sign = (detail::bit_cast<std::uint32_t>(value) >> 24U) & 0x80U;
+    const std::uint32_t rest = detail::bit_cast<std::uint32_t>(value) & 0x7fffffffU;
+    const auto magnitude = detail::bit_cast<float>(rest);
     std::uint32_t narrowed = nan;
     if (magnitude < 480) narrowed = (rest - rebias) >> 20U;
     if (magnitude < 0x1p-6F) narrowed = static_cast<std::uint32_t>(magnitude * 0x1p9F);
     return static_cast<std::uint8_t>(sign | narrowed);
   }
 };
+
+namespace detail {
 
 template <class T>
 inline constexpr bool is_half = std::is_same_v<T, f16> || std::is_same_v<T, bf16>;
@@ -117,4 +124,5 @@ using Accumulator =
     std::conditional_t<is_narrow_float<T>, float,
                        std::conditional_t<std::is_same_v<T, std::int8_t>, std::int32_t, T>>;
 
+}  // namespace detail
 }  // namespace oxbench::kernels

@@ -5,7 +5,7 @@
 
 #include "device.hpp"
 
-namespace oxbench::kernels {
+namespace oxbench::kernels::detail {
 
 // Of the CPU that this is compiled for.
 #if defined(__AVX512F__)
@@ -116,4 +116,4 @@ KOKKOS_FORCEINLINE_FUNCTION void finish_streaming() {
 #endif
 }
 
-}  // namespace oxbench::kernels
+}  // namespace oxbench::kernels::detail

@@ -16,6 +16,8 @@ enum class Loop {
   streaming,  // `packed`, with stores that bypass a CPU's caches: for arrays larger than those
 };
 
+namespace detail {
+
 // A GPU gets teams, since for a range Kokkos chooses blocks too small to start fast enough.
 template <class Space, class T, int TeamSize = 256>
 class PackLoop {
@@ -23,7 +25,7 @@ class PackLoop {
   static constexpr int team_size = TeamSize;
 
  public:
-  using Pack = kernels::Pack<T, on_host>;
+  using Pack = detail::Pack<T, on_host>;
   static constexpr int width = Pack::elements;
   using Policy = std::conditional_t<on_host, RangePolicy<Space>,
                                     Kokkos::TeamPolicy<Space, Kokkos::LaunchBounds<TeamSize>>>;
@@ -112,4 +114,5 @@ class PackLoop {
   bool in_order_ = false;
 };
 
+}  // namespace detail
 }  // namespace oxbench::kernels

@@ -95,8 +95,9 @@ void transform(const Space& space, Loop loop, Expression /*expression*/, typenam
     throw std::invalid_argument(std::string("oxbench::") + Expression::name +
                                 ": the vectors differ in length");
   }
-  detail::launch(space, loop, Index(out.extent(0)),
-                 Each{s, data_of<Space, T>(out), {data_of<Space, const T>(inputs)...}});
+  detail::launch(
+      space, loop, Index(out.extent(0)),
+      Each{s, detail::data_of<Space, T>(out), {detail::data_of<Space, const T>(inputs)...}});
 }
 
 }  // namespace oxbench::kernels

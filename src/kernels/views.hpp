@@ -12,16 +12,18 @@ template <class Space, class T>
 using Vector = Kokkos::View<T*, Kokkos::LayoutLeft, typename Space::memory_space,
                             Kokkos::MemoryTraits<Kokkos::Unmanaged>>;
 
+// Column-major, with any distance between columns: a block of a matrix is a Matrix too.
+template <class Space, class T>
+using Matrix = Kokkos::View<T**, Kokkos::LayoutLeft, typename Space::memory_space,
+                            Kokkos::MemoryTraits<Kokkos::Unmanaged>>;
+
+namespace detail {
+
 // Compiles only for a View that converts to such a Vector.
 template <class Space, class T>
 T* data_of(const Vector<Space, T>& vector) {
   return vector.data();
 }
-
-// Column-major, with any distance between columns: a block of a matrix is a Matrix too.
-template <class Space, class T>
-using Matrix = Kokkos::View<T**, Kokkos::LayoutLeft, typename Space::memory_space,
-                            Kokkos::MemoryTraits<Kokkos::Unmanaged>>;
 
 // CUDA's default index type wraps at 2^32.
 template <class Space, class... Traits>
@@ -33,4 +35,5 @@ inline constexpr bool runs_on_host =
 
 KOKKOS_INLINE_FUNCTION constexpr Index ceil_div(Index a, Index b) { return (a + b - 1) / b; }
 
+}  // namespace detail
 }  // namespace oxbench::kernels

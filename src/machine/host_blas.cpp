@@ -81,16 +81,16 @@ bool host_blas_has_old_kernels() {
   };
 #ifdef __x86_64__
   constexpr auto before_avx2 =
-      word_list("katmai", "prescott", "core2", "penryn", "dunnington", "nehalem", "atom", "nano",
-                "opteron", "opteron_sse3", "barcelona", "bobcat", "sandybridge", "bulldozer",
-                "piledriver", "steamroller");
-  constexpr auto avx2 = word_list("haswell", "excavator", "zen", "zen2", "zen3");
+      detail::word_list("katmai", "prescott", "core2", "penryn", "dunnington", "nehalem", "atom",
+                        "nano", "opteron", "opteron_sse3", "barcelona", "bobcat", "sandybridge",
+                        "bulldozer", "piledriver", "steamroller");
+  constexpr auto avx2 = detail::word_list("haswell", "excavator", "zen", "zen2", "zen3");
   if (__builtin_cpu_supports("avx2") && is_one_of(before_avx2)) return true;
   // Zen 4 runs a 512-bit instruction in two halves, so it gains little by them.
   const bool full_avx512 = __builtin_cpu_supports("avx512vl") && !__builtin_cpu_is("amdfam19h");
   if (full_avx512 && is_one_of(avx2)) return true;
 #endif
-  return is_one_of(word_list("generic"));
+  return is_one_of(detail::word_list("generic"));
 }
 
 bool host_blas_is_reference() {

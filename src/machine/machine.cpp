@@ -8,11 +8,12 @@
 #include "machine/memory.hpp"
 #include "machine/sharing.hpp"
 #include "machine/threads.hpp"
+#include "parallel/job.hpp"
 
 namespace oxbench {
 namespace {
 
-CpuSet join(const std::vector<CpuSet>& cores) {
+CpuSet all_cpus(const std::vector<CpuSet>& cores) {
   CpuSet cpus;
   for (const CpuSet& core : cores) cpus.insert(core.begin(), core.end());
   return cpus;
@@ -85,8 +86,9 @@ void Machine::take_gpu(const Communicator& node) {
 }
 
 void Machine::gather_locations(const Communicator& world, const Communicator& node) {
-  const std::string mine = pack({host_name(), topology_.facts().model, gpu_ ? gpu_->name : "",
-                                 gpu_ ? gpu_->uuid : "", visible_devices(devices_), join(cores_)});
+  const std::string mine =
+      pack({host_name(), topology_.facts().model, gpu_ ? gpu_->name : "", gpu_ ? gpu_->uuid : "",
+            visible_devices(devices_), all_cpus(cores_)});
   const std::vector<std::string> on_node = node.all_gather(mine);
   const std::vector<std::string> everywhere = world.gather(mine);
   const std::vector<int> first_on_node = world.all_gather(int(node.min(rank_)));

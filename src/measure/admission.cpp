@@ -5,7 +5,7 @@
 #include "backends/executor.hpp"
 #include "machine/memory.hpp"
 #include "model/errors.hpp"
-#include "model/kernel.hpp"
+#include "model/registry.hpp"
 #include "model/text.hpp"
 
 namespace oxbench {

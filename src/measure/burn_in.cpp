@@ -7,6 +7,7 @@
 
 #include "measure/admission.hpp"
 #include "measure/measure.hpp"
+#include "model/registry.hpp"
 
 namespace oxbench {
 namespace {

@@ -8,7 +8,6 @@
 #include <mutex>
 #include <vector>
 
-#include "../backends/executor.hpp"
 #include "inputs.hpp"
 #include "workload.hpp"
 
@@ -29,8 +28,10 @@ inline double error_of(double residual, double tolerance) {
 }
 
 // Gives each of the rank's threads one part of [0, count).
-inline void in_parts(Index count, const std::function<void(Range)>& action) {
-  executor(host_backends().back()).in_parts(count, action);
+void in_parts(Index count, const std::function<void(Range)>& action);
+
+namespace detail {
+void download(const Case& c, void* to, const void* from, std::size_t bytes);
 }
 
 // Shows `action` an array of slices in the backend's memory, some slices at a time, on the host.
@@ -44,9 +45,8 @@ void read_on_host(const Case& c, const void* array, Index slices, Index slice_si
   std::vector<T> buffer(at_once * slice_size);
   for (Index begin = 0; begin < slices; begin += at_once) {
     const Range part{begin, std::min(slices, begin + at_once)};
-    executor(c.backend).download(0, buffer.data(), data + begin * slice_size,
-                                 part.size() * slice_size * sizeof(T));
-    executor(c.backend).fence(0);
+    detail::download(c, buffer.data(), data + begin * slice_size,
+                     part.size() * slice_size * sizeof(T));
     action(part, buffer.data());
   }
 }

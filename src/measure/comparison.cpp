@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstring>
 
+#include "backends/executor.hpp"
 #include "backends/spaces.hpp"
 #include "measure/checking.hpp"
 
@@ -13,13 +14,13 @@ constexpr std::size_t most_differences = 4096;
 
 template <class T>
 double widened(T value) {
-  return double(kernels::Accumulator<T>(value));
+  return double(kernels::detail::Accumulator<T>(value));
 }
 
 // Calls `action` with the elements as their own type, once for each thread's part.
 template <class Action>
 void in_typed_parts(const Buffer& array, const Action& action) {
-  with_type(array.type.value(), [&](auto tag) {
+  detail::with_type(array.type.value(), [&](auto tag) {
     auto* const values = static_cast<typename decltype(tag)::type*>(array.data());
     in_parts(array.size(), [&](Range part) { action(values, part); });
   });
@@ -57,7 +58,7 @@ void add_part(Comparison& to, const Comparison& part) {
 
 double value_at(const Buffer& array, Index offset) {
   double value = absent;
-  with_type(array.type.value(), [&](auto tag) {
+  detail::with_type(array.type.value(), [&](auto tag) {
     value = widened(static_cast<const typename decltype(tag)::type*>(array.data())[offset]);
   });
   return value;
@@ -115,7 +116,7 @@ void perturb(const Buffer& array, double share, std::uint64_t seed, int operand)
     using T = std::remove_pointer_t<decltype(values)>;
     for (Index i = part.begin; i < part.end; ++i) {
       const double kept = 1 - share * std::abs(random(element_at(i, array, array).global));
-      values[i] = T(kernels::Accumulator<T>(kept * widened(values[i])));
+      values[i] = T(kernels::detail::Accumulator<T>(kept * widened(values[i])));
     }
   });
 }
@@ -134,7 +135,7 @@ Comparison compare(Case c, const Buffer& array, const Buffer& expected,
   if (array.access == Access::reduce) c.backend = host_backends().back();
   Comparison all;
   std::mutex mutex;
-  with_type(array.type.value(), [&](auto tag) {
+  detail::with_type(array.type.value(), [&](auto tag) {
     using T = typename decltype(tag)::type;
     const T poison = Unwritten<T>{}(0);
     read_on_host<T>(c, array.data(), array.size(), 1, [&](Range shown, const T* values) {

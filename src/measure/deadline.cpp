@@ -3,7 +3,7 @@
 #include <mutex>
 #include <set>
 
-#include "model/kernel.hpp"
+#include "model/registry.hpp"
 
 namespace oxbench {
 namespace {

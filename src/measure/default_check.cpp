@@ -4,10 +4,12 @@
 #include <map>
 #include <sstream>
 
+#include "backends/executor.hpp"
 #include "backends/spaces.hpp"
 #include "measure/checking.hpp"
 #include "measure/comparison.hpp"
 #include "model/errors.hpp"
+#include "model/registry.hpp"
 
 namespace oxbench {
 namespace {

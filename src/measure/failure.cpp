@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "model/fields.hpp"
 #include "model/text.hpp"
 
 namespace oxbench {

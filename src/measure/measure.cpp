@@ -8,6 +8,8 @@
 #include "measure/sampler.hpp"
 #include "measure/statistics.hpp"
 #include "measure/trial.hpp"
+#include "model/fields.hpp"
+#include "model/registry.hpp"
 #include "model/text.hpp"
 
 namespace oxbench {

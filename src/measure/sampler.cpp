@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "measure/statistics.hpp"
-#include "model/kernel.hpp"
+#include "model/registry.hpp"
 #include "model/stopwatch.hpp"
 
 namespace oxbench {

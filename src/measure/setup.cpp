@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "backends/executor.hpp"
+#include "model/registry.hpp"
 
 namespace oxbench {
 namespace {

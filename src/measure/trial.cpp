@@ -11,6 +11,7 @@
 #include "measure/measure.hpp"
 #include "measure/statistics.hpp"
 #include "model/errors.hpp"
+#include "model/registry.hpp"
 
 namespace oxbench {
 namespace {

@@ -2,10 +2,12 @@
 // they do not depend on the layout or the number of ranks.
 #include "measure/workload.hpp"
 
+#include "backends/executor.hpp"
 #include "backends/spaces.hpp"
+#include "measure/checking.hpp"
 #include "measure/comparison.hpp"
-#include "measure/inputs.hpp"
 #include "model/stopwatch.hpp"
+#include "parallel/job.hpp"
 
 namespace oxbench {
 namespace {
@@ -34,6 +36,15 @@ void fill_input(const Setup& setup, const Buffer& array, int operand) {
 }
 
 }  // namespace
+
+void in_parts(Index count, const std::function<void(Range)>& action) {
+  executor(host_backends().back()).in_parts(count, action);
+}
+
+void detail::download(const Case& c, void* to, const void* from, std::size_t bytes) {
+  executor(c.backend).download(0, to, from, bytes);
+  executor(c.backend).fence(0);
+}
 
 Piece Workload::whole() const {
   for (const Buffer& array : *setup.arrays) {
@@ -66,8 +77,9 @@ void Workload::reset() {
                              "check() and reset()");
     }
     if (array.type && array.is_input()) {
-      with_type(*array.type,
-                [&](auto tag) { fill_input<typename decltype(tag)::type>(setup, array, int(i)); });
+      detail::with_type(*array.type, [&](auto tag) {
+        fill_input<typename decltype(tag)::type>(setup, array, int(i));
+      });
     } else {
       executor(setup.c.backend).poison(array.data(), array.size_bytes());
     }

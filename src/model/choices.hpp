@@ -19,11 +19,6 @@ enum class Placement { packed, spread };
 enum class MpiBuffers { automatic, device, pinned };
 enum class Format { table, csv, json };
 
-template <class... Text>
-constexpr auto word_list(Text... text) {
-  return std::array<std::string_view, sizeof...(Text)>{text...};
-}
-
 // What planning needs to know of a backend, whether or not it is in this build.
 enum class Backend { serial, openmp, cuda, hip, sycl };
 struct BackendTraits {
@@ -41,6 +36,13 @@ constexpr const BackendTraits& traits(Backend backend) {
   return backend_table[static_cast<std::size_t>(backend)];
 }
 
+namespace detail {
+
+template <class... Text>
+constexpr auto word_list(Text... text) {
+  return std::array<std::string_view, sizeof...(Text)>{text...};
+}
+
 template <class Traits, std::size_t Count>
 constexpr auto names_in(const Traits (&table)[Count]) {
   std::array<std::string_view, Count> names{};
@@ -48,18 +50,22 @@ constexpr auto names_in(const Traits (&table)[Count]) {
   return names;
 }
 
-constexpr auto words(Backend) { return names_in(backend_table); }
-constexpr auto words(Type) { return names_in(type_table); }
+}  // namespace detail
+
+constexpr auto words(Backend) { return detail::names_in(backend_table); }
+constexpr auto words(Type) { return detail::names_in(type_table); }
 constexpr auto words(Kind) {
-  return word_list("custom", "vector", "matrix", "network", "probe", "memory");
+  return detail::word_list("custom", "vector", "matrix", "network", "probe", "memory");
 }
-constexpr auto words(Device) { return word_list("host", "gpu", "other"); }
-constexpr auto words(Data) { return word_list("resident", "pageable", "pinned", "pipelined"); }
-constexpr auto words(Launch) { return word_list("fenced", "queued", "graph"); }
-constexpr auto words(Scaling) { return word_list("strong", "weak", "replicated"); }
-constexpr auto words(Placement) { return word_list("packed", "spread"); }
-constexpr auto words(MpiBuffers) { return word_list("auto", "device", "pinned"); }
-constexpr auto words(Format) { return word_list("table", "csv", "json"); }
+constexpr auto words(Device) { return detail::word_list("host", "gpu", "other"); }
+constexpr auto words(Data) {
+  return detail::word_list("resident", "pageable", "pinned", "pipelined");
+}
+constexpr auto words(Launch) { return detail::word_list("fenced", "queued", "graph"); }
+constexpr auto words(Scaling) { return detail::word_list("strong", "weak", "replicated"); }
+constexpr auto words(Placement) { return detail::word_list("packed", "spread"); }
+constexpr auto words(MpiBuffers) { return detail::word_list("auto", "device", "pinned"); }
+constexpr auto words(Format) { return detail::word_list("table", "csv", "json"); }
 
 template <class Choice>
 std::string word(Choice choice) {

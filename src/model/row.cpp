@@ -5,7 +5,8 @@
 #include <cmath>
 
 #include "model/errors.hpp"
-#include "model/kernel.hpp"
+#include "model/fields.hpp"
+#include "model/registry.hpp"
 
 namespace oxbench {
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "communicator.hpp"
+#include "job.hpp"
 
 namespace oxbench {
 

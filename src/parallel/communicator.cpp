@@ -18,6 +18,7 @@
 
 #include "model/errors.hpp"
 #include "model/stopwatch.hpp"
+#include "parallel/job.hpp"
 #include "parallel/mpi.hpp"
 
 namespace oxbench {

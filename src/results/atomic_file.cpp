@@ -14,7 +14,7 @@
 
 #include "model/errors.hpp"
 #include "model/text.hpp"
-#include "parallel/communicator.hpp"
+#include "parallel/job.hpp"
 
 namespace oxbench {
 namespace {

@@ -7,6 +7,8 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
+#include "model/fields.hpp"
+
 namespace oxbench {
 namespace {
 

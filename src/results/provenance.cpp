@@ -15,14 +15,15 @@
 #include "machine/memory.hpp"
 #include "machine/program_checksum.hpp"
 #include "machine/vendor_variables.hpp"
-#include "model/kernel.hpp"
+#include "model/registry.hpp"
+#include "parallel/job.hpp"
 #include "results/hdf5.hpp"
 
 namespace oxbench {
 namespace {
 
 // Never the whole environment, which holds secrets.
-constexpr auto usual_variables = word_list(
+constexpr auto usual_variables = detail::word_list(
     "OMP_NUM_THREADS", "OMP_PROC_BIND", "OMP_PLACES", "OMP_WAIT_POLICY", "OMP_DYNAMIC",
     "OMP_THREAD_LIMIT", "GOMP_CPU_AFFINITY", "GOMP_SPINCOUNT", "KMP_AFFINITY", "OPENBLAS_CORETYPE",
     "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "MKL_THREADING_LAYER", "BLIS_NUM_THREADS",
@@ -42,7 +43,7 @@ std::set<std::string> recorded_variables() {
 
 // A requeued job gets other cores and GPUs of the same kind, and thread counts are compared apart.
 constexpr auto may_differ_on_resuming =
-    word_list("SLURM_CPU_BIND", "SLURM_CPUS_PER_TASK", "OMP_NUM_THREADS");
+    detail::word_list("SLURM_CPU_BIND", "SLURM_CPUS_PER_TASK", "OMP_NUM_THREADS");
 
 Facts known(Facts facts) {
   const auto unknown = [](const Fact& fact) {

@@ -7,6 +7,7 @@
 #include <stdexcept>
 #include <type_traits>
 
+#include "model/fields.hpp"
 #include "results/hdf5.hpp"
 
 namespace oxbench {

@@ -1,6 +1,6 @@
 #include "study/options.hpp"
 
-#include "model/kernel.hpp"
+#include "model/registry.hpp"
 #include "study/values.hpp"
 
 namespace oxbench {

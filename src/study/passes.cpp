@@ -5,7 +5,8 @@
 #include <functional>
 #include <random>
 
-#include "model/kernel.hpp"
+#include "model/fields.hpp"
+#include "model/registry.hpp"
 #include "model/row.hpp"
 
 namespace oxbench {

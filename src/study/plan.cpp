@@ -7,6 +7,8 @@
 #include <unordered_set>
 
 #include "model/errors.hpp"
+#include "model/fields.hpp"
+#include "model/registry.hpp"
 #include "model/row.hpp"
 #include "study/passes.hpp"
 #include "study/sizing.hpp"

@@ -8,12 +8,13 @@
 #include <optional>
 
 #include "model/errors.hpp"
+#include "model/registry.hpp"
 
 namespace oxbench {
 namespace {
 
 constexpr Index most_ranks = 1 << 20;
-constexpr Index most_threads = 1 << 12;
+constexpr Index most_threads_asked = 1 << 12;
 constexpr Index most_passes = 100'000;
 constexpr Index largest_seed = (Index{1} << 53U) - 1;
 constexpr std::size_t most_studies = 1000;
@@ -68,7 +69,7 @@ std::vector<Choice> choices(const Settings& settings, const char* name) {
 
 // A single word or number, in which spaces around it do not count.
 template <class Parse>
-auto trimmed(const Parse& parse) {
+auto ignoring_spaces(const Parse& parse) {
   return [parse](const std::string& text) { return parse(join(split(text, ','), ",")); };
 }
 
@@ -124,8 +125,8 @@ double parse_timeout(const std::string& text) {
 }
 
 Budget make_budget(const Settings& settings) {
-  const auto least = one(settings, "min-time", trimmed(parse_seconds));
-  const auto most = one(settings, "max-time", trimmed(parse_seconds));
+  const auto least = one(settings, "min-time", ignoring_spaces(parse_seconds));
+  const auto most = one(settings, "max-time", ignoring_spaces(parse_seconds));
   const Budget usual;
   Budget budget{least.value_or(usual.min_time), most.value_or(usual.max_time)};
   if (budget.min_time <= budget.max_time) return budget;
@@ -180,27 +181,28 @@ Settings merge(std::initializer_list<Settings> layers) {
 
 Request make_run(const Settings& settings) {
   const auto count = [](Index least, Index most) {
-    return trimmed([=](const std::string& text) {
+    return ignoring_spaces([=](const std::string& text) {
       if (text.find_first_of(",:") != std::string::npos) throw InputError("takes one value");
       return parse_count(text, least, most);
     });
   };
   const auto text = [](const std::string& value) { return value; };
   const auto flag = [&](const char* name) {
-    return one(settings, name, trimmed(parse_flag)).value_or(false);
+    return one(settings, name, ignoring_spaces(parse_flag)).value_or(false);
   };
 
   Request request;
   request.passes = int(one(settings, "repeat", count(1, most_passes)).value_or(1));
-  request.duration = one(settings, "duration", trimmed(parse_seconds)).value_or(0);
-  request.timeout = one(settings, "timeout", trimmed(parse_timeout)).value_or(0);
-  request.threads = int(one(settings, "threads", count(1, most_threads)).value_or(0));
-  request.mpi_buffers =
-      one(settings, "mpi-buffers", trimmed(parse_choice<MpiBuffers>)).value_or(MpiBuffers{});
+  request.duration = one(settings, "duration", ignoring_spaces(parse_seconds)).value_or(0);
+  request.timeout = one(settings, "timeout", ignoring_spaces(parse_timeout)).value_or(0);
+  request.threads = int(one(settings, "threads", count(1, most_threads_asked)).value_or(0));
+  request.mpi_buffers = one(settings, "mpi-buffers", ignoring_spaces(parse_choice<MpiBuffers>))
+                            .value_or(MpiBuffers{});
   request.seed = one(settings, "seed", count(0, largest_seed)).value_or(0);
   request.label = one(settings, "label", text).value_or("");
   request.output = one(settings, "output", parse_output).value_or("");
-  request.format = one(settings, "format", trimmed(parse_choice<Format>)).value_or(Format{});
+  request.format =
+      one(settings, "format", ignoring_spaces(parse_choice<Format>)).value_or(Format{});
   request.resume = flag("resume");
   request.force = flag("force");
   request.dry_run = flag("dry-run");

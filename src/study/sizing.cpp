@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "model/kernel.hpp"
+#include "model/registry.hpp"
 
 namespace oxbench {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <random>
 
-#include "model/kernel.hpp"
+#include "model/registry.hpp"
 
 namespace oxbench {
 namespace {

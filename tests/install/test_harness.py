@@ -112,6 +112,17 @@ def test_the_example_builds_from_the_package_alone(run, root, build, example):
         assert not re.findall(rf"{re.escape(str(root))}/\S*|\S*/built/\S*", text)
 
 
+def test_the_installed_headers_are_those_that_the_public_ones_need(prefix):
+    folder = (prefix / "include/oxbench").resolve()
+    public = """harness/harness measure/checking kernels/dot kernels/expressions kernels/transform
+        kernels/gemm/gemm kernels/invert/invert"""
+    needed = [folder / f"{name}.hpp" for name in public.split()]
+    for header in needed:
+        names = re.findall(r'#include "(.*)"', header.read_text())
+        needed += {(header.parent / name).resolve() for name in names} - set(needed)
+    assert set(needed) == set(folder.rglob("*.hpp"))
+
+
 def test_headers_include_one_another_by_relative_paths(root):
     """Only such a path is tried before the include folders of a user's project."""
     for header in root.glob("src/**/*.hpp"):

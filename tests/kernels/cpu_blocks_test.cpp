@@ -12,7 +12,7 @@
 #include "kernels/gemm/cpu/engine.hpp"
 #include "kernels/gemm/driver.hpp"
 
-namespace oxbench::kernels::blocked {
+namespace oxbench::kernels::detail::blocked {
 namespace {
 
 using Host = Kokkos::DefaultHostExecutionSpace;
@@ -195,4 +195,4 @@ TEST(CpuBlocksDeathTest, TheSanitizerSeesAnOverrunOfScratch) {
 #endif
 
 }  // namespace
-}  // namespace oxbench::kernels::blocked
+}  // namespace oxbench::kernels::detail::blocked

@@ -13,7 +13,7 @@
 
 #include "kernels/gemm/gemm.hpp"
 
-namespace oxbench::kernels::gemm_test {
+namespace oxbench::kernels::detail::gemm_test {
 
 struct Scenario {
   Index m, n, k;
@@ -133,4 +133,4 @@ struct Operand {
   }
 };
 
-}  // namespace oxbench::kernels::gemm_test
+}  // namespace oxbench::kernels::detail::gemm_test

@@ -17,7 +17,7 @@
 #include "kernels/gemm/tiling.hpp"
 #include "support/spaces.hpp"
 
-namespace oxbench::kernels::gemm_test {
+namespace oxbench::kernels::detail::gemm_test {
 namespace {
 
 template <class Space, class T>
@@ -216,7 +216,7 @@ TYPED_TEST(Gemm, TakesTheBestEngineForManagedViews) {
   const Operand<TypeParam, double> b(example.b);
   const Operand<TypeParam, double> c(example.c);
   using Managed = Kokkos::View<double**, Kokkos::LayoutLeft, typename TypeParam::memory_space>;
-  gemm(TypeParam(), 1, Managed(a.view), Managed(b.view), 0, Managed(c.view));
+  kernels::gemm(TypeParam(), 1, Managed(a.view), Managed(b.view), 0, Managed(c.view));
   example.expect(c.values(), gemm_engines<TypeParam, double>().back(), "d");
 }
 
@@ -267,7 +267,7 @@ std::uint32_t where_it_runs(const Scenario& s) {
   const Operand<Space, double> c(example.c);
   Kokkos::Tools::Experimental::set_begin_parallel_for_callback(
       [](const char* /*label*/, std::uint32_t id, std::uint64_t* /*kernel*/) { device = id; });
-  gemm(Space(), 1, a.view, b.view, 0, c.view);
+  kernels::gemm(Space(), 1, a.view, b.view, 0, c.view);
   Kokkos::Tools::Experimental::set_begin_parallel_for_callback(nullptr);
   return device;
 }
@@ -326,8 +326,8 @@ TEST(GemmOnCuda, StreamsKeepTheirPartialSumsApart) {
   }
   for (int call = 0; call <= 100; ++call) {  // adds and subtracts in turn, so no error is lost
     for (std::size_t s = 0; s < 2; ++s) {
-      gemm(spaces[s], call % 2 == 0 ? 1 : -1, operands[3 * s].view, operands[3 * s + 1].view, 1,
-           operands[3 * s + 2].view);
+      kernels::gemm(spaces[s], call % 2 == 0 ? 1 : -1, operands[3 * s].view,
+                    operands[3 * s + 1].view, 1, operands[3 * s + 2].view);
     }
   }
   for (std::size_t s = 0; s < 2; ++s) {
@@ -339,4 +339,4 @@ TEST(GemmOnCuda, StreamsKeepTheirPartialSumsApart) {
 #endif
 
 }  // namespace
-}  // namespace oxbench::kernels::gemm_test
+}  // namespace oxbench::kernels::detail::gemm_test

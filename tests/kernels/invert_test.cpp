@@ -13,7 +13,7 @@
 #include "kernels/device.hpp"
 #include "support/spaces.hpp"
 
-namespace oxbench::kernels {
+namespace oxbench::kernels::detail {
 namespace {
 
 template <class T>
@@ -161,4 +161,4 @@ TYPED_TEST(Invert, TheBenchmarksCheckPassesOnlyTheInverse) {
 }
 
 }  // namespace
-}  // namespace oxbench::kernels
+}  // namespace oxbench::kernels::detail

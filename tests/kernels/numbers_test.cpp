@@ -5,7 +5,7 @@
 #include <cmath>
 #include <cstdint>
 
-namespace oxbench::kernels {
+namespace oxbench::kernels::detail {
 namespace {
 
 TEST(Numbers, EveryF8SurvivesFloatAndConversionCutsTowardZero) {
@@ -38,4 +38,4 @@ TEST(Numbers, Tf32AndBf16CutTowardZero) {
 }
 
 }  // namespace
-}  // namespace oxbench::kernels
+}  // namespace oxbench::kernels::detail

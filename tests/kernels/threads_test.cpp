@@ -14,7 +14,7 @@
 #include "kernels/transform.hpp"
 #include "support/spaces.hpp"
 
-namespace oxbench::kernels::gemm_test {
+namespace oxbench::kernels::detail::gemm_test {
 namespace {
 
 constexpr int callers = 3;
@@ -70,7 +70,7 @@ void multiply_at_once(Index m, Index n, Index k, int pairs) {
   const auto work = [&](int caller) {
     const Job& job = jobs[caller];
     for (int call = 0; call <= 2 * pairs; ++call)
-      gemm(Space(), call % 2 == 0 ? 1 : -1, job.a.view, job.b.view, 1, job.c.view);
+      kernels::gemm(Space(), call % 2 == 0 ? 1 : -1, job.a.view, job.b.view, 1, job.c.view);
   };
   for (const int caller : at_once<Space>(work))
     jobs[caller].example.expect(jobs[caller].c.values(), gemm_engines<Space, T>().back(), "");
@@ -141,4 +141,4 @@ TYPED_TEST(Threads, InvertMatrices) {
 }
 
 }  // namespace
-}  // namespace oxbench::kernels::gemm_test
+}  // namespace oxbench::kernels::detail::gemm_test

@@ -9,7 +9,7 @@
 #include "kernels/transform.hpp"
 #include "support/spaces.hpp"
 
-namespace oxbench::kernels {
+namespace oxbench::kernels::detail {
 namespace {
 
 // Small whole numbers, so that every result is exact.
@@ -112,4 +112,4 @@ TEST(VectorsOnCuda, ReachPastFourBillionElements) {
 #endif
 
 }  // namespace
-}  // namespace oxbench::kernels
+}  // namespace oxbench::kernels::detail

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "model/errors.hpp"
+#include "parallel/job.hpp"
 
 namespace oxbench {
 namespace {

@@ -8,6 +8,8 @@
 #include <utility>
 
 #include "model/errors.hpp"
+#include "model/fields.hpp"
+#include "model/registry.hpp"
 #include "model/row.hpp"
 
 namespace oxbench {

@@ -2,6 +2,7 @@
 
 #include "benchmarks/benchmarks.hpp"
 #include "harness/program.hpp"
+#include "model/registry.hpp"
 
 int main(int argc, char** argv) {
   testing::InitGoogleTest(&argc, argv);

@@ -1,6 +1,7 @@
 // Users' kernels, right and wrong. Each variant of `double` is one way to write or to miswrite
 // out = 2 in, and OXBENCH_MISTAKE puts a mistake into its description. The other kernels try the
 // default check's tolerances, and how it chooses the variant that the others must agree with.
+#include "backends/executor.hpp"
 #include "harness/harness.hpp"
 #include "machine/environment.hpp"
 
@@ -48,7 +49,7 @@ struct Double : Workload {
     if (way == "nothing") return;
     if (way == "waits") space.fence();
     if (way == "own-instance") return twice(Space(), in, out);
-    if constexpr (kernels::runs_on_host<Space>) {
+    if constexpr (kernels::detail::runs_on_host<Space>) {
       if (way == "default-space") return twice(Kokkos::DefaultHostExecutionSpace(), in, out);
     }
     twice(space, way == "reads-output" ? out : in, out, way == "skips-one" ? 1 : 0);

@@ -31,7 +31,7 @@ int main(int argc, char** argv) {
   }
   // Three, where there are as many cores, since they divide few sizes evenly.
   const auto threads = std::clamp(std::thread::hardware_concurrency(), 2U, 3U);
-  oxbench::kernels::initialize_kokkos(int(threads), -1);
+  oxbench::kernels::detail::initialize_kokkos(int(threads), -1);
   const int status = RUN_ALL_TESTS();
   Kokkos::finalize();
   return status;

@@ -7,7 +7,7 @@ namespace oxbench::benchmarks {
 // Freivalds' check: C x against A (B x) for a random x, row by row. Integers are exact modulo 2^64.
 template <class T>
 class GemmCheck {
-  using Output = kernels::Accumulator<T>;
+  using Output = kernels::detail::Accumulator<T>;
   static constexpr bool exact = std::is_integral_v<T>;
   using Sum = std::conditional_t<exact, std::uint64_t, double>;
 
@@ -17,7 +17,7 @@ class GemmCheck {
       : c_(c),
         rows_(rows),
         columns_(columns),
-        truncates_(truncates && kernels::is_narrow_float<T>),
+        truncates_(truncates && kernels::detail::is_narrow_float<T>),
         x_(columns.size()) {
     const Input<double> random(c.seed, 2);
     for (Index j = 0; j < columns.size(); ++j) {

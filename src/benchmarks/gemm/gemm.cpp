@@ -3,16 +3,18 @@
 
 #include <optional>
 
+#include "backends/executor.hpp"
 #include "benchmarks/gemm/check.hpp"
 #include "benchmarks/gemm/matrix_kernel.hpp"
 #include "benchmarks/gemm/summa.hpp"
 #include "harness/harness.hpp"
 #include "kernels/fill.hpp"
+#include "model/registry.hpp"
 
 namespace oxbench::benchmarks {
 namespace {
 
-using kernels::GemmEngine;
+using kernels::detail::GemmEngine;
 
 // The values of a block of an input matrix, column by column.
 template <class T>
@@ -29,7 +31,7 @@ struct InputBlock {
 
 template <class Space, class T>
 class Gemm : public Workload {
-  using Sum = kernels::Accumulator<T>;
+  using Sum = kernels::detail::Accumulator<T>;
 
  public:
   explicit Gemm(const Setup& given)
@@ -39,7 +41,7 @@ class Gemm : public Workload {
         a_(static_cast<T*>(setup.array("a").data())),
         b_(static_cast<T*>(setup.array("b").data())),
         c_(static_cast<Sum*>(setup.array("c").data())),
-        engine_(kernels::gemm_engines<Space, T>().back()),
+        engine_(kernels::detail::gemm_engines<Space, T>().back()),
         blas_(executor(setup.c.backend).blas()) {
     if (setup.c.variant == "naive") engine_ = GemmEngine::naive;
     if (setup.c.variant == "portable") engine_ = GemmEngine::portable;
@@ -56,8 +58,9 @@ class Gemm : public Workload {
       if (offset < 0 || offset >= blocks_.b_depth.size()) continue;
       fill_block(b_ + offset * blocks_.columns.size(), 1, whole.k, panel.depth, blocks_.columns);
     }
-    kernels::fill(instance<Space>(), kernels::Loop::textbook,
-                  kernels::Vector<Space, Sum>(c_, setup.array("c").size()), Unwritten<Sum>{});
+    kernels::detail::fill(instance<Space>(), kernels::Loop::textbook,
+                          kernels::Vector<Space, Sum>(c_, setup.array("c").size()),
+                          Unwritten<Sum>{});
   }
 
   void launch(const Piece& piece) override {
@@ -75,8 +78,8 @@ class Gemm : public Workload {
   double communication_seconds() const override { return summa_ ? summa_->exposed_seconds() : 0; }
 
   void describe(Row& row) const override {
-    row.implementation = kernels::name(engine_);
-    if (setup.c.variant == "tuned" && !kernels::gemm_has_every_tile<Space, T>())
+    row.implementation = kernels::detail::name(engine_);
+    if (setup.c.variant == "tuned" && !kernels::detail::gemm_has_every_tile<Space, T>())
       row.add_note("small-tile");
     if (describe_vendor_) describe_vendor_(row);
     if (summa_) row.mpi_buffers = setup.mpi_buffers();
@@ -90,8 +93,8 @@ class Gemm : public Workload {
         input == 0 && setup.c.calls_vendor() && Blas::wants_a_transposed(setup.c.type);
     const auto values = transposed ? InputBlock<T>{whole, corner, whole_rows, 1, columns.size()}
                                    : InputBlock<T>{whole, corner, 1, whole_rows, rows.size()};
-    kernels::fill(instance<Space>(), kernels::Loop::textbook,
-                  kernels::Vector<Space, T>(data, rows.size() * columns.size()), values);
+    kernels::detail::fill(instance<Space>(), kernels::Loop::textbook,
+                          kernels::Vector<Space, T>(data, rows.size() * columns.size()), values);
   }
 
   void multiply(int stream, const Panel& panel, const T* a, const T* b, Range columns) const {
@@ -102,8 +105,8 @@ class Gemm : public Workload {
     const Sum beta = panel.depth.begin == 0 ? 0 : 1;
     if (describe_vendor_) return blas_.gemm(stream, setup.c.type, {m, n, k}, a, b, beta, c);
     using Factor = kernels::Matrix<Space, const T>;
-    kernels::gemm<Space, T>(instance<Space>(stream), engine_, 1, Factor(a, m, k), Factor(b, k, n),
-                            beta, kernels::Matrix<Space, Sum>(c, m, n));
+    kernels::detail::gemm<Space, T>(instance<Space>(stream), engine_, 1, Factor(a, m, k),
+                                    Factor(b, k, n), beta, kernels::Matrix<Space, Sum>(c, m, n));
   }
 
   GemmBlocks blocks_;

@@ -17,7 +17,7 @@
 #include "measure/admission.hpp"
 #include "measure/measure.hpp"
 #include "model/errors.hpp"
-#include "model/kernel.hpp"
+#include "model/registry.hpp"
 #include "model/stopwatch.hpp"
 #include "model/text.hpp"
 #include "results/atomic_file.hpp"

@@ -49,7 +49,7 @@ Verdict check_inverse(const Space& space, std::uint64_t seed,
   constexpr int product = 0;
   constexpr int checksum = 1;
   constexpr int residual = 2;
-  const kernels::RangePolicy<Space> columns(space, 0, n);
+  const kernels::detail::RangePolicy<Space> columns(space, 0, n);
   Kokkos::parallel_for(
       "oxbench::invert::check_product", columns, KOKKOS_LAMBDA(Index j) {
         double sum = 0;

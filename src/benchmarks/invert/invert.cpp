@@ -1,6 +1,7 @@
 // Matrix inversion as a kernel. command.cpp runs the same workload on a user's matrix.
 #include "kernels/invert/invert.hpp"
 
+#include "backends/executor.hpp"
 #include "benchmarks/gemm/matrix_kernel.hpp"
 #include "benchmarks/invert/input.hpp"
 #include "harness/harness.hpp"
@@ -16,7 +17,7 @@ template <class Space, class T>
 void fill_operands(std::uint64_t seed, Matrix<Space, T> a, Matrix<Space, T> inverse) {
   const auto n = Index(a.extent(0));
   const InvertInput<T> input(seed, n);
-  kernels::for_each_element(
+  kernels::detail::for_each_element(
       instance<Space>(), "oxbench::invert::fill", n, n, KOKKOS_LAMBDA(Index i, Index j) {
         a(i, j) = input(i, j);
         inverse(i, j) = Unwritten<T>{}(0);
@@ -51,7 +52,7 @@ class Invert : public Workload {
   void describe(Row& row) const override {
     if (vendor_.run) return vendor_.describe(row);
     row.implementation =
-        std::string("Gauss-Jordan over ") + name(kernels::gemm_engines<Space, T>().back());
+        std::string("Gauss-Jordan over ") + name(kernels::detail::gemm_engines<Space, T>().back());
   }
 
  private:

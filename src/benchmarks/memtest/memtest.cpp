@@ -5,6 +5,7 @@
 #include <bitset>
 #include <sstream>
 
+#include "backends/executor.hpp"
 #include "harness/harness.hpp"
 #include "kernels/fill.hpp"
 #include "machine/memory.hpp"
@@ -13,11 +14,11 @@
 namespace oxbench::benchmarks {
 namespace {
 
-using kernels::memtest::Faults;
-using kernels::memtest::Pattern;
-using kernels::memtest::Word;
+using kernels::detail::memtest::Faults;
+using kernels::detail::memtest::Pattern;
+using kernels::detail::memtest::Word;
 
-Index word_count(const Case& c) { return kernels::ceil_div(c.shape.n, sizeof(Word)); }
+Index word_count(const Case& c) { return kernels::detail::ceil_div(c.shape.n, sizeof(Word)); }
 
 // The memory comes in blocks, since some devices limit the size of an allocation.
 Index block_words(const Case& c) { return Index{1} << (c.on_device() ? 28U : 25U); }
@@ -39,7 +40,7 @@ class MemoryTest : public Workload {
     Index first = 0;
     for (const auto& block : blocks_) {
       if (!setup.c.on_device()) require_room(word_count(setup.c) - first, reserve);
-      kernels::fill(instance<Space>(), kernels::Loop::packed, block, pattern(0), first);
+      kernels::detail::fill(instance<Space>(), kernels::Loop::packed, block, pattern(0), first);
       first += Index(block.size());
     }
     launch(whole());
@@ -48,8 +49,8 @@ class MemoryTest : public Workload {
   void launch(const Piece& /*whole*/) override {
     Index first = 0;
     for (const auto& block : blocks_) {
-      kernels::memtest::run_pass(instance<Space>(), block, first, pattern(passes_),
-                                 pattern(passes_ + 1), faults_);
+      kernels::detail::memtest::run_pass(instance<Space>(), block, first, pattern(passes_),
+                                         pattern(passes_ + 1), faults_);
       first += Index(block.size());
     }
     ++passes_;

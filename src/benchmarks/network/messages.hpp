@@ -1,6 +1,7 @@
 // What the network kernels share: MPI's view of a backend's memory, and the round trip.
 #pragma once
 
+#include "../../backends/executor.hpp"
 #include "../../harness/harness.hpp"
 #include "../../measure/checking.hpp"
 

@@ -112,7 +112,9 @@ Kernel round_trips(const char* name, const char* operation, Ranks ranks,
 }
 
 Kernel allreduce() {
-  const auto count = [](const Case& c) { return kernels::ceil_div(c.shape.n, sizeof(double)); };
+  const auto count = [](const Case& c) {
+    return kernels::detail::ceil_div(c.shape.n, sizeof(double));
+  };
   Kernel k = network_kernel("allreduce", "a sum over all ranks");
   k.bytes = [=](const Case& c) { return double(count(c) * sizeof(double)); };
   k.arrays = [=](const Case& c, int /*rank*/) -> std::vector<Array> {

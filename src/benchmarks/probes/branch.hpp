@@ -8,7 +8,7 @@
 
 namespace oxbench::benchmarks {
 
-using kernels::Paths;
+using kernels::detail::Paths;
 
 // Each chain's start, its multiply-adds, and the sum of the chains.
 inline constexpr int branch_flops_per_item =
@@ -49,12 +49,12 @@ class Branch : public Mapping<Space, T> {
         paths_(view<decltype(paths_)>(given, "paths")) {}
 
   void reset() override {
-    kernels::fill(instance<Space>(), kernels::Loop::textbook, paths_, path_of_);
+    kernels::detail::fill(instance<Space>(), kernels::Loop::textbook, paths_, path_of_);
     Base::reset();
   }
 
   void launch(const Piece& /*piece*/) override {
-    kernels::branch<Space, T>(instance<Space>(), paths_, this->input_, this->output_);
+    kernels::detail::branch<Space, T>(instance<Space>(), paths_, this->input_, this->output_);
   }
 
   // A chain stays within ±4 and the sum within ±16: at most an epsilon for each flop, on average.

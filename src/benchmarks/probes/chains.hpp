@@ -24,22 +24,23 @@ template <class Space, class T>
 struct ChainKernel {
   // For `peak`, which must be the sum of the cores' rates even if some are slower or shared.
   using Balanced =
-      std::conditional_t<kernels::runs_on_host<Space>, Kokkos::Dynamic, Kokkos::Static>;
+      std::conditional_t<kernels::detail::runs_on_host<Space>, Kokkos::Dynamic, Kokkos::Static>;
 
-  decltype(&kernels::run_chains<kernels::ChainForm<1>, Kokkos::Static, Space, T>) run;
+  decltype(&kernels::detail::run_chains<kernels::detail::ChainForm<1>, Kokkos::Static, Space, T>)
+      run;
   int tile;
   std::string implementation;
 
   template <class Form, class Schedule = Kokkos::Static>
   static ChainKernel of(const std::string& text) {
     static_assert(Form::tile <= largest_tile);
-    return {kernels::run_chains<Form, Schedule, Space, T>, Form::tile, text};
+    return {kernels::detail::run_chains<Form, Schedule, Space, T>, Form::tile, text};
   }
 
   template <class Schedule>
   static ChainKernel full_width() {
-    using Form = kernels::FullWidth<Space, T>;
-    if (!kernels::runs_on_host<Space>) {
+    using Form = kernels::detail::FullWidth<Space, T>;
+    if (!kernels::detail::runs_on_host<Space>) {
       return of<Form, Schedule>(std::to_string(Form::chains * Form::lanes) + " chains a thread");
     }
     return of<Form, Schedule>(std::to_string(Form::chains) + " chains of " +
@@ -47,21 +48,23 @@ struct ChainKernel {
   }
 
   static ChainKernel scalar() {
-    using Form = kernels::OneLane<Space>;
-    return of<Form, Balanced>(std::to_string(Form::chains) + " scalar chains" +
-                              (kernels::runs_on_host<Space> ? "" : " in one thread of each warp"));
+    using Form = kernels::detail::OneLane<Space>;
+    return of<Form, Balanced>(
+        std::to_string(Form::chains) + " scalar chains" +
+        (kernels::detail::runs_on_host<Space> ? "" : " in one thread of each warp"));
   }
 
   template <int Chains, int... Others>
   static ChainKernel one_thread(Index chains) {
-    if (chains == Chains) return of<kernels::ChainForm<Chains>>("scalar chains in one thread");
+    if (chains == Chains)
+      return of<kernels::detail::ChainForm<Chains>>("scalar chains in one thread");
     if constexpr (sizeof...(Others) > 0) return one_thread<Others...>(chains);
     throw CannotRun("ilp's parameter (independent chains) must be 1, 2, 4, 8, 12 or 16");
   }
 
   static ChainKernel one_chain_each(const Case& c) {
     const bool some_idle = c.parameter < c.threads;
-    return of<kernels::ChainForm<1>>(
+    return of<kernels::detail::ChainForm<1>>(
         "one scalar chain an item" +
         (some_idle ? " on " + std::to_string(c.parameter) + " of the threads" : ""));
   }
@@ -78,7 +81,7 @@ struct ChainKernel {
 
 template <class T>
 struct AfterAllSteps {
-  kernels::MultiplyAdd<Reference<T>> all;
+  kernels::detail::MultiplyAdd<Reference<T>> all;
   KOKKOS_FUNCTION Reference<T> operator()(Index /*index*/, T x) const { return all.a * x + all.b; }
 };
 
@@ -107,7 +110,7 @@ class Chains : public Mapping<Space, T> {
         kernel_(kernel),
         steps_(chain_work(given.c).steps),
         recurrence_(make_recurrence<T>(given.c.seed, steps_)),
-        streaming_(kernels::has_streaming_stores && kernels::runs_on_host<Space> &&
+        streaming_(kernels::detail::has_streaming_stores && kernels::detail::runs_on_host<Space> &&
                    given.exceeds_cache && given.c.kernel->name == "intensity") {}
 
   ChainKernel<Space, T> kernel_;

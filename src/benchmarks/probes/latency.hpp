@@ -41,10 +41,10 @@ class Tour {
 
 template <class Space, class Sum>
 class Latency : public Workload {
-  using Link = kernels::Link;
+  using Link = kernels::detail::Link;
   using Links = kernels::Vector<Space, Link>;
 
-  static constexpr Index line_bytes = kernels::runs_on_host<Space> ? 64 : 128;
+  static constexpr Index line_bytes = kernels::detail::runs_on_host<Space> ? 64 : 128;
   static constexpr Index links_per_line = line_bytes / sizeof(Link);
   // A longer tour would take seconds to go round, and fit few caches.
   static constexpr Index most_lines_to_warm = Index{1} << 20;
@@ -88,9 +88,9 @@ class Latency : public Workload {
     const Tour tour = tour_;
     Link* const links = links_.data();
     // On the host one thread touches all the pages, so that they are near the one that chases.
-    const Index workers = kernels::runs_on_host<Space> ? 1 : tour.lines();
+    const Index workers = kernels::detail::runs_on_host<Space> ? 1 : tour.lines();
     Kokkos::parallel_for(
-        "oxbench::probes::link", kernels::RangePolicy<Space>(instance<Space>(), 0, workers),
+        "oxbench::probes::link", kernels::detail::RangePolicy<Space>(instance<Space>(), 0, workers),
         KOKKOS_LAMBDA(Index worker) {
           for (Index i = worker; i < tour.lines(); i += workers) {
             links[tour.line_at(i) * links_per_line].next =
@@ -107,7 +107,9 @@ class Latency : public Workload {
                       kernels::Vector<Kokkos::DefaultHostExecutionSpace, const Link>(&start, 1));
   }
 
-  void chase(Index steps) { kernels::chase(instance<Space>(), links_, cursor_, sum_, steps); }
+  void chase(Index steps) {
+    kernels::detail::chase(instance<Space>(), links_, cursor_, sum_, steps);
+  }
 
   Index steps_;
   Tour tour_;

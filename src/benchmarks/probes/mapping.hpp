@@ -10,7 +10,7 @@
 
 namespace oxbench::benchmarks {
 
-inline constexpr int largest_tile = 16 * kernels::device::warp_threads;
+inline constexpr int largest_tile = 16 * kernels::detail::device::warp_threads;
 
 inline std::vector<Array> mapping_arrays(Index count) {
   return {Array{"input", Access::read, {count}}.with_padding(largest_tile),
@@ -26,7 +26,8 @@ Verdict judge_elements(kernels::Vector<Space, const T> output, Input<T> input, E
   double residual = 0;
   Sum sum = 0;
   Kokkos::parallel_reduce(
-      "oxbench::probes::judge", kernels::RangePolicy<Space>(instance<Space>(), 0, output.size()),
+      "oxbench::probes::judge",
+      kernels::detail::RangePolicy<Space>(instance<Space>(), 0, output.size()),
       KOKKOS_LAMBDA(Index i, double& worst, Sum& weighted) {
         const double off = fabs(double(output(i)) - double(expected(i, input(i))));
         if (!(off <= worst)) worst = off < infinity ? off : infinity;
@@ -46,19 +47,19 @@ class Mapping : public Workload {
         source_(setup.c.seed, 0),
         count_(setup.array("input").size()),
         input_(static_cast<T*>(setup.array("input").data()),
-               kernels::ceil_div(count_, tile) * tile),
+               kernels::detail::ceil_div(count_, tile) * tile),
         output_(static_cast<T*>(setup.array("output").data()), input_.size()) {}
 
   void reset() override {
-    kernels::fill(instance<Space>(), kernels::Loop::textbook, input_, source_);
-    kernels::fill(instance<Space>(), kernels::Loop::textbook, output_, Unwritten<T>{});
+    kernels::detail::fill(instance<Space>(), kernels::Loop::textbook, input_, source_);
+    kernels::detail::fill(instance<Space>(), kernels::Loop::textbook, output_, Unwritten<T>{});
   }
 
  protected:
   template <class Expected>
   Verdict judge(const Expected& expected, double tolerance) const {
-    using Judge =
-        std::conditional_t<kernels::runs_on_host<Space>, Kokkos::DefaultHostExecutionSpace, Space>;
+    using Judge = std::conditional_t<kernels::detail::runs_on_host<Space>,
+                                     Kokkos::DefaultHostExecutionSpace, Space>;
     return judge_elements<Judge>(kernels::Vector<Judge, const T>(output_.data(), count_), source_,
                                  expected, tolerance);
   }

@@ -99,7 +99,7 @@ Kernel branch() {
 }
 
 Kernel latency() {
-  constexpr int link_bytes = sizeof(kernels::Link);
+  constexpr int link_bytes = sizeof(kernels::detail::Link);
   Kernel k = probe("latency", "a pointer chase", {"footprint in bytes", "2^12:2^30", 256});
   // A GPU empties its L1 at each launch, so a call must go round a footprint that fits many times.
   k.auto_size = [](const Case& c, double) {

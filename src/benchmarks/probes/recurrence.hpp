@@ -20,14 +20,14 @@ using Reference = std::conditional_t<std::is_integral_v<T>, T, double>;
 
 template <class T>
 struct Recurrence {
-  kernels::MultiplyAdd<T> step;
-  kernels::MultiplyAdd<Reference<T>> all_steps;
+  kernels::detail::MultiplyAdd<T> step;
+  kernels::detail::MultiplyAdd<Reference<T>> all_steps;
   double tolerance;
 };
 
 // Several steps as one. x moves away from the fixed point, or towards it, by a factor of a.
 template <class T>
-kernels::MultiplyAdd<double> repeated(kernels::MultiplyAdd<T> step, Index steps) {
+kernels::detail::MultiplyAdd<double> repeated(kernels::detail::MultiplyAdd<T> step, Index steps) {
   const double slope = std::pow(double(step.a), double(steps));
   const double fixed_point = step.b / (1 - double(step.a));
   return {slope, fixed_point * (1 - slope)};
@@ -42,8 +42,8 @@ Recurrence<T> make_recurrence(std::uint64_t seed, Index steps) {
   if (count * count * epsilon <= 0.5) {
     // x changes sides at each step and closes in slowly, while all its bits keep changing.
     const Input<double> random(seed, 1);
-    const kernels::MultiplyAdd<T> step{T((0.75 + random(0) / 4) / count - 1),
-                                       T(0.375 + random(1) / 8)};
+    const kernels::detail::MultiplyAdd<T> step{T((0.75 + random(0) / 4) / count - 1),
+                                               T(0.375 + random(1) / 8)};
     return {step, repeated(step, steps), (count + 4) * epsilon};
   }
   // In so long a chain rounding would hide a lost step, so it counts in epsilons, which is exact.
@@ -57,7 +57,7 @@ Recurrence<T> make_recurrence(std::uint64_t seed, Index steps) {
 // A congruential generator of full period, which jumps ahead by squaring.
 template <>
 inline Recurrence<std::uint32_t> make_recurrence(std::uint64_t seed, Index steps) {
-  using Step = kernels::MultiplyAdd<std::uint32_t>;
+  using Step = kernels::detail::MultiplyAdd<std::uint32_t>;
   const auto then = [](Step first, Step second) {
     return Step{second.a * first.a, second.a * first.b + second.b};
   };

@@ -39,7 +39,7 @@ struct Elementwise {
         Base::describe_vendor_ = blas_.prepare(Blas::Routine::vector, setup.c.type);
       }
       // An update has its line in the cache already, so it has nothing to gain.
-      if (kernels::has_streaming_stores && kernels::runs_on_host<Space> &&
+      if (kernels::detail::has_streaming_stores && kernels::detail::runs_on_host<Space> &&
           setup.c.variant == "tuned" && setup.exceeds_cache && !formula.in_place()) {
         loop_ = kernels::Loop::streaming;
       }
@@ -47,7 +47,8 @@ struct Elementwise {
 
     void reset() override {
       Base::fill_inputs();
-      if (!formula_.in_place()) kernels::fill(instance<Space>(), loop_, output_, Unwritten<T>{});
+      if (!formula_.in_place())
+        kernels::detail::fill(instance<Space>(), loop_, output_, Unwritten<T>{});
     }
 
     void launch(const Piece& piece) override {

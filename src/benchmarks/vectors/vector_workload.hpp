@@ -1,6 +1,7 @@
 // What all vector kernels have: this rank's elements of one or two inputs.
 #pragma once
 
+#include "../../backends/executor.hpp"
 #include "../../harness/harness.hpp"
 #include "../../kernels/fill.hpp"
 #include "../../measure/checking.hpp"
@@ -32,8 +33,8 @@ class VectorWorkload : public Workload {
   // With the kernel's own loop, so that each thread is the first to touch its part.
   void fill_inputs() {
     for (std::size_t i = 0; i < inputs_.size(); ++i) {
-      kernels::fill(instance<Space>(), loop_, inputs_[i], Input<T>(setup.c.seed, int(i)),
-                    setup.share().begin);
+      kernels::detail::fill(instance<Space>(), loop_, inputs_[i], Input<T>(setup.c.seed, int(i)),
+                            setup.share().begin);
     }
   }
 

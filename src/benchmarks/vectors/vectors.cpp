@@ -3,6 +3,7 @@
 #include "benchmarks/vectors/dot.hpp"
 #include "benchmarks/vectors/elementwise.hpp"
 #include "kernels/expressions.hpp"
+#include "model/registry.hpp"
 
 namespace oxbench::benchmarks {
 namespace {

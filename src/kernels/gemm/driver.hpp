@@ -7,7 +7,7 @@
 #include "../compat.hpp"
 #include "product.hpp"
 
-namespace oxbench::kernels::blocked {
+namespace oxbench::kernels::detail::blocked {
 
 // The one blocked GEMM. Each team takes a tile of C and walks along k in blocks, loading some
 // blocks ahead of the one it multiplies. An Engine supplies the steps:
@@ -129,4 +129,4 @@ class Driver {
   Setup setup_;
 };
 
-}  // namespace oxbench::kernels::blocked
+}  // namespace oxbench::kernels::detail::blocked

@@ -16,7 +16,7 @@
 #include "kernels/gemm/workspace.hpp"
 #include "kernels/locks.hpp"
 
-namespace oxbench::kernels {
+namespace oxbench::kernels::detail {
 namespace blocked {
 namespace {
 
@@ -223,4 +223,4 @@ OXBENCH_FOR_GEMM_TYPES(OXBENCH_INSTANTIATE, device::Space)
 #endif
 #undef OXBENCH_INSTANTIATE
 
-}  // namespace oxbench::kernels
+}  // namespace oxbench::kernels::detail

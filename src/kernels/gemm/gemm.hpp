@@ -6,6 +6,7 @@
 #include "../views.hpp"
 
 namespace oxbench::kernels {
+namespace detail {
 
 // What multiplies the tiles. All but `naive` run under the one blocked driver; see docs/gemm.md.
 enum class GemmEngine {
@@ -45,13 +46,15 @@ template <class Space, class T>
 void gemm(const Space& space, GemmEngine engine, Accumulator<T> alpha, Matrix<Space, const T> a,
           Matrix<Space, const T> b, Accumulator<T> beta, Matrix<Space, Accumulator<T>> c);
 
+}  // namespace detail
+
 // The same with the best engine, for any column-major Views.
 template <class Space, class A, class B, class C>
 void gemm(const Space& space, typename C::value_type alpha, const A& a, const B& b,
           typename C::value_type beta, const C& c) {
   using T = typename A::non_const_value_type;
-  static const GemmEngine best = gemm_engines<Space, T>().back();
-  gemm<Space, T>(space, best, alpha, a, b, beta, c);
+  static const detail::GemmEngine best = detail::gemm_engines<Space, T>().back();
+  detail::gemm<Space, T>(space, best, alpha, a, b, beta, c);
 }
 
 }  // namespace oxbench::kernels

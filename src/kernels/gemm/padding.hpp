@@ -8,7 +8,7 @@
 #include "tiling.hpp"
 #include "workspace.hpp"
 
-namespace oxbench::kernels::blocked {
+namespace oxbench::kernels::detail::blocked {
 
 struct PaddedCopies {
   static constexpr const char* label = "oxbench::gemm::padded_copies";
@@ -116,4 +116,4 @@ Product<T> padded(const Space& space, Product<T> product) {
   return product;
 }
 
-}  // namespace oxbench::kernels::blocked
+}  // namespace oxbench::kernels::detail::blocked

@@ -4,7 +4,7 @@
 #include <limits>
 #include <numeric>
 
-namespace oxbench::kernels::blocked {
+namespace oxbench::kernels::detail::blocked {
 namespace {
 
 // A split shorter than this is all start-up.
@@ -113,4 +113,4 @@ Plan plan(const TileShape& shape, const Extents& whole, std::size_t sum_bytes, i
   return best;
 }
 
-}  // namespace oxbench::kernels::blocked
+}  // namespace oxbench::kernels::detail::blocked

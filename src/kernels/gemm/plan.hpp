@@ -4,7 +4,7 @@
 
 #include "product.hpp"
 
-namespace oxbench::kernels::blocked {
+namespace oxbench::kernels::detail::blocked {
 
 // What the planner knows about one way of tiling.
 struct TileShape {
@@ -60,4 +60,4 @@ bool repays_rebalancing(const TileShape& shape, const Extents& whole, std::size_
 // infinite if the shape does not suit the product.
 Plan plan(const TileShape& shape, const Extents& whole, std::size_t sum_bytes, int units);
 
-}  // namespace oxbench::kernels::blocked
+}  // namespace oxbench::kernels::detail::blocked

@@ -16,7 +16,7 @@
 #define OXBENCH_DO_NOT_UNROLL _Pragma("GCC unroll 1")
 #endif
 
-namespace oxbench::kernels::blocked {
+namespace oxbench::kernels::detail::blocked {
 
 template <class I>
 KOKKOS_FORCEINLINE_FUNCTION constexpr I lesser(I x, I y) {
@@ -76,4 +76,4 @@ struct Corner {
   Index row, col, depth, split;
 };
 
-}  // namespace oxbench::kernels::blocked
+}  // namespace oxbench::kernels::detail::blocked

@@ -7,7 +7,7 @@
 #include "../device.hpp"
 #include "plan.hpp"
 
-namespace oxbench::kernels::blocked {
+namespace oxbench::kernels::detail::blocked {
 
 struct PartialSums {
   static constexpr const char* label = "oxbench::gemm::partial_sums";
@@ -74,4 +74,4 @@ struct SumOfSplits {
   }
 };
 
-}  // namespace oxbench::kernels::blocked
+}  // namespace oxbench::kernels::detail::blocked

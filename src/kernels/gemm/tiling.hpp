@@ -8,7 +8,7 @@
 #include "plan.hpp"
 #include "product.hpp"
 
-namespace oxbench::kernels::blocked {
+namespace oxbench::kernels::detail::blocked {
 
 // One line of the tile table: the driver, compiled for one engine at one tile size.
 template <class Space, class T>
@@ -63,7 +63,7 @@ template <class Space, class T>
 void run(const Space& space, const Tiling<Space, T>& tiling, const Product<T>& product,
          const Extents& tile);
 
-}  // namespace oxbench::kernels::blocked
+}  // namespace oxbench::kernels::detail::blocked
 
 // For explicit instantiation: DO(Space, T) for every element type.
 // clang-format off

@@ -8,7 +8,7 @@
 #include "../device.hpp"
 #include "plan.hpp"
 
-namespace oxbench::kernels::blocked {
+namespace oxbench::kernels::detail::blocked {
 
 // Kernels with the same queue run one after another, so they can share a workspace.
 template <class Space>
@@ -39,4 +39,4 @@ void* workspace(const Space& space) {
   return memory;
 }
 
-}  // namespace oxbench::kernels::blocked
+}  // namespace oxbench::kernels::detail::blocked

@@ -2,7 +2,7 @@
 
 #include "../for_each.hpp"
 
-namespace oxbench::kernels {
+namespace oxbench::kernels::detail {
 
 // Calls action(row, column). A host thread takes whole columns, and a GPU thread one element.
 template <class Space, class Action>
@@ -19,4 +19,4 @@ void for_each_element(const Space& space, const char* label, Index rows, Index c
       });
 }
 
-}  // namespace oxbench::kernels
+}  // namespace oxbench::kernels::detail

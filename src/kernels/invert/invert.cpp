@@ -10,6 +10,7 @@
 #include "kernels/locks.hpp"
 
 namespace oxbench::kernels {
+namespace detail {
 namespace {
 
 Index round_up(Index value, Index step) { return ceil_div(value, step) * step; }
@@ -135,7 +136,7 @@ struct Elimination {
           taken(i, j) = target(pivots[i], j);
           target(pivots[i], j) = 0;
         });
-    gemm(space, 1, Matrix<Space, T>(Kokkos::subview(work, rows, done)), taken, 1, target);
+    kernels::gemm(space, 1, Matrix<Space, T>(Kokkos::subview(work, rows, done)), taken, 1, target);
   }
 
   // Makes all the exchanges of rows, and of columns, that pivoting has called for.
@@ -160,10 +161,11 @@ struct Elimination {
 };
 
 }  // namespace
+}  // namespace detail
 
 template <class Space, class T>
 std::size_t invert_workspace_bytes(const Space& space, Index order) {
-  return Layout<T>(order, choose_bands<Space, T>(space, order)).bytes;
+  return detail::Layout<T>(order, detail::choose_bands<Space, T>(space, order)).bytes;
 }
 
 template <class Space, class T>
@@ -173,14 +175,14 @@ void invert(const Space& space, Matrix<Space, const T> a, Matrix<Space, T> inver
   if (a.extent(1) != order || inverse.extent(0) != order || inverse.extent(1) != order) {
     throw std::invalid_argument("invert: the matrices must be square, and of one order");
   }
-  if (Index(order) > most_bidding_rows)
+  if (Index(order) > detail::most_bidding_rows)
     throw std::invalid_argument("invert: the order is too large");
   if (workspace.size() < invert_workspace_bytes<Space, T>(space, Index(order))) {
     throw std::invalid_argument("invert: the workspace is too small");
   }
   if (order == 0) return;
-  const auto lock = lock_for_scratch(space);
-  const Elimination<Space, T> elimination(space, Index(order), workspace.data());
+  const auto lock = detail::lock_for_scratch(space);
+  const detail::Elimination<Space, T> elimination(space, Index(order), workspace.data());
   elimination.load(a);
   elimination.eliminate(0, Index(order));
   elimination.store(inverse);
@@ -199,8 +201,8 @@ OXBENCH_INVERT(Kokkos::OpenMP, double)
 OXBENCH_INVERT(Kokkos::OpenMP, float)
 #endif
 #ifdef OXBENCH_HAVE_DEVICE
-OXBENCH_INVERT(device::Space, double)
-OXBENCH_INVERT(device::Space, float)
+OXBENCH_INVERT(detail::device::Space, double)
+OXBENCH_INVERT(detail::device::Space, float)
 #endif
 
 }  // namespace oxbench::kernels

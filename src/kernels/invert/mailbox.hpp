@@ -11,7 +11,7 @@
 #include "../numbers.hpp"
 #include "../views.hpp"
 
-namespace oxbench::kernels {
+namespace oxbench::kernels::detail {
 
 // A row's claim to be the pivot, as one integer: the greater wins. From the top it holds 39 bits of
 // the magnitude, 22 that favour the first of equal rows, and 2 that the mailbox uses. 0 is no
@@ -97,4 +97,4 @@ struct Mailbox {
   }
 };
 
-}  // namespace oxbench::kernels
+}  // namespace oxbench::kernels::detail

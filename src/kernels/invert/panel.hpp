@@ -5,7 +5,7 @@
 #include "../views.hpp"
 #include "mailbox.hpp"
 
-namespace oxbench::kernels {
+namespace oxbench::kernels::detail {
 
 // Columns that a thread updates together, so that their loads overlap. A panel is whole groups.
 inline constexpr int column_group = 4;
@@ -185,4 +185,4 @@ struct Panel {
   }
 };
 
-}  // namespace oxbench::kernels
+}  // namespace oxbench::kernels::detail

@@ -6,7 +6,7 @@
 
 #include "chains.hpp"
 
-namespace oxbench::kernels {
+namespace oxbench::kernels::detail {
 
 // On any path, an item starts several chains from its input, advances them and sums them. One
 // chain would leave a CPU so idle that it hid every misprediction.
@@ -66,4 +66,4 @@ void branch(const Space& space, Vector<Space, const std::uint8_t> paths,
                  BranchItem<Space, T>{paths, input, output});
 }
 
-}  // namespace oxbench::kernels
+}  // namespace oxbench::kernels::detail

@@ -7,7 +7,7 @@
 #include "../for_each.hpp"
 #include "register.hpp"
 
-namespace oxbench::kernels {
+namespace oxbench::kernels::detail {
 
 // A work item runs `Chains` independent chains, each in a Register of `Lanes` elements.
 template <int Chains, int Lanes = 1, int Interleaved = 1, int Threads = 1>
@@ -108,4 +108,4 @@ void run_chains(const Space& space, Vector<Space, const T> input, Vector<Space, 
   }
 }
 
-}  // namespace oxbench::kernels
+}  // namespace oxbench::kernels::detail

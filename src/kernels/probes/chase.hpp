@@ -6,7 +6,7 @@
 #include "../locks.hpp"
 #include "../views.hpp"
 
-namespace oxbench::kernels {
+namespace oxbench::kernels::detail {
 
 // A pointer, not an index, so that no arithmetic lies between two loads.
 struct Link {
@@ -42,4 +42,4 @@ void chase(const Space& space, Vector<Space, const Link> links, Vector<Space, Li
                        ChaseItem{links.data(), cursor.data(), sum.data(), steps});
 }
 
-}  // namespace oxbench::kernels
+}  // namespace oxbench::kernels::detail

@@ -6,7 +6,7 @@
 
 #include "../pack.hpp"
 
-namespace oxbench::kernels {
+namespace oxbench::kernels::detail {
 
 // x = a·x + b. Each step needs the last one's result, so no compiler can take steps together.
 template <class T>
@@ -63,4 +63,4 @@ struct Register<T, 1> {
   }
 };
 
-}  // namespace oxbench::kernels
+}  // namespace oxbench::kernels::detail

@@ -56,7 +56,7 @@ bool is_name(std::string_view cell) {
   if (cell.empty() || is_numeric(cell)) return false;
   // Not the dash, which is also a unit and an underline.
   constexpr auto missing =
-      word_list("na", "n/a", "n.a.", "<na>", "null", "none", "missing", ".", "?");
+      detail::word_list("na", "n/a", "n.a.", "<na>", "null", "none", "missing", ".", "?");
   const bool spreadsheet_error = cell[0] == '#' && !is_comment(cell);
   return !spreadsheet_error &&
          std::find(missing.begin(), missing.end(), lower_case(std::string(cell))) == missing.end();

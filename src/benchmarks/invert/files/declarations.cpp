@@ -41,7 +41,7 @@ void Declarations::check_comment(std::string_view comment) {
 
   const std::string_view type = trimmed(comment.substr(type_key.size()));
   constexpr auto by_rows =
-      word_list("matrix", "float matrix", "global matrix", "scalar", "float scalar");
+      detail::word_list("matrix", "float matrix", "global matrix", "scalar", "float scalar");
   if (std::find(by_rows.begin(), by_rows.end(), type) != by_rows.end()) return;
   throw InputError(fmt::format(
       "this is Octave's {}, whose lines are not rows of real numbers: save full(double(A))",

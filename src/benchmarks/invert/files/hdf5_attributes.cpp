@@ -100,10 +100,11 @@ bool is_spelling_of(std::string name, const Words& words) {
 
 // These conventions disagree on whether to multiply or divide, and on what comes first.
 void refuse_other_packing(const Attributes& attributes) {
-  constexpr auto factors = word_list("scale", "scalefactor", "scalingfactor", "slope", "gain",
-                                     "conversion", "bscale", "sclslope", "rescaleslope");
-  constexpr auto offsets =
-      word_list("offset", "addoffset", "intercept", "bzero", "sclinter", "rescaleintercept");
+  constexpr auto factors =
+      detail::word_list("scale", "scalefactor", "scalingfactor", "slope", "gain", "conversion",
+                        "bscale", "sclslope", "rescaleslope");
+  constexpr auto offsets = detail::word_list("offset", "addoffset", "intercept", "bzero",
+                                             "sclinter", "rescaleintercept");
   const bool from_hdf4 = attributes.has("calibrated_nt");  // which subtracts its add_offset
   for (const std::string& name : attributes.names()) {
     const bool factor = is_spelling_of(name, factors);
@@ -172,7 +173,8 @@ std::vector<Gap> gaps_of(const hdf5::Id& dataset, const Attributes& attributes,
                          const StoredType& type) {
   std::vector<Gap> gaps;
   for (const std::string& name : attributes.names()) {
-    if (!is_spelling_of(name, word_list("fillvalue", "missingvalue", "nodata", "nodatavalue")))
+    if (!is_spelling_of(name,
+                        detail::word_list("fillvalue", "missingvalue", "nodata", "nodatavalue")))
       continue;
     for (const double mark : attributes.numbers(name))
       gaps.push_back({type.meant(mark), type.meant(mark), "the attribute " + excerpt(name)});

@@ -10,17 +10,17 @@
 namespace oxbench {
 namespace {
 
-constexpr auto numerals = word_list("¼", "½", "¾", "⅐", "⅑", "⅒", "⅓", "⅔", "⅕", "⅖", "⅗", "⅘", "⅙",
-                                    "⅚", "⅛", "⅜", "⅝", "⅞", "π", "∞");
+constexpr auto numerals = detail::word_list("¼", "½", "¾", "⅐", "⅑", "⅒", "⅓", "⅔", "⅕", "⅖", "⅗",
+                                            "⅘", "⅙", "⅚", "⅛", "⅜", "⅝", "⅞", "π", "∞");
 constexpr auto arithmetic =
-    word_list("*pi", "pi*", "pi/", "/pi", "sqrt(", "exp(", "sin(", "cos(", "\\frac{", "*", "^", "(",
-              ")", "{", "}", "%", "‰", "±", "×", "·", "−", "⁄", "√", "⁻", "⁰", "¹", "²", "³", "⁴",
-              "⁵", "⁶", "⁷", "⁸", "⁹");
-constexpr auto currencies = word_list("$", "€", "£", "¥", "₹", "₩", "₽", "¢", "us$", "r$", "usd",
-                                      "eur", "gbp", "chf", "jpy", "cny", "kr", "zł");
+    detail::word_list("*pi", "pi*", "pi/", "/pi", "sqrt(", "exp(", "sin(", "cos(", "\\frac{", "*",
+                      "^", "(", ")", "{", "}", "%", "‰", "±", "×", "·", "−", "⁄", "√", "⁻", "⁰",
+                      "¹", "²", "³", "⁴", "⁵", "⁶", "⁷", "⁸", "⁹");
+constexpr auto currencies = detail::word_list("$", "€", "£", "¥", "₹", "₩", "₽", "¢", "us$", "r$",
+                                              "usd", "eur", "gbp", "chf", "jpy", "cny", "kr", "zł");
 // Before a number these start names, such as i1.
-constexpr auto suffixes = word_list("im", "i", "j", "x10^", "x 10^");
-constexpr auto spaces = word_list(" ", "\u00a0", "\u202f");
+constexpr auto suffixes = detail::word_list("im", "i", "j", "x10^", "x 10^");
+constexpr auto spaces = detail::word_list(" ", "\u00a0", "\u202f");
 
 template <class Words>
 bool take_any(std::string_view& text, const Words& words) {

@@ -9,7 +9,7 @@
 #include "block.hpp"
 #include "targets.hpp"
 
-namespace oxbench::kernels::blocked {
+namespace oxbench::kernels::detail::blocked {
 
 // The micro-kernel for Intel's matrix units. Tile registers 0 to 3 hold 32 by 32 sums, 4 and 5 the
 // columns of B, and 6 and 7 the rows of A. Tiles are row-major, so it computes B'A'.
@@ -91,4 +91,4 @@ class Amx {
   }
 };
 
-}  // namespace oxbench::kernels::blocked
+}  // namespace oxbench::kernels::detail::blocked

@@ -10,7 +10,7 @@
 // Inlined code is compiled for the instruction set of the function that it lands in.
 #define OXBENCH_INLINE __attribute__((always_inline)) inline
 
-namespace oxbench::kernels::blocked {
+namespace oxbench::kernels::detail::blocked {
 
 inline constexpr int cache_line = 64;
 
@@ -182,4 +182,4 @@ class BlockLoops {
   }
 };
 
-}  // namespace oxbench::kernels::blocked
+}  // namespace oxbench::kernels::detail::blocked

@@ -11,7 +11,7 @@
 #include "kernels/gemm/cpu/amx.hpp"
 #endif
 
-namespace oxbench::kernels::blocked {
+namespace oxbench::kernels::detail::blocked {
 
 bool runs_on_this_processor(GemmEngine engine) {
 #ifdef __x86_64__
@@ -75,4 +75,4 @@ std::vector<BlockKernel<T>> thin_kernels([[maybe_unused]] GemmEngine engine) {
 OXBENCH_FOR_GEMM_TYPES(OXBENCH_INSTANTIATE, )
 #undef OXBENCH_INSTANTIATE
 
-}  // namespace oxbench::kernels::blocked
+}  // namespace oxbench::kernels::detail::blocked

@@ -12,7 +12,7 @@
 #include <sanitizer/asan_interface.h>
 #endif
 
-namespace oxbench::kernels::blocked {
+namespace oxbench::kernels::detail::blocked {
 
 // The two steps on a block, compiled for one instruction set, and the sizes that suit them.
 template <class T>
@@ -124,4 +124,4 @@ TileShape cpu_shape(int row_step, int col_step, int max_rows) {
   return shape;
 }
 
-}  // namespace oxbench::kernels::blocked
+}  // namespace oxbench::kernels::detail::blocked

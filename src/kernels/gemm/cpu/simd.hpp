@@ -4,7 +4,7 @@
 
 #include "block.hpp"
 
-namespace oxbench::kernels::blocked {
+namespace oxbench::kernels::detail::blocked {
 
 // A SIMD register, in the vector extension that GCC, Clang and their relatives tile.
 template <class T, int Bytes>
@@ -248,4 +248,4 @@ class Simd {
   }
 };
 
-}  // namespace oxbench::kernels::blocked
+}  // namespace oxbench::kernels::detail::blocked

@@ -2,7 +2,7 @@
 #include "kernels/gemm/driver.hpp"
 #include "kernels/gemm/tiling.hpp"
 
-namespace oxbench::kernels::blocked {
+namespace oxbench::kernels::detail::blocked {
 
 template <class Space, class T>
 TileTable<Space, T> cpu_table() {
@@ -40,4 +40,4 @@ OXBENCH_FOR_GEMM_TYPES(OXBENCH_INSTANTIATE, Kokkos::OpenMP)
 #endif
 #undef OXBENCH_INSTANTIATE
 
-}  // namespace oxbench::kernels::blocked
+}  // namespace oxbench::kernels::detail::blocked

@@ -11,7 +11,7 @@
 // binary holds them all and chooses when it runs. load() and store() move only the first bytes of a
 // vector, as many as its Mask says, and touch no memory beyond those. They take vectors from
 // `narrowest_bytes` up, and store() is never given a whole one.
-namespace oxbench::kernels::blocked {
+namespace oxbench::kernels::detail::blocked {
 
 // Whatever the build's flags allow: the compiler's largest alignment is that of its widest vector.
 struct AnyProcessor {
@@ -127,4 +127,4 @@ struct Avx512 {
 #undef OXBENCH_X86_TARGET
 #endif
 
-}  // namespace oxbench::kernels::blocked
+}  // namespace oxbench::kernels::detail::blocked

@@ -7,7 +7,7 @@
 
 #include "simd.hpp"
 
-namespace oxbench::kernels::blocked {
+namespace oxbench::kernels::detail::blocked {
 
 // The micro-kernel reads A where it lies.
 template <class T, class Micro>
@@ -217,4 +217,4 @@ std::vector<BlockKernel<T>> thin_kernels_of() {
           RowDots<T, typename Micro::Target>::kernel(), shallow_packing<T, Micro>()};
 }
 
-}  // namespace oxbench::kernels::blocked
+}  // namespace oxbench::kernels::detail::blocked

@@ -4,7 +4,7 @@
 
 #include "layouts.hpp"
 
-namespace oxbench::kernels::blocked {
+namespace oxbench::kernels::detail::blocked {
 
 // One thread's elements of a tile of C, in registers: in each of `Cols` columns, `Runs` runs of
 // `Length` neighbours.
@@ -93,4 +93,4 @@ struct Tile {
   }
 };
 
-}  // namespace oxbench::kernels::blocked
+}  // namespace oxbench::kernels::detail::blocked

@@ -2,7 +2,7 @@
 
 #include "accumulators.hpp"
 
-namespace oxbench::kernels::blocked {
+namespace oxbench::kernels::detail::blocked {
 
 // The multiplier for FP64 tensor cores: mma.m16n8k8.
 //
@@ -97,4 +97,4 @@ class Dmma {
   Accumulators<double, 2 * across, down, 2> sums_;
 };
 
-}  // namespace oxbench::kernels::blocked
+}  // namespace oxbench::kernels::detail::blocked

@@ -4,7 +4,7 @@
 
 #include "feed.hpp"
 
-namespace oxbench::kernels::blocked {
+namespace oxbench::kernels::detail::blocked {
 
 // The driver's engine on a GPU: a ring of stages in team scratch, which `Copy` fills and
 // `Multiplier` consumes. `Teams` teams are meant to share a multiprocessor. A Multiplier has
@@ -114,4 +114,4 @@ class StagedEngine {
   typename Multiplier::Operands pending_{};
 };
 
-}  // namespace oxbench::kernels::blocked
+}  // namespace oxbench::kernels::detail::blocked

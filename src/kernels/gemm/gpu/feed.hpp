@@ -2,7 +2,7 @@
 
 #include "layouts.hpp"
 
-namespace oxbench::kernels::blocked {
+namespace oxbench::kernels::detail::blocked {
 
 // The plain way into scratch: load into registers, multiply the previous block, then store.
 template <int Stages>
@@ -71,4 +71,4 @@ class Feed {
   T held_[Copy::asynchronous ? 1 : passes] = {};
 };
 
-}  // namespace oxbench::kernels::blocked
+}  // namespace oxbench::kernels::detail::blocked

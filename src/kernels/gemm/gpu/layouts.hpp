@@ -4,7 +4,7 @@
 
 // How a block of A or B lies in team scratch. Each layout keeps the threads of a warp on different
 // banks for the way that some multiplier reads it.
-namespace oxbench::kernels::blocked {
+namespace oxbench::kernels::detail::blocked {
 
 // Neighbours in memory, which move in one instruction.
 template <class T, int Length>
@@ -59,4 +59,4 @@ struct Swizzled {
   }
 };
 
-}  // namespace oxbench::kernels::blocked
+}  // namespace oxbench::kernels::detail::blocked

@@ -5,7 +5,7 @@
 #include "accumulators.hpp"
 #include "async_copy.hpp"
 
-namespace oxbench::kernels::blocked {
+namespace oxbench::kernels::detail::blocked {
 
 // The multiplier for 16-bit tensor cores from sm_80 on: mma.m16n8k16. It computes the transpose,
 // B'A', because a lane's results are neighbours along a row, and C's lie along a column.
@@ -97,4 +97,4 @@ class Mma {
   Accumulators<float, 2 * across, 2 * down, 2> sums_;
 };
 
-}  // namespace oxbench::kernels::blocked
+}  // namespace oxbench::kernels::detail::blocked

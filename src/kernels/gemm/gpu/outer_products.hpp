@@ -2,7 +2,7 @@
 
 #include "accumulators.hpp"
 
-namespace oxbench::kernels::blocked {
+namespace oxbench::kernels::detail::blocked {
 
 // The multiplier in plain C++: each thread adds outer products to a small matrix in registers.
 // Each 32 threads form a grid that is `Down` high. They need not be a warp, or run in step. A
@@ -81,4 +81,4 @@ class OuterProducts {
   Accumulators<Sum, cols, runs, RowRun> sums_;
 };
 
-}  // namespace oxbench::kernels::blocked
+}  // namespace oxbench::kernels::detail::blocked

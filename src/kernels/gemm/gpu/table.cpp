@@ -20,7 +20,7 @@
 #include "kernels/gemm/gpu/wgmma.hpp"
 #endif
 
-namespace oxbench::kernels::blocked {
+namespace oxbench::kernels::detail::blocked {
 namespace {
 
 using Device = device::Space;
@@ -264,4 +264,4 @@ TileTable<Space, T> gpu_table() {
 OXBENCH_FOR_GEMM_TYPES(OXBENCH_INSTANTIATE, Device)
 #undef OXBENCH_INSTANTIATE
 
-}  // namespace oxbench::kernels::blocked
+}  // namespace oxbench::kernels::detail::blocked

@@ -9,7 +9,7 @@
 
 #include "async_copy.hpp"
 
-namespace oxbench::kernels::blocked {
+namespace oxbench::kernels::detail::blocked {
 
 // True in one lane of the warp. The compiler then knows that the lane is alone.
 __device__ inline bool is_elected_lane() {
@@ -133,4 +133,4 @@ class TensorMap {
   uint4 words_[8];
 };
 
-}  // namespace oxbench::kernels::blocked
+}  // namespace oxbench::kernels::detail::blocked

@@ -6,7 +6,7 @@
 #include "../workspace.hpp"
 #include "tma.hpp"
 
-namespace oxbench::kernels::blocked {
+namespace oxbench::kernels::detail::blocked {
 
 struct TensorMaps {
   TensorMap a, b;
@@ -220,4 +220,4 @@ class TmaEngine {
   }
 };
 
-}  // namespace oxbench::kernels::blocked
+}  // namespace oxbench::kernels::detail::blocked

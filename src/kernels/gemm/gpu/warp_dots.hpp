@@ -6,7 +6,7 @@
 
 #include "layouts.hpp"
 
-namespace oxbench::kernels::blocked {
+namespace oxbench::kernels::detail::blocked {
 
 // The driver's engine for a single row of C. Each element of B is used once, so it goes straight
 // into a register and not through scratch. A warp takes two columns, and its lanes run along k.
@@ -109,4 +109,4 @@ class WarpDots {
   Sum sums_[2] = {};
 };
 
-}  // namespace oxbench::kernels::blocked
+}  // namespace oxbench::kernels::detail::blocked

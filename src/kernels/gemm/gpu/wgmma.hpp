@@ -7,7 +7,7 @@
 #include "async_copy.hpp"
 #include "wgmma_instruction.hpp"
 
-namespace oxbench::kernels::blocked {
+namespace oxbench::kernels::detail::blocked {
 
 // The multiplier for Hopper's tensor cores. A group of four warps issues wgmma together, for 64
 // rows and all the columns of the tile, and the instruction reads scratch in the background.
@@ -164,4 +164,4 @@ class Wgmma {
   Sum block_sums_[std::is_same_v<T, f8> ? lesser(Cols, 128) / 2 : 1] = {};
 };
 
-}  // namespace oxbench::kernels::blocked
+}  // namespace oxbench::kernels::detail::blocked

@@ -7,7 +7,7 @@
 
 #include "layouts.hpp"
 
-namespace oxbench::kernels::blocked {
+namespace oxbench::kernels::detail::blocked {
 
 // A lane's part of 64 rows by 32 bytes of A.
 using WgmmaFragment = Run<unsigned, 4>;
@@ -72,4 +72,4 @@ __device__ __forceinline__ void wgmma(Accumulator<T>* sums, const A& a, std::uin
 }
 // clang-format on
 
-}  // namespace oxbench::kernels::blocked
+}  // namespace oxbench::kernels::detail::blocked

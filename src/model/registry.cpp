@@ -1,4 +1,4 @@
-#include "model/kernel.hpp"
+#include "model/registry.hpp"
 
 #include <fmt/format.h>
 
