@@ -15,7 +15,7 @@ namespace oxbench::kernels::detail::device {
 
 using Space = Kokkos::DefaultExecutionSpace;
 
-struct Limits {
+struct Capacity {
   int multiprocessors;
   int teams_at_once;  // that are sure to run together, so that they may wait for one another
   std::size_t team_scratch_bytes, multiprocessor_scratch_bytes;
@@ -27,14 +27,14 @@ struct Limits {
 //   vector_lanes     how many lanes a thread of a team may have
 //   largest_team     that every device launches
 //   scratch_bytes    that every device and version of Kokkos grants a team
-//   limits(space)
+//   capacity(space)
 //   queue(space)     tells instances apart
 #if defined(KOKKOS_ENABLE_HIP)
 
 inline constexpr int warp_threads = 64, vector_lanes = 32, largest_team = 1024;
 inline constexpr std::size_t scratch_bytes = 40000;
 
-inline Limits limits(const Space& /*space*/) {
+inline Capacity capacity(const Space& /*space*/) {
   const hipDeviceProp_t& gpu = Space::hip_device_prop();
   return {gpu.multiProcessorCount, gpu.multiProcessorCount, gpu.sharedMemPerBlock,
           gpu.sharedMemPerBlock};
@@ -47,10 +47,10 @@ inline constexpr int warp_threads = 32, vector_lanes = 1, largest_team = 256;
 inline constexpr std::size_t scratch_bytes = 30000;
 
 // SYCL does not promise that any two teams run at once, or say what a multiprocessor holds.
-inline Limits limits(const Space& space) {
+inline Capacity capacity(const Space& space) {
   static const sycl::device device = sycl_queue(space).get_device();
-  static const Limits found{int(device.get_info<sycl::info::device::max_compute_units>()), 1,
-                            device.get_info<sycl::info::device::local_mem_size>(), SIZE_MAX};
+  static const Capacity found{int(device.get_info<sycl::info::device::max_compute_units>()), 1,
+                              device.get_info<sycl::info::device::local_mem_size>(), SIZE_MAX};
   return found;
 }
 inline const sycl::queue* queue(const Space& space) { return &sycl_queue(space); }
@@ -62,14 +62,14 @@ inline constexpr std::size_t scratch_bytes = 40000;
 
 #ifdef KOKKOS_ENABLE_CUDA
 // No multiprocessor has more than 2048 threads, so there is one for each of those teams.
-inline Limits limits(const Space& space) {
+inline Capacity capacity(const Space& space) {
   const cudaDeviceProp& gpu = space.cuda_device_prop();
   return {gpu.multiProcessorCount, std::max(space.concurrency() / 2048, 1),
           gpu.sharedMemPerBlockOptin, gpu.sharedMemPerMultiprocessor};
 }
 inline cudaStream_t queue(const Space& space) { return space.cuda_stream(); }
 #else
-Limits limits(const Space& space);  // only code for a device calls it
+Capacity capacity(const Space& space);  // only code for a device calls it
 #endif
 
 #endif

@@ -67,7 +67,7 @@ void dot(const Space& space, Loop loop, const Result& result, const A& a, const 
     constexpr Index long_vector = (Index{256} << 20) / sizeof(T);
     Index most_teams = n < long_vector ? 1 : 2;
     if constexpr (!detail::runs_on_host<Space>)
-      most_teams *= detail::device::limits(space).multiprocessors;
+      most_teams *= detail::device::capacity(space).multiprocessors;
     const Packs packs(space, n, Packed::in_flight, most_teams);
     Kokkos::parallel_reduce(label, packs.policy(space), Packed{each, packs}, result);
   }

@@ -33,7 +33,7 @@ Bands choose_bands(const Space& space, Index order) {
   if constexpr (runs_on_host<Space>) {
     return share(16, space.concurrency(), 256);  // a band fits a core's first cache
   } else {
-    Bands bands = share(64, device::limits(space).teams_at_once, 64);
+    Bands bands = share(64, device::capacity(space).teams_at_once, 64);
     for (;; bands.width /= 2) {
       bands.staged = Panel<Space, T, true>::scratch_bytes(bands.teams, bands.width, bands.rows) <=
                      device::scratch_bytes;

@@ -27,7 +27,7 @@ using Device = device::Space;
 
 // Whether a multiprocessor has the shared memory for so many teams at once.
 bool fits(int teams, int threads, int scratch_bytes) {
-  const device::Limits gpu = device::limits(Device());
+  const device::Capacity gpu = device::capacity(Device());
   // Kokkos adds room for the team's reductions, and a few words of its own.
   const std::size_t bytes = scratch_bytes + sizeof(double) * (threads + 8);
   return bytes <= gpu.team_scratch_bytes && teams * bytes <= gpu.multiprocessor_scratch_bytes;
@@ -251,7 +251,7 @@ void add_tuned([[maybe_unused]] TileTable<Device, T>& table) {
 template <class Space, class T>
 TileTable<Space, T> gpu_table() {
   TileTable<Space, T> table{
-      {}, [](const Space& space) { return device::limits(space).multiprocessors; }};
+      {}, [](const Space& space) { return device::capacity(space).multiprocessors; }};
   add<OuterProducts<Accumulator<T>, Tile<128, 64, 8, 64, 32>>, ThroughRegisters<2>, 2>(
       table, GemmEngine::portable, {80, 200, 1500});
 #ifdef OXBENCH_HAVE_ASYNC_COPY

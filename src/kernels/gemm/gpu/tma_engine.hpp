@@ -76,7 +76,7 @@ class TmaEngine {
   }
 
   static int teams(const Kokkos::Cuda& space, int tiles) {
-    const int resident = device::limits(space).multiprocessors * Teams;
+    const int resident = device::capacity(space).multiprocessors * Teams;
     return lesser(tiles, lesser<int>(resident, TensorMaps::most_teams) / Cluster) * Cluster;
   }
 
