@@ -73,7 +73,7 @@ inline constexpr bool device_memory_is_exportable = false;
 inline constexpr bool device_memory_is_exportable = true;
 #endif
 
-// Which launches Kokkos keeps apart, when several threads make them. On a device, none.
+// Which kinds of launch Kokkos lets several threads make at once. On a device, none is safe.
 template <class Space>
 struct ThreadSafe {
   static constexpr bool ranges = false, scratch = false;

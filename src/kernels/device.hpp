@@ -17,7 +17,7 @@ using Space = Kokkos::DefaultExecutionSpace;
 
 struct Capacity {
   int multiprocessors;
-  int teams_at_once;  // that are sure to run together, so that they may wait for one another
+  int teams_at_once;  // this many are sure to run together, so they may wait for one another
   std::size_t team_scratch_bytes, multiprocessor_scratch_bytes;
 };
 
@@ -25,9 +25,9 @@ struct Capacity {
 //
 //   warp_threads     the most threads that may run in step; no kernel relies on their doing so
 //   vector_lanes     how many lanes a thread of a team may have
-//   largest_team     that every device launches
-//   scratch_bytes    that every device and version of Kokkos grants a team
-//   capacity(space)
+//   largest_team     the largest team that every device launches
+//   scratch_bytes    the scratch that a team gets on every device and version of Kokkos
+//   capacity(space)  the numbers above, for the GPU at hand
 //   queue(space)     tells instances apart
 #if defined(KOKKOS_ENABLE_HIP)
 
@@ -61,7 +61,7 @@ inline constexpr int warp_threads = 32, vector_lanes = 32, largest_team = 1024;
 inline constexpr std::size_t scratch_bytes = 40000;
 
 #ifdef KOKKOS_ENABLE_CUDA
-// No multiprocessor has more than 2048 threads, so there is one for each of those teams.
+// No multiprocessor has more than 2048 threads, so this counts at most one team for each.
 inline Capacity capacity(const Space& space) {
   const cudaDeviceProp& gpu = space.cuda_device_prop();
   return {gpu.multiProcessorCount, std::max(space.concurrency() / 2048, 1),

@@ -62,8 +62,7 @@ void dot(const Space& space, Loop loop, const Result& result, const A& a, const 
   if (loop == Loop::textbook || !Packs::aligned(a.data()) || !Packs::aligned(b.data())) {
     Kokkos::parallel_reduce(label, detail::RangePolicy<Space>(space, 0, n), each, result);
   } else {
-    // Each team ends in a reduction, so only a long vector repays a second team to a
-    // multiprocessor.
+    // Each team ends in a reduction, so two teams per multiprocessor pay only for a long vector.
     constexpr Index long_vector = (Index{256} << 20) / sizeof(T);
     Index most_teams = n < long_vector ? 1 : 2;
     if constexpr (!detail::runs_on_host<Space>)

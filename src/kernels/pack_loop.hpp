@@ -40,7 +40,7 @@ class PackLoop {
     return reinterpret_cast<std::conditional_t<std::is_const_v<Element>, const Pack, Pack>*>(data);
   }
 
-  // A GPU's teams loop only with several packs in flight; with one, leave `most_teams` alone.
+  // Give `most_teams` only with several packs in flight: with one, a GPU's teams do not loop.
   PackLoop(const Space& space, Index n, int in_flight, Index most_teams = INT32_MAX)
       : n_(n),
         workers_(on_host ? space.concurrency()
@@ -106,7 +106,7 @@ class PackLoop {
   }
 
  private:
-  // So many packs of each array stay in a core's own cache, where more streams only do harm.
+  // Up to this many packs of each array fit a core's own cache, where one stream is fastest.
   static constexpr Index cached_packs = (512 << 10) / Pack::bytes;
 
   Index n_;

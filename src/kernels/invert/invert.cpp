@@ -175,7 +175,7 @@ void invert(const Space& space, Matrix<Space, const T> a, Matrix<Space, T> inver
   if (a.extent(1) != order || inverse.extent(0) != order || inverse.extent(1) != order) {
     throw std::invalid_argument("invert: the matrices must be square, and of one order");
   }
-  if (Index(order) > detail::most_bidding_rows)
+  if (Index(order) > detail::largest_order)
     throw std::invalid_argument("invert: the order is too large");
   if (workspace.size() < invert_workspace_bytes<Space, T>(space, Index(order))) {
     throw std::invalid_argument("invert: the workspace is too small");

@@ -1,6 +1,6 @@
 // How the teams that share a panel agree on each pivot without ending their launch.
 //
-// Every word carries the step that it belongs to, so a reader needs no fence: it looks until the
+// Every word carries the step that it belongs to, so a reader needs no fence: it polls until the
 // step is right. No team can get two steps ahead of another, so two sets of slots are enough.
 #pragma once
 
@@ -13,18 +13,17 @@
 
 namespace oxbench::kernels::detail {
 
-// A row's claim to be the pivot, as one integer: the greater wins. From the top it holds 39 bits of
-// the magnitude, 22 that favour the first of equal rows, and 2 that the mailbox uses. 0 is no
-// claim.
-using Bid = std::int64_t;
-inline constexpr Index most_bidding_rows = (Index{1} << 22) - 1;
+// A candidate for the pivot, packed so that the best one is the largest integer: 39 bits of its
+// magnitude, then 22 that favour the first of equal rows, then 2 for the step. 0 means none.
+using Candidate = std::int64_t;
+inline constexpr Index largest_order = (Index{1} << 22) - 1;
 
-KOKKOS_FORCEINLINE_FUNCTION Bid make_bid(double value, Index row) {
-  return (bit_cast<Bid>(value) & 0x7fff'ffff'ff00'0000) | ((most_bidding_rows - row) << 2);
+KOKKOS_FORCEINLINE_FUNCTION Candidate make_candidate(double value, Index row) {
+  return (bit_cast<Candidate>(value) & 0x7fff'ffff'ff00'0000) | ((largest_order - row) << 2);
 }
 
-KOKKOS_FORCEINLINE_FUNCTION int row_of(Bid bid) {
-  return int(most_bidding_rows - ((bid >> 2) & most_bidding_rows));
+KOKKOS_FORCEINLINE_FUNCTION int row_of(Candidate candidate) {
+  return int(largest_order - ((candidate >> 2) & largest_order));
 }
 
 template <class T>
@@ -38,19 +37,19 @@ struct Mailbox {
 
   static Index word_count(Index teams, Index width) { return 2 * teams * (1 + width * halves); }
 
-  KOKKOS_FORCEINLINE_FUNCTION void post_bid(int step, int team, Bid bid) const {
-    *bid_slot(step, team) = Word(bid) | (stamp(step) & 3U);
+  KOKKOS_FORCEINLINE_FUNCTION void post_candidate(int step, int team, Candidate candidate) const {
+    *candidate_slot(step, team) = Word(candidate) | (stamp(step) & 3U);
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION Bid await_bid(int step, int team) const {
-    for (int looks = 0;; ++looks) {
-      const Word word = *bid_slot(step, team);
-      if (((word ^ stamp(step)) & 3U) == 0) return Bid(word);
-      pause(looks);
+  KOKKOS_FORCEINLINE_FUNCTION Candidate await_candidate(int step, int team) const {
+    for (int polls = 0;; ++polls) {
+      const Word word = *candidate_slot(step, team);
+      if (((word ^ stamp(step)) & 3U) == 0) return Candidate(word);
+      pause(polls);
     }
   }
 
-  // An element of the row that the team has bid with.
+  // An element of the team's candidate row.
   KOKKOS_FORCEINLINE_FUNCTION void post(int step, int team, int column, T value) const {
     const auto parts = bit_cast<Parts>(value);
     for (int h = 0; h < halves; ++h) {
@@ -59,7 +58,7 @@ struct Mailbox {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION T await(int step, int team, int column) const {
-    for (int looks = 0;; ++looks) {
+    for (int polls = 0;; ++polls) {
       Parts parts;
       Word stale = 0;
       for (int h = 0; h < halves; ++h) {
@@ -68,7 +67,7 @@ struct Mailbox {
         stale |= (word >> 32U) ^ stamp(step);
       }
       if (stale == 0) return bit_cast<T>(parts);
-      pause(looks);
+      pause(polls);
     }
   }
 
@@ -79,7 +78,7 @@ struct Mailbox {
 
   KOKKOS_FORCEINLINE_FUNCTION static Word stamp(int step) { return std::uint32_t(step) + 1; }
 
-  KOKKOS_FORCEINLINE_FUNCTION volatile Word* bid_slot(int step, int team) const {
+  KOKKOS_FORCEINLINE_FUNCTION volatile Word* candidate_slot(int step, int team) const {
     return words + ((step & 1) * teams + team);
   }
 
@@ -87,12 +86,12 @@ struct Mailbox {
     return words + (2 * teams + (((step & 1) * teams + team) * halves + h) * width + column);
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION static void pause(int looks) {
+  KOKKOS_FORCEINLINE_FUNCTION static void pause(int polls) {
 #ifndef OXBENCH_DEVICE_PASS
-    if (looks > (1 << 13)) std::this_thread::yield();  // the other team may need this core
+    if (polls > (1 << 13)) std::this_thread::yield();  // the other team may need this core
 #endif
-    // About a minute. A team can stay away that long only if it is not running at all.
-    if (looks > (1 << 27))
+    // About a minute. Only a team that is not running at all takes that long to answer.
+    if (polls > (1 << 27))
       Kokkos::abort("oxbench::invert: the teams of a panel do not run at once");
   }
 };

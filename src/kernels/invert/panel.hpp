@@ -32,7 +32,7 @@ struct Panel {
 
   static std::size_t scratch_bytes(Index teams, Index width, Index band_rows) {
     const Index band = staged ? band_rows * (width + 2) : 0;
-    return (teams + 1) * sizeof(Bid) + (width + band) * sizeof(T);  // one Bid is for aligning
+    return (teams + 1) * sizeof(Candidate) + (width + band) * sizeof(T);  // + 1 to align
   }
 
   KOKKOS_FUNCTION void operator()(const Team& team) const {
@@ -44,7 +44,7 @@ struct Panel {
 #endif
     const Band band = load(team);
     for (int step = first_column; step < end_column; ++step) {
-      bid(team, band, step);
+      propose_pivot(team, band, step);
       fetch_pivot_row(team, band, step);
       eliminate(team, band, step);
     }
@@ -57,7 +57,7 @@ struct Panel {
     T* data;
     Offset stride;
     T *unused, *multipliers, *pivot_row;
-    Bid* bids;
+    Candidate* candidates;
 
     KOKKOS_FORCEINLINE_FUNCTION T& operator()(int i, int c) const { return data[i + c * stride]; }
   };
@@ -76,16 +76,17 @@ struct Panel {
   }
 
   // Each thread works this out for itself, which spares a barrier.
-  template <class BidAt>
-  KOKKOS_FORCEINLINE_FUNCTION static Bid highest(const Team& team, int count, const BidAt& at) {
-    Bid best = 0;
+  template <class CandidateAt>
+  KOKKOS_FORCEINLINE_FUNCTION static Candidate highest(const Team& team, int count,
+                                                       const CandidateAt& at) {
+    Candidate best = 0;
     Kokkos::parallel_reduce(
         Kokkos::ThreadVectorRange(team, count),
-        [&](int i, Bid& so_far) {
-          const Bid next = at(i);
+        [&](int i, Candidate& so_far) {
+          const Candidate next = at(i);
           so_far = next > so_far ? next : so_far;
         },
-        Kokkos::Max<Bid>(best));
+        Kokkos::Max<Candidate>(best));
     return best;
   }
 
@@ -93,13 +94,14 @@ struct Panel {
     const int first_row = team.league_rank() * band_rows;
     const int rows = order - first_row < band_rows ? order - first_row : band_rows;
     const int elements = mailbox.width + (staged ? band_rows * (mailbox.width + 2) : 0);
-    auto* const bids = static_cast<Bid*>(team.team_shmem().get_shmem_aligned(
-        mailbox.teams * sizeof(Bid) + elements * sizeof(T), sizeof(Bid)));
-    T* const pivot_row = reinterpret_cast<T*>(bids + mailbox.teams);
+    auto* const candidates = static_cast<Candidate*>(team.team_shmem().get_shmem_aligned(
+        mailbox.teams * sizeof(Candidate) + elements * sizeof(T), sizeof(Candidate)));
+    T* const pivot_row = reinterpret_cast<T*>(candidates + mailbox.teams);
     if constexpr (staged) {
       T* const flags = pivot_row + mailbox.width;
-      const Band band{first_row, rows, flags + 2 * band_rows, band_rows, flags, flags + band_rows,
-                      pivot_row, bids};
+      const Band band{first_row, rows,      flags + 2 * band_rows,
+                      band_rows, flags,     flags + band_rows,
+                      pivot_row, candidates};
       spread(team, rows, [&](int i) { flags[i] = unused[first_row + i]; });
       spread(team, rows, mailbox.width / column_group, [&](int i, int group) {
         const int c = group * column_group;
@@ -111,9 +113,10 @@ struct Panel {
       team.team_barrier();
       return band;
     } else {
-      return {
-          first_row, rows, columns + first_row, stride, unused + first_row, multipliers + first_row,
-          pivot_row, bids};
+      return {first_row,           rows,
+              columns + first_row, stride,
+              unused + first_row,  multipliers + first_row,
+              pivot_row,           candidates};
     }
   }
 
@@ -123,13 +126,15 @@ struct Panel {
            [&](int i, int c) { columns[band.first_row + i + c * stride] = band(i, c); });
   }
 
-  // The row goes out with the bid, so that whichever wins is there already.
-  KOKKOS_FORCEINLINE_FUNCTION void bid(const Team& team, const Band& band, int step) const {
-    const Bid best = highest(team, band.rows, [&](int i) {
-      return make_bid(band(i, step - first_column), band.first_row + i) & -Bid(band.unused[i] != 0);
+  // A team posts its whole candidate row, so that the winner need not be asked for it.
+  KOKKOS_FORCEINLINE_FUNCTION void propose_pivot(const Team& team, const Band& band,
+                                                 int step) const {
+    const Candidate best = highest(team, band.rows, [&](int i) {
+      return make_candidate(band(i, step - first_column), band.first_row + i) &
+             -Candidate(band.unused[i] != 0);
     });
     spread(team, mailbox.width, [&](int c) {
-      if (c == 0) mailbox.post_bid(step, team.league_rank(), best);
+      if (c == 0) mailbox.post_candidate(step, team.league_rank(), best);
       if (best != 0) {
         mailbox.post(step, team.league_rank(), c, band(row_of(best) - band.first_row, c));
       }
@@ -139,9 +144,10 @@ struct Panel {
   // Moves the pivot's row and column out of the band, leaving zeros for `eliminate` to fill.
   KOKKOS_FORCEINLINE_FUNCTION void fetch_pivot_row(const Team& team, const Band& band,
                                                    int step) const {
-    spread(team, mailbox.teams, [&](int t) { band.bids[t] = mailbox.await_bid(step, t); });
+    spread(team, mailbox.teams,
+           [&](int t) { band.candidates[t] = mailbox.await_candidate(step, t); });
     team.team_barrier();
-    const int row = row_of(highest(team, mailbox.teams, [&](int t) { return band.bids[t]; }));
+    const int row = row_of(highest(team, mailbox.teams, [&](int t) { return band.candidates[t]; }));
     const int owner = row / band_rows;
     const int own_row = row - band.first_row;
     const int column = step - first_column;

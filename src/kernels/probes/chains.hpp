@@ -14,9 +14,9 @@ template <int Chains, int Lanes = 1, int Interleaved = 1, int Threads = 1>
 struct ChainForm {
   static constexpr int chains = Chains;
   static constexpr int lanes = Lanes;
-  // So many neighbouring items take their Registers in turn, so that a GPU merges their accesses.
+  // This many neighbouring items interleave their Registers, so a GPU coalesces their accesses.
   static constexpr int interleaved = Interleaved;
-  // Each item has so many threads, of which one works.
+  // The threads of each item, of which only one works.
   static constexpr int threads = Threads;
   static constexpr int tile = Chains * Lanes * Interleaved;
 };
