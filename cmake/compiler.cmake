@@ -9,11 +9,9 @@ else()
 endif()
 # A user's target may have .cu files too, and nvcc itself refuses the host compiler's flags.
 set(for_host "$<NOT:$<COMPILE_LANGUAGE:CUDA>>")
-# Only code that uses the kernels, in a target without the property OXBENCH_ANY_CPU, is tied to the
-# CPU. So the rest can start on a login node.
+# Only code that links the kernels is tied to the CPU, so the rest can start on a login node.
 add_library(oxbench_cpu INTERFACE)
-set(any_cpu "$<BOOL:$<TARGET_PROPERTY:OXBENCH_ANY_CPU>>")
-target_compile_options(oxbench_cpu INTERFACE "$<$<AND:${for_host},$<NOT:${any_cpu}>>:${cpu_flag}>")
+target_compile_options(oxbench_cpu INTERFACE "$<${for_host}:${cpu_flag}>")
 
 if(OXBENCH_CPU_ARCH STREQUAL native)
   # "native" reads the same on every node, so make and ccache would reuse another CPU's code. This

@@ -6,7 +6,6 @@ add_library(
   app/burn_in_run.cpp
   app/command_line.cpp
   app/info.cpp
-  benchmarks/invert/accuracy.cpp
   app/list.cpp
   app/program.cpp
   app/progress.cpp
@@ -43,7 +42,6 @@ add_library(
   results/results.cpp
   results/store.cpp
   results/table.cpp
-  benchmarks/gemm/summa.cpp
   backends/nvml.cpp
   machine/build_facts.cpp
   machine/core_usage.cpp
@@ -77,22 +75,22 @@ if(OXBENCH_OPENMP)
   target_link_libraries(oxbench_core PRIVATE OpenMP::OpenMP_CXX)
 endif()
 
-# These use Kokkos, but hold no timed loop.
+# These use Kokkos, but hold no timed loop, so they too are built for any processor.
 add_library(oxbench_backends OBJECT backends/executor.cpp backends/host.cpp measure/comparison.cpp
                                     measure/default_check.cpp measure/workload.cpp)
 if(device_backend)
   string(TOLOWER backends/${device_backend}.cpp device_file)
   target_sources(oxbench_backends PRIVATE ${device_file})
 endif()
-target_link_libraries(oxbench_backends PRIVATE oxbench::kernels oxbench_vendor_libraries)
-set_target_properties(oxbench_backends PROPERTIES OXBENCH_ANY_CPU ON)
+target_link_libraries(oxbench_backends PRIVATE Kokkos::kokkos oxbench_vendor_libraries)
+target_include_directories(oxbench_backends PRIVATE .)
 
 add_subdirectory(benchmarks)
 
-# The whole program but main, for the tests too. The benchmarks come last, so that of a template
-# that several instantiate, the linker keeps the copy that runs on any processor.
+# The whole program but main, for the tests too. A linker keeps the first copy of an inline
+# function, such as one of std::vector's, so the code for the compute nodes' processor comes last.
 add_library(oxbench_program INTERFACE)
-foreach(part core backends descriptions benchmarks)
+foreach(part core backends workloads)
   target_sources(oxbench_program INTERFACE $<TARGET_OBJECTS:oxbench_${part}>)
   target_link_libraries(oxbench_program INTERFACE oxbench_${part})
 endforeach()

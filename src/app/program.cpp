@@ -44,7 +44,8 @@ int run(int argc, char** argv, const std::vector<Kernel>& own, std::vector<Kerne
     built_in.emplace_back(kernel).is_users = true;
   }
   try {
-    register_kernels(std::move(built_in), own.empty() ? usual_kernels : join(names, ","));
+    register_kernels(std::move(built_in),
+                     own.empty() ? benchmarks::usual_kernels : join(names, ","));
   } catch (const InputError& error) {
     tell(std::string("oxbench: ") + error.what());
     return 2;

@@ -42,6 +42,8 @@ Devices find_devices() {
 
 bool has_kokkos_tool() { return Kokkos::Tools::profileLibraryLoaded(); }
 
+bool is_optimised_build() { return detail::is_optimised; }
+
 KokkosSession::KokkosSession(int threads, int gpu_index) {
   kernels::detail::initialize_kokkos(threads, gpu_index);
   for_each_executor([](Backend /*backend*/, Executor& each) { each.start(); });

@@ -78,6 +78,7 @@ std::vector<Backend> host_backends();
 Devices find_devices();
 // Whether Kokkos has loaded a profiling library, whose work is then part of each launch.
 bool has_kokkos_tool();
+bool is_optimised_build();
 
 // Kokkos and every backend are up for as long as this lives.
 class KokkosSession {

@@ -11,6 +11,13 @@
 namespace oxbench {
 namespace detail {
 
+// Of the file that is being compiled.
+#ifdef __OPTIMIZE__
+constexpr bool is_optimised = true;
+#else
+constexpr bool is_optimised = false;
+#endif
+
 template <class T>
 struct Tag {
   using type = T;

@@ -1,29 +1,20 @@
-# Each of these folders has a file of its own name, with a function of that name which returns the
-# descriptions of its kernels.
-set(benchmarks vectors gemm invert probes network memtest)
+add_library(oxbench_workloads OBJECT gemm/workload.cpp invert/workload.cpp memtest/workload.cpp
+                                     network/workload.cpp probes/workload.cpp vectors/workload.cpp)
+target_link_libraries(oxbench_workloads PRIVATE oxbench::kernels MPI::MPI_CXX)
 
-list(TRANSFORM benchmarks REPLACE ".+" "\\0/\\0.cpp" OUTPUT_VARIABLE sources)
-add_library(oxbench_benchmarks OBJECT ${sources})
-target_link_libraries(oxbench_benchmarks PRIVATE oxbench::kernels MPI::MPI_CXX)
-
-# The same files again, for the reason that benchmarks.cpp gives. The first build has any warnings.
-add_library(oxbench_descriptions OBJECT ${sources})
-target_link_libraries(oxbench_descriptions PRIVATE oxbench::kernels MPI::MPI_CXX)
-target_compile_definitions(oxbench_descriptions PRIVATE OXBENCH_DESCRIPTIONS_ONLY benchmarks=descriptions)
-target_compile_options(oxbench_descriptions PRIVATE -w)
-set_target_properties(oxbench_descriptions PROPERTIES OXBENCH_ANY_CPU ON EXPORT_COMPILE_COMMANDS OFF)
-
-list(JOIN benchmarks "," names)
-set_property(SOURCE benchmarks.cpp TARGET_DIRECTORY oxbench_core
-             PROPERTY COMPILE_DEFINITIONS "OXBENCH_BENCHMARKS=${names}")
-
-# What the benchmarks need that knows no Kokkos.
+# The descriptions, and all else that needs no Kokkos.
 target_sources(
   oxbench_core
   PRIVATE benchmarks.cpp
+          gemm/gemm.cpp
           gemm/grid.cpp
           gemm/summa.cpp
+          memtest/memtest.cpp
+          network/network.cpp
           network/rounds.cpp
+          probes/probes.cpp
+          vectors/vectors.cpp
+          invert/invert.cpp
           invert/accuracy.cpp
           invert/command.cpp
           invert/files/cells.cpp

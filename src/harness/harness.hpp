@@ -76,28 +76,31 @@ void make_if_asked(std::unique_ptr<Workload>& made, const Setup& setup,
   });
 }
 
+// Made<Space, T> for the case's backend and type, which is one of `Types`.
+template <template <class, class> class Made, class... Types, class... Arguments>
+std::unique_ptr<Workload> make_workload(const Setup& setup, const Arguments&... arguments) {
+  std::unique_ptr<Workload> made;
+  (make_if_asked<Made, Types>(made, setup, arguments...), ...);
+  if (!made) throw std::logic_error("the workload is not compiled for " + word(setup.c.type));
+  return made;
+}
+
 }  // namespace detail
 
 // Compiles Made<Space, T> for every backend of the build and each of `Types`. Its constructor gets
 // the Setup, and then `arguments`.
 template <template <class, class> class Made, class... Types, class... Arguments>
-Workloads workloads_of([[maybe_unused]] Arguments... arguments) {
+Workloads workloads_of(Arguments... arguments) {
   using First =
       Made<Kokkos::DefaultHostExecutionSpace, std::tuple_element_t<0, std::tuple<Types...>>>;
   static_assert(std::is_base_of_v<Workload, First>,
                 "a kernel's class must derive from oxbench::Workload");
   Workloads all{{detail::type_of(detail::Tag<Types>{})...}, {}};
   all.checked_on_host = std::is_same_v<decltype(&First::check), decltype(&Workload::check)>;
-#ifndef __OPTIMIZE__
-  all.optimised = false;
-#endif
-#ifndef OXBENCH_DESCRIPTIONS_ONLY
+  all.optimised = detail::is_optimised;
   all.make = [=](const Setup& setup) {
-    std::unique_ptr<Workload> made;
-    (detail::make_if_asked<Made, Types>(made, setup, arguments...), ...);
-    return made;
+    return detail::make_workload<Made, Types...>(setup, arguments...);
   };
-#endif
   return all;
 }
 

@@ -6,6 +6,6 @@
 
 int main(int argc, char** argv) {
   testing::InitGoogleTest(&argc, argv);
-  oxbench::register_kernels(oxbench::built_in_kernels(), oxbench::usual_kernels);
+  oxbench::register_kernels(oxbench::built_in_kernels(), oxbench::benchmarks::usual_kernels);
   return RUN_ALL_TESTS();
 }

@@ -12,7 +12,6 @@
 
 namespace oxbench::benchmarks {
 
-template <class Space, class T>
 class Links : public RoundTrips {
  public:
   explicit Links(const Setup& given) : RoundTrips(given) {

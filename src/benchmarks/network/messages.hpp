@@ -2,8 +2,9 @@
 #pragma once
 
 #include "../../backends/executor.hpp"
-#include "../../harness/harness.hpp"
 #include "../../measure/checking.hpp"
+#include "../../model/errors.hpp"
+#include "../../parallel/mpi.hpp"
 
 namespace oxbench::benchmarks {
 

@@ -10,9 +10,8 @@ namespace oxbench::benchmarks {
 
 using kernels::detail::Paths;
 
-// Each chain's start, its multiply-adds, and the sum of the chains.
-inline constexpr int branch_flops_per_item =
-    Paths::chains * (1 + 2 * Paths::steps) + Paths::chains - 1;
+static_assert(branch_paths == Paths::count);
+static_assert(branch_flops_per_item == Paths::chains * (2 + 2 * Paths::steps) - 1);
 
 struct PathOfItem {
   Input<double> random;

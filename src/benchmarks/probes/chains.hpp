@@ -9,17 +9,6 @@
 
 namespace oxbench::benchmarks {
 
-// So many elements, each of which goes through so many dependent multiply-adds.
-struct ChainWork {
-  Index elements;
-  Index steps;
-};
-
-inline ChainWork chain_work(const Case& c) {
-  const bool sweeps_steps = c.kernel->name == "peak" || c.kernel->name == "intensity";
-  return sweeps_steps ? ChainWork{c.shape.n, c.parameter} : ChainWork{c.parameter, c.shape.n};
-}
-
 template <class Space, class T>
 struct ChainKernel {
   // For `peak`, which must be the sum of the cores' rates even if some are slower or shared.

@@ -7,15 +7,9 @@
 #include "../../harness/harness.hpp"
 #include "../../kernels/fill.hpp"
 #include "../../measure/inputs.hpp"
+#include "probes.hpp"
 
 namespace oxbench::benchmarks {
-
-inline constexpr int largest_tile = 16 * kernels::detail::device::warp_threads;
-
-inline std::vector<Array> mapping_arrays(Index count) {
-  return {Array{"input", Access::read, {count}}.with_padding(largest_tile),
-          Array{"output", Access::write, {count}}.with_padding(largest_tile)};
-}
 
 // `expected` gives an output from its index and its input, which is made anew.
 template <class Space, class T, class Expected>

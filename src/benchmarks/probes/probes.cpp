@@ -1,13 +1,19 @@
 // The probes. docs/probes.md says what each one shows. Their `auto` sizes make a call last
 // milliseconds on a server, so that its launch does not count.
-#include "benchmarks/probes/branch.hpp"
-#include "benchmarks/probes/chains.hpp"
-#include "benchmarks/probes/latency.hpp"
+#include "benchmarks/probes/probes.hpp"
+
+#include "benchmarks/benchmarks.hpp"
+#include "model/errors.hpp"
 
 namespace oxbench::benchmarks {
 namespace {
 
 constexpr Index two_to(int power) { return Index{1} << power; }
+
+std::vector<Array> mapping_arrays(Index count) {
+  return {Array{"input", Access::read, {count}}.with_padding(largest_tile),
+          Array{"output", Access::write, {count}}.with_padding(largest_tile)};
+}
 
 struct Sweep {
   const char *meaning, *by_default;
@@ -48,7 +54,7 @@ Kernel chains(const char* name, const char* operation, const Sweep& sweep,
     const double lanes = c.on_device() ? 4000 : (c.variant == "scalar" ? 4 : 40) * c.threads;
     return flops(c) / 5e8 / std::min(lanes, double(chain_work(c).elements));
   };
-  k.workloads = workloads_of<Chains, double, float>();
+  k.workloads = {{Type::f64, Type::f32}, make_chains};
   return k;
 }
 
@@ -76,12 +82,12 @@ Kernel peak() {
   Kernel k = chains("peak", "multiply-adds in registers", {"multiply-adds per element", "2048"},
                     peak_size);
   k.variants = {"tuned", "scalar"};
-  k.workloads = workloads_of<WrappingChains, double, float, std::int32_t>();
+  k.workloads = {{Type::f64, Type::f32, Type::i32}, make_peak};
   return k;
 }
 
 Kernel branch() {
-  Kernel k = probe("branch", "equal work on each path", {"paths", "1:32", 1, Paths::count});
+  Kernel k = probe("branch", "equal work on each path", {"paths", "1:32", 1, branch_paths});
   k.variants = {"sorted", "shuffled"};
   // Also far more branches than a predictor can learn by heart.
   k.auto_size = [](const Case& c, double) {
@@ -94,12 +100,12 @@ Kernel branch() {
     all.push_back(Array{"paths", Access::read, {c.shape.n}}.of_bytes(1));
     return all;
   };
-  k.workloads = workloads_of<Branch, double, float>();
+  k.workloads = {{Type::f64, Type::f32}, make_branch};
   return k;
 }
 
 Kernel latency() {
-  constexpr int link_bytes = sizeof(kernels::detail::Link);
+  constexpr int link_bytes = sizeof(void*);
   Kernel k = probe("latency", "a pointer chase", {"footprint in bytes", "2^12:2^30", 256});
   // A GPU empties its L1 at each launch, so a call must go round a footprint that fits many times.
   k.auto_size = [](const Case& c, double) {
@@ -117,7 +123,7 @@ Kernel latency() {
             {"sum", Access::write, {1}},
             Array{"cursor", Access::scratch, {1}}.of_bytes(link_bytes)};
   };
-  k.workloads = workloads_of<Latency, double>();
+  k.workloads = {{Type::f64}, make_latency};
   return k;
 }
 

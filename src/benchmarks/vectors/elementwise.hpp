@@ -3,23 +3,11 @@
 
 #include "../../kernels/transform.hpp"
 #include "vector_workload.hpp"
+#include "vectors.hpp"
 
 namespace oxbench::benchmarks {
 
 inline constexpr double alpha = 0.4;
-
-enum class Peer { none, copy, axpy };
-
-struct Formula {
-  int inputs;
-  int flops;  // per element
-  Peer peer;
-  // What the check expects. It is written apart from the kernel, so that the two can disagree.
-  double (*reference)(double s, double first, double second);
-
-  // Whether the output is the last input.
-  bool in_place() const { return peer == Peer::axpy; }
-};
 
 template <class Expression>
 struct Elementwise {
@@ -35,7 +23,7 @@ struct Elementwise {
         : Base(given),
           formula_(formula),
           output_(view<typename Base::Vector>(given, given.arrays->back().name)) {
-      if (Base::calls_vendor_ && formula.peer == Peer::axpy) {
+      if (Base::calls_vendor_ && formula.vendor == Vendor::axpy) {
         Base::describe_vendor_ = blas_.prepare(Blas::Routine::vector, setup.c.type);
       }
       // An update has its line in the cache already, so it has nothing to gain.
@@ -92,7 +80,7 @@ struct Elementwise {
 
     void describe(Row& row) const override {
       Base::describe(row);
-      if (!Base::calls_vendor_ || formula_.peer != Peer::copy) return;
+      if (!Base::calls_vendor_ || formula_.vendor != Vendor::copy) return;
       row.implementation =
           blas_.copy_name(inputs_[0].data(), output_.data(), output_.size() * sizeof(T));
     }
@@ -100,7 +88,7 @@ struct Elementwise {
    private:
     void launch_vendor(const Piece& piece) {
       const T* const x = inputs_[0].data();
-      if (formula_.peer == Peer::copy) {
+      if (formula_.vendor == Vendor::copy) {
         const Index first = piece.slices.begin;
         return blas_.copy(piece.stream, x + first, output_.data() + first,
                           piece.slices.size() * sizeof(T));

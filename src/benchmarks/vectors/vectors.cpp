@@ -1,8 +1,11 @@
 // STREAM and DAXPY. The kernels are the lines at the end; their arithmetic is in
 // kernels/expressions.hpp.
-#include "benchmarks/vectors/dot.hpp"
-#include "benchmarks/vectors/elementwise.hpp"
-#include "kernels/expressions.hpp"
+#include "benchmarks/vectors/vectors.hpp"
+
+#include <cmath>
+
+#include "backends/blas.hpp"
+#include "model/errors.hpp"
 #include "model/registry.hpp"
 
 namespace oxbench::benchmarks {
@@ -34,10 +37,9 @@ Kernel vector_kernel(const char* name, const char* operation, int flops, int acc
   return k;
 }
 
-template <class Expression>
-Kernel elementwise(const char* operation, const Formula& formula) {
-  Kernel k = vector_kernel(Expression::name, operation, formula.flops, formula.inputs + 1);
-  if (formula.peer == Peer::none) k.variants.pop_back();
+Kernel elementwise(const char* name, const char* operation, const Formula& formula) {
+  Kernel k = vector_kernel(name, operation, formula.flops, formula.inputs + 1);
+  if (formula.vendor == Vendor::none) k.variants.pop_back();
   if (formula.in_place()) k.group = "";
   k.arrays = [=](const Case& c, int rank) {
     std::vector<Array> all = {vector("x", Access::read, c, rank)};
@@ -46,7 +48,8 @@ Kernel elementwise(const char* operation, const Formula& formula) {
     if (!formula.in_place()) all.push_back(vector("out", Access::write, c, rank));
     return all;
   };
-  k.workloads = workloads_of<Elementwise<Expression>::template On, double, float>(formula);
+  k.workloads = {{Type::f64, Type::f32},
+                 [=](const Setup& setup) { return make_elementwise(setup, formula); }};
   return k;
 }
 
@@ -63,24 +66,23 @@ Kernel dot() {
       throw CannotRun("so long a dot goes to the vendor in pieces, which cannot be recorded");
     }
   };
-  k.workloads = workloads_of<Dot, double, float>();
+  k.workloads = {{Type::f64, Type::f32}, make_dot};
   return k;
 }
 
 }  // namespace
 
 std::vector<Kernel> vectors() {
-  using namespace kernels;
   using D = double;
   // clang-format off
   return {
-    //                                inputs, flops, the vendor's routine, reference
-    elementwise<Copy> ("c = a",       {1, 0, Peer::copy, [](D, D a, D) { return a; }}),
-    elementwise<Scale>("b = s*c",     {1, 1, Peer::none, [](D s, D c, D) { return s * c; }}),
-    elementwise<Add>  ("c = a + b",   {2, 1, Peer::none, [](D, D a, D b) { return a + b; }}),
-    elementwise<Triad>("a = b + s*c", {2, 2, Peer::none, [](D s, D b, D c) { return b + s * c; }}),
-    elementwise<Axpy> ("y = s*x + y", {2, 2, Peer::axpy, [](D s, D x, D y) { return s * x + y; }}),
-    benchmarks::dot(),
+    //                                   inputs, flops, the vendor's routine, reference
+    elementwise("copy",  "c = a",       {1, 0, Vendor::copy, [](D, D a, D) { return a; }}),
+    elementwise("scale", "b = s*c",     {1, 1, Vendor::none, [](D s, D c, D) { return s * c; }}),
+    elementwise("add",   "c = a + b",   {2, 1, Vendor::none, [](D, D a, D b) { return a + b; }}),
+    elementwise("triad", "a = b + s*c", {2, 2, Vendor::none, [](D s, D b, D c) { return b + s * c; }}),
+    elementwise("daxpy", "y = s*x + y", {2, 2, Vendor::axpy, [](D s, D x, D y) { return s * x + y; }}),
+    dot(),
   };
   // clang-format on
 }
