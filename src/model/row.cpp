@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "model/errors.hpp"
@@ -11,57 +12,21 @@
 namespace oxbench {
 
 const std::vector<Field<Row>>& row_fields() {
-  static const std::vector<Field<Row>> fields = with_telemetry<Row>(
-      {
-          {"kernel", &Row::kernel},
-          {"backend", &Row::backend},
-          {"variant", &Row::variant},
-          {"type", &Row::type},
-          {"data", &Row::data},
-          {"launch", &Row::launch},
-          {"scaling", &Row::scaling},
-          {"placement", &Row::placement},
-          {"size", &Row::size},
-          {"m", &Row::m},
-          {"n", &Row::n},
-          {"k", &Row::k},
-          {"parameter", &Row::parameter},
-          {"threads", &Row::threads},
-          {"ranks", &Row::ranks},
-          {"nodes", &Row::nodes},
-          {"implementation", &Row::implementation},
-          {"mpi_buffers", &Row::mpi_buffers},
-          {"status", &Row::status},
-          {"message", &Row::message},
-          {"notes", &Row::notes},
-          {"flops", &Row::flops},
-          {"bytes", &Row::bytes},
-          {"upload_bytes", &Row::upload_bytes},
-          {"download_bytes", &Row::download_bytes},
-          {"memory_bytes", &Row::memory_bytes},
-          {"samples", &Row::samples},
-          {"time_min_s", &Row::time_min_s},
-          {"time_median_s", &Row::time_median_s},
-          {"time_low_s", &Row::time_low_s},
-          {"time_high_s", &Row::time_high_s},
-          {"gflops", &Row::gflops},
-          {"gbytes_per_s", &Row::gbytes_per_s},
-          {"ns_per_step", &Row::ns_per_step},
-          {"upload_s", &Row::upload_s},
-          {"compute_s", &Row::compute_s},
-          {"download_s", &Row::download_s},
-          {"communication_s", &Row::communication_s},
-          {"gpu_clock_mhz", &Row::gpu_clock_mhz},
-          {"error", &Row::error},
-          {"checksum", &Row::checksum},
-          {"repeat", &Row::repeat, true},
-          {"started", &Row::started, true},
-          {"device", &Row::device, true},
-          {"kind", &Row::kind, true},
-          {"latency_s", &Row::latency_s, true},
-          {"duration_s", &Row::duration_s, true},
-      },
-      {{"sampled_s", &Row::sampled_s, true}});
+  static const std::vector<Field<Row>> fields = [] {
+#define OXBENCH_CASE_FIELD(Type, name, value) {#name, &Row::name},
+#define OXBENCH_RESULT_FIELD(Type, name, presence) {#name, &Row::name, Presence::presence},
+    std::vector<Field<Row>> all = {OXBENCH_CASE_FIELDS(OXBENCH_CASE_FIELD)
+                                       OXBENCH_RESULT_FIELDS(OXBENCH_RESULT_FIELD)};
+    // Scripts may count the columns of a CSV, so the telemetry keeps its two places.
+    const auto place_of = [&](std::string_view name) {
+      return std::find_if(all.begin(), all.end(),
+                          [&](const auto& each) { return each.name == name; });
+    };
+    for (const Field<Row>& field : telemetry_fields<Row>())
+      all.insert(place_of(field.name == std::string_view("gpu_clock_mhz") ? "error" : "sampled_s"),
+                 field);
+    return all;
+  }();
   return fields;
 }
 
@@ -75,12 +40,16 @@ bool Row::has_note(const std::string& note) const {
 }
 
 std::string Row::identity() const {
-  const bool automatic = size == "auto";
+  Row key;
+#define OXBENCH_COPY(Type, name, value) key.name = name;
+  OXBENCH_CASE_FIELDS(OXBENCH_COPY)
+  key.size = size == "auto" ? "auto" : "given";
   // The size of a memory test follows what is free at the time.
-  const Index length = automatic && kind == word(Kind::memory) ? 0 : n;
-  return fmt::format("{} {} {} {} {} {} {} {} {} {} {} {} {} {} {} {} {}", kernel, backend, variant,
-                     type, data, launch, scaling, placement, automatic ? "auto" : "given", m,
-                     length, k, parameter, threads, ranks, repeat, duration_s);
+  if (size == "auto" && kind == word(Kind::memory)) key.n = 0;
+  std::string text;
+#define OXBENCH_APPEND(Type, name, value) text += fmt::format("{} ", key.name);
+  OXBENCH_CASE_FIELDS(OXBENCH_APPEND)
+  return text + fmt::format("{} {}", repeat, duration_s);
 }
 
 std::string Row::title() const {
@@ -92,23 +61,10 @@ std::string Row::title() const {
 
 Row planned_row(const Case& c) {
   Row row;
-  row.kernel = c.kernel->name;
-  row.backend = word(c.backend);
-  row.variant = c.variant;
+#define OXBENCH_ASSIGN(Type, name, value) row.name = (value);
+  OXBENCH_CASE_FIELDS(OXBENCH_ASSIGN)
   row.device = word(traits(c.backend).device);
   row.kind = word(c.kernel->kind);
-  row.type = word(c.type);
-  row.data = word(c.data);
-  row.launch = word(c.launch);
-  row.scaling = word(c.scaling);
-  row.placement = word(c.placement);
-  row.size = c.size;
-  row.m = c.shape.m;
-  row.n = c.shape.n;
-  row.k = c.shape.k;
-  if (!c.kernel->parameter.empty()) row.parameter = double(c.parameter);
-  row.threads = c.threads;
-  row.ranks = c.ranks;
   row.repeat = c.repeat;
   if (c.is_burn_in()) row.duration_s = c.duration;
   row.status = "planned";

@@ -7,7 +7,69 @@
 
 #include "telemetry.hpp"
 
+// The fields that say which case a row is of, with their values for the Case `c`.
+#define OXBENCH_CASE_FIELDS(FIELD)                                                     \
+  FIELD(std::string, kernel, c.kernel->name)                                           \
+  FIELD(std::string, backend, word(c.backend))                                         \
+  FIELD(std::string, variant, c.variant)                                               \
+  FIELD(std::string, type, word(c.type))                                               \
+  FIELD(std::string, data, word(c.data))                                               \
+  FIELD(std::string, launch, word(c.launch))                                           \
+  FIELD(std::string, scaling, word(c.scaling))                                         \
+  FIELD(std::string, placement, word(c.placement))                                     \
+  FIELD(std::string, size, c.size)                                                     \
+  FIELD(Index, m, c.shape.m)                                                           \
+  FIELD(Index, n, c.shape.n)                                                           \
+  FIELD(Index, k, c.shape.k)                                                           \
+  FIELD(double, parameter, c.kernel->parameter.empty() ? absent : double(c.parameter)) \
+  FIELD(Index, threads, c.threads)                                                     \
+  FIELD(Index, ranks, c.ranks)
+
+// The other fields, and whether every release has written them. A new one goes at the end.
+#define OXBENCH_RESULT_FIELDS(FIELD)           \
+  FIELD(Index, nodes, required)                \
+  FIELD(std::string, implementation, required) \
+  FIELD(std::string, mpi_buffers, required)    \
+  FIELD(std::string, status, required)         \
+  FIELD(std::string, message, required)        \
+  FIELD(std::string, notes, required)          \
+  FIELD(double, flops, required)               \
+  FIELD(double, bytes, required)               \
+  FIELD(double, upload_bytes, required)        \
+  FIELD(double, download_bytes, required)      \
+  FIELD(double, memory_bytes, required)        \
+  FIELD(Index, samples, required)              \
+  FIELD(double, time_min_s, required)          \
+  FIELD(double, time_median_s, required)       \
+  FIELD(double, time_low_s, required)          \
+  FIELD(double, time_high_s, required)         \
+  FIELD(double, gflops, required)              \
+  FIELD(double, gbytes_per_s, required)        \
+  FIELD(double, ns_per_step, required)         \
+  FIELD(double, upload_s, required)            \
+  FIELD(double, compute_s, required)           \
+  FIELD(double, download_s, required)          \
+  FIELD(double, communication_s, required)     \
+  FIELD(double, error, required)               \
+  FIELD(double, checksum, required)            \
+  FIELD(Index, repeat, optional)               \
+  FIELD(std::string, started, optional)        \
+  FIELD(std::string, device, optional)         \
+  FIELD(std::string, kind, optional)           \
+  FIELD(double, latency_s, optional)           \
+  FIELD(double, duration_s, optional)          \
+  FIELD(double, sampled_s, optional)
+
 namespace oxbench {
+namespace detail {
+
+template <class T>
+T unset() {
+  if constexpr (std::is_floating_point_v<T>) return absent;
+  return T();
+}
+
+}  // namespace detail
 
 // One rank's part in a case.
 struct RankTime : Telemetry {
@@ -26,21 +88,10 @@ struct LinkTime {
 };
 
 struct Row : Telemetry {
-  std::string kernel, backend, variant, type, data, launch, scaling, placement, size;
-  Index m = 1, n = 1, k = 1;
-  double parameter = absent;
-  Index threads = 1, ranks = 1, nodes = 1;
-  std::string implementation, mpi_buffers, status, message, notes;
-  double flops = absent, bytes = absent;
-  double upload_bytes = absent, download_bytes = absent, memory_bytes = absent;
-  Index samples = 0;
-  double time_min_s = absent, time_median_s = absent, time_low_s = absent, time_high_s = absent;
-  double gflops = absent, gbytes_per_s = absent, ns_per_step = absent;
-  double upload_s = absent, compute_s = absent, download_s = absent, communication_s = absent;
-  double latency_s = absent, duration_s = absent, sampled_s = absent;
-  double error = absent, checksum = absent;
-  Index repeat = 0;
-  std::string started, device, kind;
+#define OXBENCH_MEMBER(Type, name, ...) Type name = detail::unset<Type>();
+  OXBENCH_CASE_FIELDS(OXBENCH_MEMBER)
+  OXBENCH_RESULT_FIELDS(OXBENCH_MEMBER)
+#undef OXBENCH_MEMBER
 
   // Kept in the results file alone.
   std::vector<double> sample_times;

@@ -35,18 +35,17 @@ std::vector<Field<SampleLine>> sample_fields() {
 }
 
 std::vector<Field<RankLine>> rank_time_fields() {
-  return with_telemetry<RankLine>({{"row", &RankLine::row},
-                                   {"rank", &RankLine::rank},
-                                   {"host", &RankLine::host},
-                                   {"cpu", &RankLine::cpu},
-                                   {"gpu", &RankLine::gpu},
-                                   {"gpu_uuid", &RankLine::gpu_uuid},
-                                   {"status", &RankLine::status},
-                                   {"time_median_s", &RankLine::time_median_s},
-                                   {"gpu_link_width", &RankLine::gpu_link_width},
-                                   {"gpu_clock_mhz", &RankLine::gpu_clock_mhz},
-                                   {"gpu_temperature_c", &RankLine::gpu_temperature_c}},
-                                  {{"busy", &RankLine::busy, true}});
+  std::vector<Field<RankLine>> all = telemetry_fields<RankLine>();
+  all.insert(all.begin(), {{"row", &RankLine::row},
+                           {"rank", &RankLine::rank},
+                           {"host", &RankLine::host},
+                           {"cpu", &RankLine::cpu},
+                           {"gpu", &RankLine::gpu},
+                           {"gpu_uuid", &RankLine::gpu_uuid},
+                           {"status", &RankLine::status},
+                           {"time_median_s", &RankLine::time_median_s},
+                           {"busy", &RankLine::busy, Presence::optional}});
+  return all;
 }
 
 std::vector<Field<LinkLine>> link_time_fields() {
@@ -131,7 +130,7 @@ std::vector<Record> read_table(const Id& file, const char* name,
                                std::vector<Field<Record>> fields) {
   const Id group = hdf5::open_group(file, name);
   const auto is_lacking = [&](const Field<Record>& field) {
-    return field.optional && !hdf5::contains(group, field.name);
+    return field.presence == Presence::optional && !hdf5::contains(group, field.name);
   };
   fields.erase(std::remove_if(fields.begin(), fields.end(), is_lacking), fields.end());
   const std::size_t length = hdf5::column_length(group, fields.front().name);

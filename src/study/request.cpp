@@ -62,9 +62,8 @@ auto many(const Settings& settings, const char* name, const Parse& parse) {
 }
 
 template <class Choice>
-std::vector<Choice> choices(const Settings& settings, const char* name) {
-  return many(settings, name,
-              [](const std::string& item) { return std::vector{parse_choice<Choice>(item)}; });
+std::vector<Choice> parse_item(const std::string& item) {
+  return {parse_choice<Choice>(item)};
 }
 
 // A single word or number, in which spaces around it do not count.
@@ -142,31 +141,27 @@ Budget make_budget(const Settings& settings) {
   return {both, both};
 }
 
-Study make_study(const Settings& settings) {
-  return {many(settings, "kernel", parse_kernels),
-          many(settings, "backend", parse_backend),
-          many(settings, "variant", parse_variant),
-          choices<Type>(settings, "type"),
-          many(settings, "size", parse_sizes),
-          many(settings, "parameter",
-               [](const std::string& item) { return parse_counts(item, largest_size); }),
-          choices<Data>(settings, "data"),
-          choices<Launch>(settings, "launch"),
-          choices<Scaling>(settings, "scaling"),
-          many(settings, "ranks", parse_ranks),
-          choices<Placement>(settings, "placement"),
-          make_budget(settings)};
-}
-
-double combinations(const Study& s) {
-  double product = 1;
-  for (const std::size_t count :
-       {s.kernels.size(), s.backends.size(), s.variants.size(), s.types.size(), s.sizes.size(),
-        s.parameters.size(), s.data.size(), s.launches.size(), s.scalings.size(), s.ranks.size(),
-        s.placements.size()}) {
-    product *= double(std::max<std::size_t>(1, count));
-  }
-  return product;
+// Also counts the study's combinations.
+Study make_study(const Settings& settings, double& combinations) {
+  combinations = 1;
+  const auto list = [&](const char* name, const auto& parse) {
+    auto values = many(settings, name, parse);
+    combinations *= double(std::max<std::size_t>(1, values.size()));
+    return values;
+  };
+  return {
+      list("kernel", parse_kernels),
+      list("backend", parse_backend),
+      list("variant", parse_variant),
+      list("type", parse_item<Type>),
+      list("size", parse_sizes),
+      list("parameter", [](const std::string& item) { return parse_counts(item, largest_size); }),
+      list("data", parse_item<Data>),
+      list("launch", parse_item<Launch>),
+      list("scaling", parse_item<Scaling>),
+      list("ranks", parse_ranks),
+      list("placement", parse_item<Placement>),
+      make_budget(settings)};
 }
 
 // Earlier layers win.
@@ -231,8 +226,9 @@ Request make_request(const Deck& deck, const Settings& command_line) {
   double total = 0;
   for (const Settings& own : deck.studies.empty() ? std::vector<Settings>(1) : deck.studies) {
     Settings settings = merge({command_line, own, deck.top});
-    const Study& study = request.studies.emplace_back(make_study(settings));
-    total += combinations(study);
+    double combinations = 0;
+    const Study& study = request.studies.emplace_back(make_study(settings, combinations));
+    total += combinations;
     if (total > most_combinations) {
       throw InputError(
           fmt::format("the lists of options make more than {} combinations", most_combinations));
