@@ -1,4 +1,4 @@
-// What HIP and SYCL have with or without their vendor's BLAS.
+// What a device backend has with or without its vendor's BLAS.
 #pragma once
 
 #include <string>
