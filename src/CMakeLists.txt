@@ -43,9 +43,7 @@ add_library(
   results/store.cpp
   results/table.cpp
   backends/nvml.cpp
-  machine/build_facts.cpp
   machine/core_usage.cpp
-  machine/gpu.cpp
   machine/host_blas.cpp
   machine/machine.cpp
   machine/memory.cpp
@@ -60,13 +58,18 @@ add_library(
   model/registry.cpp
   model/row.cpp
   model/text.cpp)
+# It changes with each commit, so it stays out of a unity build's larger files.
+set(build_facts "${PROJECT_BINARY_DIR}/generated/build_facts.cpp")
+target_sources(oxbench_core PRIVATE "${build_facts}")
+set_property(SOURCE "${build_facts}" PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
+add_dependencies(oxbench_core oxbench_commit)
 target_include_directories(oxbench_core PUBLIC .)
 # None of it is hot, and it compiles twice as fast this way.
 target_compile_options(oxbench_core PRIVATE $<$<CONFIG:Release>:-O1>)
 target_link_libraries(
   oxbench_core
   PUBLIC oxbench_fmt HDF5::HDF5
-  PRIVATE oxbench_build_config oxbench_toml CLI11::CLI11 nlohmann_json::nlohmann_json MPI::MPI_CXX
+  PRIVATE oxbench_toml CLI11::CLI11 nlohmann_json::nlohmann_json MPI::MPI_CXX
           hwloc::hwloc Threads::Threads ${CMAKE_DL_LIBS})
 if(OXBENCH_HIP)
   target_compile_options(oxbench_core PRIVATE "SHELL:-x c++") # hipcc takes every file for HIP

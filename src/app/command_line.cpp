@@ -2,13 +2,11 @@
 
 #include <CLI/CLI.hpp>
 
-#include "app/info.hpp"
-#include "app/list.hpp"
-#include "app/run.hpp"
+#include "app/commands.hpp"
 #include "benchmarks/invert/command.hpp"
 #include "machine/build_facts.hpp"
 #include "model/errors.hpp"
-#include "study/values.hpp"
+#include "model/text.hpp"
 
 namespace oxbench {
 namespace {

@@ -1,4 +1,4 @@
-#include "app/info.hpp"
+#include "app/commands.hpp"
 
 #include <fmt/format.h>
 

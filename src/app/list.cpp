@@ -1,4 +1,4 @@
-#include "app/list.hpp"
+#include "app/commands.hpp"
 
 #include <fmt/format.h>
 
@@ -9,20 +9,8 @@
 #include "model/registry.hpp"
 #include "model/text.hpp"
 #include "results/console.hpp"
-#include "study/values.hpp"
 
 namespace oxbench {
-namespace {
-
-template <class Choice>
-std::string words_of(const std::vector<Choice>& choices) {
-  std::vector<std::string> names(choices.size());
-  std::transform(choices.begin(), choices.end(), names.begin(), word<Choice>);
-  return join(names, ",");
-}
-
-}  // namespace
-
 int list_command(const Communicator& world) {
   if (world.rank() != 0) return 0;
   constexpr const char* line = "{:<12} {:<28} {:<21} {}\n";

@@ -8,9 +8,9 @@
 #include "machine/environment.hpp"
 #include "model/errors.hpp"
 #include "model/registry.hpp"
+#include "model/text.hpp"
 #include "parallel/job.hpp"
 #include "results/console.hpp"
-#include "study/values.hpp"
 
 namespace oxbench {
 namespace {

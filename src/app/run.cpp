@@ -1,4 +1,4 @@
-#include "app/run.hpp"
+#include "app/commands.hpp"
 
 #include <algorithm>
 #include <optional>

@@ -18,7 +18,6 @@ target_sources(
           invert/accuracy.cpp
           invert/command.cpp
           invert/files/cells.cpp
-          invert/files/declarations.cpp
           invert/files/delimited.cpp
           invert/files/hdf5_attributes.cpp
           invert/files/hdf5_matrix.cpp

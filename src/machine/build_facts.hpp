@@ -1,4 +1,4 @@
-// How this program was built.
+// How this program was built. CMake fills in the values, in cmake/build_facts.cpp.in.
 #pragma once
 
 #include <string>
@@ -6,7 +6,7 @@
 namespace oxbench {
 
 struct BuildFacts {
-  std::string version, commit, compiler, flags, cpu_arch, gpu_arch;
+  std::string version, commit, compiler, flags, gpu_arch;
   std::string kokkos, kokkos_source, kokkos_kernels, blas, cuda;
 };
 

@@ -29,9 +29,6 @@ struct Gpu {
   bool shares_host_memory = false;
 };
 
-// The processors nearest to a device, from an address such as 0000:c1:00.0. Empty if unknown.
-CpuSet cpus_near(const std::string& pci_address);
-
 // What the build can run on here.
 struct Devices {
   std::vector<Backend> backends;

@@ -15,7 +15,6 @@
 
 #include "machine/build_facts.hpp"
 #include "machine/memory.hpp"
-#include "model/choices.hpp"
 #include "model/errors.hpp"
 #include "model/text.hpp"
 
@@ -60,8 +59,7 @@ std::string kernel_family(void* library) {
   if (auto* architecture = loaded<int()>("bli_arch_query_id", library)) {
     name = loaded<const char*(int)>("bli_arch_string", library)(architecture());
   }
-  for (char& letter : name) letter = char(std::tolower(static_cast<unsigned char>(letter)));
-  return name;
+  return lower_case(name);
 }
 
 }  // namespace
@@ -76,21 +74,19 @@ std::string host_blas_name() {
 bool host_blas_has_old_kernels() {
   const CalledLibrary library;
   if (!library.handle) return false;
-  const auto is_one_of = [family = kernel_family(library.handle.get())](const auto& names) {
-    return std::count(names.begin(), names.end(), family) > 0;
-  };
+  const std::string family = kernel_family(library.handle.get());
 #ifdef __x86_64__
-  constexpr auto before_avx2 =
-      detail::word_list("katmai", "prescott", "core2", "penryn", "dunnington", "nehalem", "atom",
-                        "nano", "opteron", "opteron_sse3", "barcelona", "bobcat", "sandybridge",
-                        "bulldozer", "piledriver", "steamroller");
-  constexpr auto avx2 = detail::word_list("haswell", "excavator", "zen", "zen2", "zen3");
-  if (__builtin_cpu_supports("avx2") && is_one_of(before_avx2)) return true;
+  constexpr const char* before_avx2[] = {
+      "katmai",      "prescott",  "core2",      "penryn",       "dunnington", "nehalem",
+      "atom",        "nano",      "opteron",    "opteron_sse3", "barcelona",  "bobcat",
+      "sandybridge", "bulldozer", "piledriver", "steamroller"};
+  constexpr const char* avx2[] = {"haswell", "excavator", "zen", "zen2", "zen3"};
+  if (__builtin_cpu_supports("avx2") && is_one_of(family, before_avx2)) return true;
   // Zen 4 runs a 512-bit instruction in two halves, so it gains little by them.
   const bool full_avx512 = __builtin_cpu_supports("avx512vl") && !__builtin_cpu_is("amdfam19h");
-  if (full_avx512 && is_one_of(avx2)) return true;
+  if (full_avx512 && is_one_of(family, avx2)) return true;
 #endif
-  return is_one_of(detail::word_list("generic"));
+  return family == "generic";
 }
 
 bool host_blas_is_reference() {

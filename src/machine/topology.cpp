@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <fstream>
 #include <map>
 #include <memory>
 #include <stdexcept>
@@ -131,6 +132,12 @@ CpuSet cpus_from_text(const std::string& text) {
   const Bitmap bitmap = to_bitmap({});
   hwloc_bitmap_list_sscanf(bitmap.get(), text.c_str());
   return to_set(bitmap.get());
+}
+
+CpuSet cpus_near(const std::string& pci_address) {
+  std::string list;
+  std::ifstream("/sys/bus/pci/devices/" + pci_address + "/local_cpulist") >> list;
+  return cpus_from_text(list);
 }
 
 Topology::Topology() {

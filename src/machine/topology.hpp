@@ -14,6 +14,8 @@ using CpuSet = std::set<int>;
 
 std::string to_text(const CpuSet& cpus);  // "0-7,16-23"
 CpuSet cpus_from_text(const std::string& text);
+// The processors nearest to a device, from an address such as 0000:c1:00.0. Empty if unknown.
+CpuSet cpus_near(const std::string& pci_address);
 
 struct CpuFacts {
   std::string model;

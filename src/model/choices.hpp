@@ -4,7 +4,6 @@
 #include <array>
 #include <cstddef>
 #include <string>
-#include <string_view>
 
 #include "types.hpp"
 
@@ -38,14 +37,9 @@ constexpr const BackendTraits& traits(Backend backend) {
 
 namespace detail {
 
-template <class... Text>
-constexpr auto word_list(Text... text) {
-  return std::array<std::string_view, sizeof...(Text)>{text...};
-}
-
 template <class Traits, std::size_t Count>
 constexpr auto names_in(const Traits (&table)[Count]) {
-  std::array<std::string_view, Count> names{};
+  std::array<const char*, Count> names{};
   for (std::size_t i = 0; i < Count; ++i) names[i] = table[i].name;
   return names;
 }
@@ -55,21 +49,19 @@ constexpr auto names_in(const Traits (&table)[Count]) {
 constexpr auto words(Backend) { return detail::names_in(backend_table); }
 constexpr auto words(Type) { return detail::names_in(type_table); }
 constexpr auto words(Kind) {
-  return detail::word_list("custom", "vector", "matrix", "network", "probe", "memory");
+  return std::array{"custom", "vector", "matrix", "network", "probe", "memory"};
 }
-constexpr auto words(Device) { return detail::word_list("host", "gpu", "other"); }
-constexpr auto words(Data) {
-  return detail::word_list("resident", "pageable", "pinned", "pipelined");
-}
-constexpr auto words(Launch) { return detail::word_list("fenced", "queued", "graph"); }
-constexpr auto words(Scaling) { return detail::word_list("strong", "weak", "replicated"); }
-constexpr auto words(Placement) { return detail::word_list("packed", "spread"); }
-constexpr auto words(MpiBuffers) { return detail::word_list("auto", "device", "pinned"); }
-constexpr auto words(Format) { return detail::word_list("table", "csv", "json"); }
+constexpr auto words(Device) { return std::array{"host", "gpu", "other"}; }
+constexpr auto words(Data) { return std::array{"resident", "pageable", "pinned", "pipelined"}; }
+constexpr auto words(Launch) { return std::array{"fenced", "queued", "graph"}; }
+constexpr auto words(Scaling) { return std::array{"strong", "weak", "replicated"}; }
+constexpr auto words(Placement) { return std::array{"packed", "spread"}; }
+constexpr auto words(MpiBuffers) { return std::array{"auto", "device", "pinned"}; }
+constexpr auto words(Format) { return std::array{"table", "csv", "json"}; }
 
 template <class Choice>
 std::string word(Choice choice) {
-  return std::string(words(choice)[static_cast<std::size_t>(choice)]);
+  return words(choice)[static_cast<std::size_t>(choice)];
 }
 
 }  // namespace oxbench

@@ -3,6 +3,8 @@
 #include <fmt/chrono.h>
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <cctype>
 #include <chrono>
 
 namespace oxbench {
@@ -49,6 +51,33 @@ std::string utc_now() {
   const auto milliseconds = std::chrono::duration_cast<std::chrono::milliseconds>(now).count();
   return fmt::format("{:%FT%T}.{:03}Z", fmt::gmtime(std::time_t(milliseconds / 1000)),
                      milliseconds % 1000);
+}
+
+std::string trim(std::string_view text) {
+  constexpr const char* space = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(space), text.size()));
+  return std::string(text.substr(0, text.find_last_not_of(space) + 1));
+}
+
+std::string lower_case(std::string text) {
+  for (char& letter : text) letter = char(std::tolower(static_cast<unsigned char>(letter)));
+  return text;
+}
+
+std::vector<std::string> split(std::string_view text, char separator) {
+  std::vector<std::string> parts;
+  for (std::size_t begin = 0; begin <= text.size();) {
+    const std::size_t end = std::min(text.find(separator, begin), text.size());
+    parts.push_back(trim(text.substr(begin, end - begin)));
+    begin = end + 1;
+  }
+  return parts;
+}
+
+std::string join(const std::vector<std::string>& words, std::string_view separator) {
+  std::string text;
+  for (const std::string& each : words) text.append(text.empty() ? "" : separator).append(each);
+  return text;
 }
 
 }  // namespace oxbench

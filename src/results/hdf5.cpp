@@ -140,13 +140,13 @@ constexpr const char* no_path = "/dev/null/oxbench";
 
 }  // namespace
 
-Id::Id(hid_t id, const std::string& what) : id_(id) { require(id < 0 ? -1 : 0, what); }
+Id::Id(hid_t id, const std::string& what) : id_(id) { require(id, what); }
 Id::Id(Id&& other) noexcept : id_(std::exchange(other.id_, H5I_INVALID_HID)) {}
 Id::~Id() {
   if (id_ >= 0) H5Idec_ref(id_);
 }
 
-void require(herr_t status, const std::string& what) {
+void require(std::int64_t status, const std::string& what) {
   if (status < 0) throw std::runtime_error("HDF5 could not " + what);
 }
 
@@ -163,9 +163,9 @@ Id open_file(const std::string& image) {
 std::string image_of(const Id& file) {
   require(H5Fflush(file, H5F_SCOPE_GLOBAL), "finish a file");
   const ssize_t size = H5Fget_file_image(file, nullptr, 0);
-  require(size < 0 ? -1 : 0, "finish a file");
+  require(size, "finish a file");
   std::string image(size, '\0');
-  require(H5Fget_file_image(file, image.data(), image.size()) < 0 ? -1 : 0, "finish a file");
+  require(H5Fget_file_image(file, image.data(), image.size()), "finish a file");
   return image;
 }
 
@@ -251,15 +251,20 @@ void write_attributes(const Id& object, const Facts& attributes) {
   }
 }
 
+std::vector<std::string> attribute_names(const Id& object) {
+  std::vector<std::string> names;
+  const auto add = [](hid_t, const char* name, const H5A_info_t*, void* found) {
+    static_cast<decltype(names)*>(found)->emplace_back(name);
+    return herr_t{0};
+  };
+  require(H5Aiterate2(object, H5_INDEX_NAME, H5_ITER_INC, nullptr, add, &names), "list attributes");
+  return names;
+}
+
 Facts read_attributes(const Id& object) {
   Facts attributes;
-  const auto list = [](hid_t, const char* name, const H5A_info_t*, void* found) -> herr_t {
-    static_cast<Facts*>(found)->push_back({name, {}});
-    return 0;
-  };
-  require(H5Aiterate2(object, H5_INDEX_NAME, H5_ITER_INC, nullptr, list, &attributes),
-          "list attributes");
-  for (auto& [name, value] : attributes) {
+  for (const std::string& name : attribute_names(object)) {
+    auto& value = attributes.emplace_back(Fact{name, {}}).value;
     const Id attribute(H5Aopen(object, name.c_str(), H5P_DEFAULT), "read " + name);
     const H5T_class_t kind = H5Tget_class(Id(H5Aget_type(attribute), "read " + name));
     if (kind == H5T_STRING) value = read_attribute<std::string>(attribute, name);

@@ -26,7 +26,8 @@ class Id {
   hid_t id_;
 };
 
-void require(herr_t status, const std::string& what);
+// Throws likewise if what HDF5 returned is negative.
+void require(std::int64_t status, const std::string& what);
 
 Id create_file();
 Id open_file(const std::string& image);
@@ -55,6 +56,7 @@ void write_text(const Id& parent, const std::string& name, const std::string& te
 std::string read_text(const Id& parent, const std::string& name);
 
 void write_attributes(const Id& object, const Facts& attributes);
+std::vector<std::string> attribute_names(const Id& object);
 Facts read_attributes(const Id& object);
 
 }  // namespace oxbench::hdf5

@@ -16,6 +16,7 @@
 #include "machine/program_checksum.hpp"
 #include "machine/vendor_variables.hpp"
 #include "model/registry.hpp"
+#include "model/text.hpp"
 #include "parallel/job.hpp"
 #include "results/hdf5.hpp"
 
@@ -23,27 +24,51 @@ namespace oxbench {
 namespace {
 
 // Never the whole environment, which holds secrets.
-constexpr auto usual_variables = detail::word_list(
-    "OMP_NUM_THREADS", "OMP_PROC_BIND", "OMP_PLACES", "OMP_WAIT_POLICY", "OMP_DYNAMIC",
-    "OMP_THREAD_LIMIT", "GOMP_CPU_AFFINITY", "GOMP_SPINCOUNT", "KMP_AFFINITY", "OPENBLAS_CORETYPE",
-    "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "MKL_THREADING_LAYER", "BLIS_NUM_THREADS",
-    "OMPI_MCA_pml", "OMPI_MCA_btl", "OMPI_MCA_coll", "UCX_TLS", "UCX_NET_DEVICES", "FI_PROVIDER",
-    "MPICH_GPU_SUPPORT_ENABLED", "MPICH_ASYNC_PROGRESS", "HSA_XNACK", "ZE_FLAT_DEVICE_HIERARCHY",
-    "CUDA_DEVICE_ORDER", "CUDA_LAUNCH_BLOCKING", "CUDA_MODULE_LOADING", "CUBLAS_EMULATION_STRATEGY",
-    "CUBLAS_FIXEDPOINT_EMULATION_MANTISSA_BIT_COUNT", "HIPBLASLT_EMULATION_STRATEGY",
-    "ROCBLAS_USE_HIPBLASLT", "KOKKOS_PROFILE_LIBRARY", "KOKKOS_TOOLS_LIBS", "SLURM_CPUS_PER_TASK",
-    "SLURM_CPU_BIND");
+constexpr const char* usual_variables[] = {"OMP_NUM_THREADS",
+                                           "OMP_PROC_BIND",
+                                           "OMP_PLACES",
+                                           "OMP_WAIT_POLICY",
+                                           "OMP_DYNAMIC",
+                                           "OMP_THREAD_LIMIT",
+                                           "GOMP_CPU_AFFINITY",
+                                           "GOMP_SPINCOUNT",
+                                           "KMP_AFFINITY",
+                                           "OPENBLAS_CORETYPE",
+                                           "OPENBLAS_NUM_THREADS",
+                                           "MKL_NUM_THREADS",
+                                           "MKL_THREADING_LAYER",
+                                           "BLIS_NUM_THREADS",
+                                           "OMPI_MCA_pml",
+                                           "OMPI_MCA_btl",
+                                           "OMPI_MCA_coll",
+                                           "UCX_TLS",
+                                           "UCX_NET_DEVICES",
+                                           "FI_PROVIDER",
+                                           "MPICH_GPU_SUPPORT_ENABLED",
+                                           "MPICH_ASYNC_PROGRESS",
+                                           "HSA_XNACK",
+                                           "ZE_FLAT_DEVICE_HIERARCHY",
+                                           "CUDA_DEVICE_ORDER",
+                                           "CUDA_LAUNCH_BLOCKING",
+                                           "CUDA_MODULE_LOADING",
+                                           "CUBLAS_EMULATION_STRATEGY",
+                                           "CUBLAS_FIXEDPOINT_EMULATION_MANTISSA_BIT_COUNT",
+                                           "HIPBLASLT_EMULATION_STRATEGY",
+                                           "ROCBLAS_USE_HIPBLASLT",
+                                           "KOKKOS_PROFILE_LIBRARY",
+                                           "KOKKOS_TOOLS_LIBS",
+                                           "SLURM_CPUS_PER_TASK",
+                                           "SLURM_CPU_BIND"};
 
 std::set<std::string> recorded_variables() {
-  std::set<std::string> names;
-  for (const std::string_view name : usual_variables) names.emplace(name);
+  std::set<std::string> names(std::begin(usual_variables), std::end(usual_variables));
   for (const VendorVariable& each : vendor_variables) names.emplace(each.name);
   return names;
 }
 
 // A requeued job gets other cores and GPUs of the same kind, and thread counts are compared apart.
-constexpr auto may_differ_on_resuming =
-    detail::word_list("SLURM_CPU_BIND", "SLURM_CPUS_PER_TASK", "OMP_NUM_THREADS");
+constexpr const char* may_differ_on_resuming[] = {"SLURM_CPU_BIND", "SLURM_CPUS_PER_TASK",
+                                                  "OMP_NUM_THREADS"};
 
 Facts known(Facts facts) {
   const auto unknown = [](const Fact& fact) {
@@ -56,15 +81,11 @@ Facts known(Facts facts) {
 
 Facts describe_build(const Machine& machine) {
   const BuildFacts& build = build_facts();
-  std::string backends;
-  for (const Backend backend : machine.devices().backends) {
-    backends += (backends.empty() ? "" : ",") + word(backend);
-  }
   return known({{"version", build.version},
                 {"commit", build.commit},
                 {"compiler", build.compiler},
                 {"flags", build.flags},
-                {"backends", backends},
+                {"backends", words_of(machine.devices().backends)},
                 {"kokkos", build.kokkos},
                 {"kokkos_source", build.kokkos_source},
                 {"kokkos_kernels", build.kokkos_kernels},
@@ -170,8 +191,7 @@ std::string resume_conflicts(const Provenance& earlier, const Provenance& now) {
        {"seed", "label", "ranks", "nodes", "threads", "cpus_per_rank", "program_checksum"})
     compare(&Provenance::run, name);
   for (const std::string& name : recorded_variables()) {
-    if (std::count(may_differ_on_resuming.begin(), may_differ_on_resuming.end(), name) == 0)
-      compare(&Provenance::environment, name);
+    if (!is_one_of(name, may_differ_on_resuming)) compare(&Provenance::environment, name);
   }
   return conflicts;
 }

@@ -35,13 +35,13 @@ std::string size_cell(const Row& row) {
 
 // Those of the data mode, launch mode, scaling and placement that are not the default.
 std::string mode_cell(const Row& row) {
-  std::string modes;
+  std::vector<std::string> modes;
   for (const auto& [mode, usual] :
        {std::pair(row.data, word(Data{})), std::pair(row.launch, word(Launch{})),
         std::pair(row.scaling, word(Scaling{})), std::pair(row.placement, word(Placement{}))}) {
-    if (mode != usual) modes += (modes.empty() ? "" : ",") + mode;
+    if (mode != usual) modes.push_back(mode);
   }
-  return modes;
+  return join(modes, ",");
 }
 
 std::string rate_cell(double rate) {

@@ -13,12 +13,6 @@
 namespace oxbench {
 namespace {
 
-std::string trim(std::string_view text) {
-  constexpr const char* space = " \t\r\n";
-  text.remove_prefix(std::min(text.find_first_not_of(space), text.size()));
-  return std::string(text.substr(0, text.find_last_not_of(space) + 1));
-}
-
 // Decimal only: strtod alone would take hexadecimal, `inf` and `nan` too.
 std::optional<double> parse_number(std::string text) {
   text.erase(std::remove(text.begin(), text.end(), '_'), text.end());
@@ -61,27 +55,6 @@ double times(double count, double factor) {
 }
 
 }  // namespace
-
-std::string lower_case(std::string text) {
-  for (char& letter : text) letter = char(std::tolower(static_cast<unsigned char>(letter)));
-  return text;
-}
-
-std::vector<std::string> split(std::string_view text, char separator) {
-  std::vector<std::string> parts;
-  for (std::size_t begin = 0; begin <= text.size();) {
-    const std::size_t end = std::min(text.find(separator, begin), text.size());
-    parts.push_back(trim(text.substr(begin, end - begin)));
-    begin = end + 1;
-  }
-  return parts;
-}
-
-std::string join(const std::vector<std::string>& words, std::string_view separator) {
-  std::string text;
-  for (const std::string& each : words) text.append(text.empty() ? "" : separator).append(each);
-  return text;
-}
 
 std::size_t parse_word(const std::string& text, const std::vector<std::string>& valid) {
   const auto found = std::find(valid.begin(), valid.end(), lower_case(text));

@@ -6,13 +6,9 @@
 #include <vector>
 
 #include "../model/case.hpp"
+#include "../model/text.hpp"
 
 namespace oxbench {
-
-std::string lower_case(std::string text);
-// The parts between separators, without the spaces around them.
-std::vector<std::string> split(std::string_view text, char separator);
-std::string join(const std::vector<std::string>& words, std::string_view separator = ", ");
 
 std::size_t parse_word(const std::string& text, const std::vector<std::string>& valid);
 

@@ -45,7 +45,7 @@ def replace_once(path, replacements):
 def write_namesakes(root, folder):
     """Gives a user's project a header for each name of ours but the one that it includes."""
     ours = [path.relative_to(root / "src") for path in root.glob("src/**/*.hpp")]
-    for name in {*map(str, ours), *(path.name for path in ours), "build_config.hpp"}:
+    for name in {*map(str, ours), *(path.name for path in ours), "build_commit.hpp"}:
         if name != "harness/harness.hpp":
             fakes.write(folder / name, "#error the user's header was taken for oxbench's\n")
 

@@ -15,9 +15,6 @@ constexpr int copy_stream = 1;
 // multiply goes in strips of columns, wide enough to repay packing A's panel again.
 constexpr Index strip_columns = 1024;
 
-int a_owner(const Panel& panel) { return panel.a_column; }
-int b_owner(const Panel& panel) { return panel.b_row; }
-
 }  // namespace
 
 Summa::Summa(const Setup& setup)
@@ -28,8 +25,7 @@ Summa::Summa(const Setup& setup)
       panels_(summa_panels(setup.c.shape.k, grid_)),
       columns_(setup.array("c").slices()) {
   const GemmBlocks blocks(setup.c, setup.ranks.rank());
-  const auto add = [&](const std::string& name, int (*owner)(const Panel&), Range depth,
-                       Range across) {
+  const auto add = [&](const std::string& name, int Panel::*owner, Range depth, Range across) {
     const Buffer& two_panels = setup.array(name + "_panels");
     const std::size_t largest = two_panels.size_bytes() / 2;
     char* const received = static_cast<char*>(two_panels.data());
@@ -41,8 +37,8 @@ Summa::Summa(const Setup& setup)
     if (staged_)
       operands_.back().pinned = executor_.allocate("oxbench::gemm::panel", largest, Memory::pinned);
   };
-  add("a", a_owner, blocks.a_depth, blocks.rows);
-  add("b", b_owner, blocks.b_depth, blocks.columns);
+  add("a", &Panel::a_column, blocks.a_depth, blocks.rows);
+  add("b", &Panel::b_row, blocks.b_depth, blocks.columns);
 }
 
 void Summa::connect(const Communicator& ranks) {
@@ -74,7 +70,7 @@ std::size_t Summa::bytes(const Operand& operand, std::size_t step) const {
 }
 
 bool Summa::owns(const Operand& operand, std::size_t step) const {
-  return operand.owner(panels_[step]) == operand.ranks.rank();
+  return panels_[step].*operand.owner == operand.ranks.rank();
 }
 
 char* Summa::panel(const Operand& operand, std::size_t step) const {
@@ -92,7 +88,7 @@ void Summa::start(std::size_t step) {
     wait_until([&] {
       if (!executor_.idle(copy_stream)) return false;
       void* const data = staged_ ? operand.pinned.get() : panel(operand, step);
-      const int root = operand.owner(panels_[step]);
+      const int root = panels_[step].*operand.owner;
       operand.pending = on_gpu_ && !staged_
                             ? operand.ranks.start_sending_to_all(data, bytes(operand, step), root)
                             : operand.ranks.start_broadcast(data, bytes(operand, step), root);

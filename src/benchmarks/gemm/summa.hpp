@@ -31,7 +31,7 @@ class Summa {
  private:
   // The panels of A, or of B.
   struct Operand {
-    int (*owner)(const Panel&);
+    int Panel::*owner;
     char* owned;
     Index owned_from;
     std::size_t bytes_per_depth;

@@ -3,9 +3,8 @@
 #include <algorithm>
 
 #include "benchmarks/invert/files/lines.hpp"
-#include "benchmarks/invert/files/notation.hpp"
 #include "benchmarks/invert/files/number.hpp"
-#include "study/values.hpp"
+#include "model/text.hpp"
 
 namespace oxbench {
 namespace {
@@ -55,11 +54,10 @@ bool is_numeric(std::string_view cell) { return is_number(cell) || is_in_other_n
 bool is_name(std::string_view cell) {
   if (cell.empty() || is_numeric(cell)) return false;
   // Not the dash, which is also a unit and an underline.
-  constexpr auto missing =
-      detail::word_list("na", "n/a", "n.a.", "<na>", "null", "none", "missing", ".", "?");
+  constexpr const char* missing[] = {"na",   "n/a",     "n.a.", "<na>", "null",
+                                     "none", "missing", ".",    "?"};
   const bool spreadsheet_error = cell[0] == '#' && !is_comment(cell);
-  return !spreadsheet_error &&
-         std::find(missing.begin(), missing.end(), lower_case(std::string(cell))) == missing.end();
+  return !spreadsheet_error && !is_one_of(lower_case(std::string(cell)), missing);
 }
 
 }  // namespace oxbench

@@ -1,4 +1,4 @@
-#include "benchmarks/invert/files/delimited.hpp"
+#include "benchmarks/invert/files/text.hpp"
 
 #include <fmt/format.h>
 
@@ -7,9 +7,8 @@
 #include <utility>
 
 #include "benchmarks/invert/files/cells.hpp"
-#include "benchmarks/invert/files/declarations.hpp"
 #include "benchmarks/invert/files/number.hpp"
-#include "study/values.hpp"
+#include "model/text.hpp"
 
 namespace oxbench {
 namespace {
@@ -73,6 +72,51 @@ std::string span(std::string_view noun, Index first, Index last) {
 InputError at_cell(Index line, std::size_t column, const std::string& what) {
   return InputError{fmt::format("line {}, column {}: {}", line, column + 1, what)};
 }
+
+// Watches delimited text for a comment or heading which says that its lines are not the rows of one
+// matrix. The three entries of a sparse matrix would otherwise pass for a matrix of order 3.
+class Declarations {
+ public:
+  // To be called at each line, with its cells. Throws InputError.
+  void check(const Lines& lines, const Cells& cells) {
+    try {
+      cells.empty() ? check_comment(trimmed(lines.text())) : check_heading(cells);
+    } catch (const InputError& error) {
+      throw at_line(lines.number(), error);
+    }
+  }
+
+ private:
+  static void check_heading(const Cells& cells) {
+    if (cells.size() != 3) return;
+    const std::string names = lower_case(fmt::format("{},{},{}", cells[0], cells[1], cells[2]));
+    for (const char* start : {"row,col,", "row,column,", "i,j,x", "i,j,v"}) {
+      if (names.rfind(start, 0) != 0) continue;
+      throw InputError("this heads a sparse matrix's entries: save it dense, or as Matrix Market");
+    }
+  }
+
+  void check_comment(std::string_view comment) {
+    if (is_matrix_market_banner(comment)) {
+      throw InputError("a Matrix Market file starts with this line: move it to the top");
+    }
+    constexpr std::string_view type_key = "# type:";
+    const bool after_name = std::exchange(after_name_, comment.rfind("# name:", 0) == 0);
+    if (!after_name || comment.rfind(type_key, 0) != 0) return;
+    if (++variables_ > 1) throw InputError("this is a second variable: save the matrix alone");
+
+    const std::string_view type = trimmed(comment.substr(type_key.size()));
+    constexpr const char* by_rows[] = {"matrix", "float matrix", "global matrix", "scalar",
+                                       "float scalar"};
+    if (is_one_of(type, by_rows)) return;
+    throw InputError(fmt::format(
+        "this is Octave's {}, whose lines are not rows of real numbers: save full(double(A))",
+        excerpt(type)));
+  }
+
+  bool after_name_ = false;  // Octave starts a variable with "# name:" and "# type:"
+  int variables_ = 0;
+};
 
 // Takes a file's lines one by one. The first row of numbers sets the pattern for the others.
 class Table {

@@ -1,4 +1,4 @@
-#include "benchmarks/invert/files/hdf5_attributes.hpp"
+#include "benchmarks/invert/files/hdf5_matrix.hpp"
 
 #include <fmt/format.h>
 
@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "benchmarks/invert/files/lines.hpp"
-#include "study/values.hpp"
+#include "model/text.hpp"
 
 namespace oxbench {
 namespace {
@@ -24,16 +24,7 @@ class Attributes {
 
   bool has(const std::string& name) const { return H5Aexists(dataset_, name.c_str()) > 0; }
 
-  std::vector<std::string> names() const {
-    std::vector<std::string> names;
-    const auto add = [](hid_t, const char* name, const H5A_info_t*, void* found) {
-      static_cast<decltype(names)*>(found)->emplace_back(name);
-      return herr_t{0};
-    };
-    hdf5::require(H5Aiterate2(dataset_, H5_INDEX_NAME, H5_ITER_INC, nullptr, add, &names),
-                  "list attributes");
-    return names;
-  }
+  std::vector<std::string> names() const { return hdf5::attribute_names(dataset_); }
 
   bool is_numeric(const std::string& name) const {
     const H5T_class_t kind = H5Tget_class(hdf5::Id(H5Aget_type(open(name)), reading(name)));
@@ -95,16 +86,16 @@ template <class Words>
 bool is_spelling_of(std::string name, const Words& words) {
   const auto no_letter = [](unsigned char c) { return std::isalpha(c) == 0; };
   name.erase(std::remove_if(name.begin(), name.end(), no_letter), name.end());
-  return std::find(words.begin(), words.end(), lower_case(name)) != words.end();
+  return is_one_of(lower_case(name), words);
 }
 
 // These conventions disagree on whether to multiply or divide, and on what comes first.
 void refuse_other_packing(const Attributes& attributes) {
-  constexpr auto factors =
-      detail::word_list("scale", "scalefactor", "scalingfactor", "slope", "gain", "conversion",
-                        "bscale", "sclslope", "rescaleslope");
-  constexpr auto offsets = detail::word_list("offset", "addoffset", "intercept", "bzero",
-                                             "sclinter", "rescaleintercept");
+  constexpr const char* factors[] = {"scale",  "scalefactor", "scalingfactor",
+                                     "slope",  "gain",        "conversion",
+                                     "bscale", "sclslope",    "rescaleslope"};
+  constexpr const char* offsets[] = {"offset", "addoffset", "intercept",
+                                     "bzero",  "sclinter",  "rescaleintercept"};
   const bool from_hdf4 = attributes.has("calibrated_nt");  // which subtracts its add_offset
   for (const std::string& name : attributes.names()) {
     const bool factor = is_spelling_of(name, factors);
@@ -173,8 +164,7 @@ std::vector<Gap> gaps_of(const hdf5::Id& dataset, const Attributes& attributes,
                          const StoredType& type) {
   std::vector<Gap> gaps;
   for (const std::string& name : attributes.names()) {
-    if (!is_spelling_of(name,
-                        detail::word_list("fillvalue", "missingvalue", "nodata", "nodatavalue")))
+    if (!is_spelling_of(name, std::array{"fillvalue", "missingvalue", "nodata", "nodatavalue"}))
       continue;
     for (const double mark : attributes.numbers(name))
       gaps.push_back({type.meant(mark), type.meant(mark), "the attribute " + excerpt(name)});

@@ -10,10 +10,8 @@
 #include <utility>
 #include <vector>
 
-#include "benchmarks/invert/files/hdf5_attributes.hpp"
 #include "benchmarks/invert/files/lines.hpp"
 #include "model/text.hpp"
-#include "results/hdf5.hpp"
 
 namespace oxbench {
 namespace {

@@ -72,8 +72,7 @@ bool Lines::read_line(std::string& line) {
     if (*end == 0) {
       throw InputError(
           "this is neither text nor HDF5. Unpack a compressed file, and save a workbook or a "
-          "binary "
-          "array as CSV");
+          "binary array as CSV");
     }
     after_carriage_return_ = *end == '\r';
     return true;

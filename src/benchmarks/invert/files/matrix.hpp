@@ -28,7 +28,7 @@ struct LoadedMatrix {
 };
 
 enum class DecimalMark { point, comma };
-constexpr auto words(DecimalMark) { return detail::word_list("point", "comma"); }
+constexpr auto words(DecimalMark) { return std::array{"point", "comma"}; }
 
 struct ReadOptions {
   std::optional<DecimalMark> decimal;  // of delimited text; by default the numbers show it

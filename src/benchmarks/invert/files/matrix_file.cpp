@@ -8,7 +8,7 @@
 
 #include "benchmarks/invert/files/hdf5_matrix.hpp"
 #include "model/errors.hpp"
-#include "study/values.hpp"
+#include "model/text.hpp"
 
 namespace oxbench {
 namespace {

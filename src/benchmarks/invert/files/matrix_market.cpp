@@ -1,4 +1,4 @@
-#include "benchmarks/invert/files/matrix_market.hpp"
+#include "benchmarks/invert/files/text.hpp"
 
 #include <fmt/format.h>
 
@@ -7,7 +7,7 @@
 
 #include "benchmarks/invert/files/cells.hpp"
 #include "benchmarks/invert/files/number.hpp"
-#include "study/values.hpp"
+#include "model/text.hpp"
 
 namespace oxbench {
 namespace {
@@ -19,7 +19,7 @@ struct Banner {
 };
 
 void expect(std::string_view word, const std::vector<std::string>& choices) {
-  if (std::find(choices.begin(), choices.end(), word) != choices.end()) return;
+  if (is_one_of(word, choices)) return;
   throw InputError(fmt::format("cannot read a Matrix Market file that is {}, only {}",
                                excerpt(word), join(choices, " or ")));
 }
@@ -184,11 +184,6 @@ bool is_matrix_market_banner(std::string_view line) {
   const std::string start = lower_case(std::string(trimmed(line).substr(0, 20)));
   const std::size_t name = start.find("matrixmarket");
   return start[0] == '%' && name == start.find_first_not_of("% ") && name != std::string::npos;
-}
-
-bool starts_as_matrix_market(Lines& lines) {
-  while (!lines.peek(0).empty() && trimmed(lines.peek(0).front()).empty()) lines.advance();
-  return !lines.peek(0).empty() && is_matrix_market_banner(lines.peek(0).front());
 }
 
 LoadedMatrix read_matrix_market(Lines& lines, const ReadOptions& options) {

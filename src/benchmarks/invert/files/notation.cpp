@@ -1,26 +1,25 @@
-#include "benchmarks/invert/files/notation.hpp"
 
 #include <algorithm>
 #include <optional>
 #include <string>
 
 #include "benchmarks/invert/files/number.hpp"
-#include "study/values.hpp"
+#include "model/text.hpp"
 
 namespace oxbench {
 namespace {
 
-constexpr auto numerals = detail::word_list("¼", "½", "¾", "⅐", "⅑", "⅒", "⅓", "⅔", "⅕", "⅖", "⅗",
-                                            "⅘", "⅙", "⅚", "⅛", "⅜", "⅝", "⅞", "π", "∞");
-constexpr auto arithmetic =
-    detail::word_list("*pi", "pi*", "pi/", "/pi", "sqrt(", "exp(", "sin(", "cos(", "\\frac{", "*",
-                      "^", "(", ")", "{", "}", "%", "‰", "±", "×", "·", "−", "⁄", "√", "⁻", "⁰",
-                      "¹", "²", "³", "⁴", "⁵", "⁶", "⁷", "⁸", "⁹");
-constexpr auto currencies = detail::word_list("$", "€", "£", "¥", "₹", "₩", "₽", "¢", "us$", "r$",
-                                              "usd", "eur", "gbp", "chf", "jpy", "cny", "kr", "zł");
+constexpr const char* numerals[] = {"¼", "½", "¾", "⅐", "⅑", "⅒", "⅓", "⅔", "⅕", "⅖",
+                                    "⅗", "⅘", "⅙", "⅚", "⅛", "⅜", "⅝", "⅞", "π", "∞"};
+constexpr const char* arithmetic[] = {
+    "*pi", "pi*", "pi/", "/pi", "sqrt(", "exp(", "sin(", "cos(", "\\frac{", "*", "^", "(",
+    ")",   "{",   "}",   "%",   "‰",     "±",    "×",    "·",    "−",       "⁄", "√", "⁻",
+    "⁰",   "¹",   "²",   "³",   "⁴",     "⁵",    "⁶",    "⁷",    "⁸",       "⁹"};
+constexpr const char* currencies[] = {"$",  "€",   "£",   "¥",   "₹",   "₩",   "₽", "¢",  "us$",
+                                      "r$", "usd", "eur", "gbp", "chf", "jpy", "cny", "kr", "zł"};
 // Before a number these start names, such as i1.
-constexpr auto suffixes = detail::word_list("im", "i", "j", "x10^", "x 10^");
-constexpr auto spaces = detail::word_list(" ", "\u00a0", "\u202f");
+constexpr const char* suffixes[] = {"im", "i", "j", "x10^", "x 10^"};
+constexpr const char* spaces[] = {" ", "\u00a0", "\u202f"};
 
 template <class Words>
 bool take_any(std::string_view& text, const Words& words) {

@@ -9,7 +9,6 @@
 #include <string>
 
 #include "benchmarks/invert/files/lines.hpp"
-#include "benchmarks/invert/files/notation.hpp"
 
 namespace oxbench {
 namespace {

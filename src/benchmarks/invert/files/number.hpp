@@ -22,6 +22,10 @@ std::string no_number(std::string_view cell);
 // With either decimal mark.
 bool is_number(std::string_view cell);
 
+// Whether a cell that parse_number does not take is a number all the same: a fraction, a
+// percentage, a sum of money, a complex number or a formula. A date or a range is not.
+bool is_in_other_notation(std::string_view cell);
+
 // Reads numbers with the one decimal mark that a file has.
 class NumberReader {
  public:

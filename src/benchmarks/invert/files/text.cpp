@@ -5,10 +5,15 @@
 #include <array>
 #include <charconv>
 
-#include "benchmarks/invert/files/delimited.hpp"
-#include "benchmarks/invert/files/matrix_market.hpp"
-
 namespace oxbench {
+namespace {
+
+bool starts_as_matrix_market(Lines& lines) {
+  while (!lines.peek(0).empty() && trimmed(lines.peek(0).front()).empty()) lines.advance();
+  return !lines.peek(0).empty() && is_matrix_market_banner(lines.peek(0).front());
+}
+
+}  // namespace
 
 LoadedMatrix read_text(std::istream& in, const ReadOptions& options, bool matrix_market) {
   Lines lines(in);

@@ -1,9 +1,9 @@
-# Provides oxbench_build_config: the header that tells the program how it was built.
+# Writes generated/build_facts.cpp, which tells the program how it was built.
 
 string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)
 string(JOIN " " flags -std=c++${CMAKE_CXX_STANDARD} ${CMAKE_CXX_FLAGS}
        ${CMAKE_CXX_FLAGS_${build_type}} ${cpu_flag} ${exact_math} ${sanitizer_flags})
-configure_file(cmake/build_config.hpp.in generated/build_config.hpp @ONLY ESCAPE_QUOTES)
+configure_file(cmake/build_facts.cpp.in generated/build_facts.cpp @ONLY ESCAPE_QUOTES)
 
 set(commit_header "${PROJECT_BINARY_DIR}/generated/build_commit.hpp")
 set(write_commit "${CMAKE_COMMAND}" "-DHEADER=${commit_header}" "-DCHECKOUT=${PROJECT_SOURCE_DIR}"
@@ -11,7 +11,3 @@ set(write_commit "${CMAKE_COMMAND}" "-DHEADER=${commit_header}" "-DCHECKOUT=${PR
 execute_process(COMMAND ${write_commit})
 add_custom_target(oxbench_commit COMMAND ${write_commit} BYPRODUCTS "${commit_header}"
                   COMMENT "Reading the commit" VERBATIM)
-
-add_library(oxbench_build_config INTERFACE)
-target_include_directories(oxbench_build_config INTERFACE "${PROJECT_BINARY_DIR}/generated")
-add_dependencies(oxbench_build_config oxbench_commit)

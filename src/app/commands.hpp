@@ -1,3 +1,4 @@
+// The commands but `invert`. Each runs on every rank, and returns the exit code.
 #pragma once
 
 #include <string>
@@ -17,6 +18,8 @@ struct RunArguments {
 // show.
 bool needs_threaded_mpi(const RunArguments& arguments);
 
+int info_command(const Communicator& world);
+int list_command(const Communicator& world);
 int run_command(const RunArguments& arguments, const Communicator& world);
 
 }  // namespace oxbench
