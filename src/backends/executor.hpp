@@ -34,6 +34,7 @@ class Executor {
   // Also waits for what a kernel has started on streams of its own.
   virtual void fence_all() { fence(0); }
   virtual bool idle(int /*stream*/) { return true; }
+  virtual int concurrency() const = 0;
   // Gives each of the backend's host threads one part of [0, count), and returns when all are done.
   virtual void in_parts(Index count, const std::function<void(Range)>& action) = 0;
   // Runs `call`, and throws if that launches a kernel which a row of this backend must not.

@@ -48,6 +48,7 @@ class KokkosExecutor : public Executor {
     detail::instances<Space>().clear();
   }
   void fence(int stream) override { instance<Space>(stream).fence(); }
+  int concurrency() const override { return instance<Space>().concurrency(); }
 
   void in_parts(Index count, const std::function<void(Range)>& action) override {
     using Threads = std::conditional_t<kernels::detail::runs_on_host<Space>, Space, Host>;

@@ -18,11 +18,6 @@ constexpr bool is_optimised = true;
 constexpr bool is_optimised = false;
 #endif
 
-template <class T>
-struct Tag {
-  using type = T;
-};
-
 // Calls `action` with each backend of this build, and the Tag of its execution space.
 template <class Action>
 void for_each_backend(const Action& action) {
@@ -46,20 +41,6 @@ template <class Space>
 std::vector<Space>& instances() {
   static auto* const all = new std::vector<Space>;
   return *all;
-}
-
-#define OXBENCH_TYPE_OF(name, T, ...) \
-  constexpr Type type_of(Tag<T> /*element*/) { return Type::name; }
-OXBENCH_TYPES(OXBENCH_TYPE_OF)
-#undef OXBENCH_TYPE_OF
-
-// Calls `action` with the Tag of the element type.
-template <class Action>
-void with_type(Type type, const Action& action) {
-#define OXBENCH_CALL(name, T, ...) \
-  if (type == Type::name) action(Tag<T>{});
-  OXBENCH_TYPES(OXBENCH_CALL)
-#undef OXBENCH_CALL
 }
 
 }  // namespace detail

@@ -4,7 +4,6 @@
 #include <cstring>
 
 #include "backends/executor.hpp"
-#include "backends/spaces.hpp"
 #include "measure/checking.hpp"
 
 namespace oxbench {

@@ -5,7 +5,6 @@
 #include <sstream>
 
 #include "backends/executor.hpp"
-#include "backends/spaces.hpp"
 #include "measure/checking.hpp"
 #include "measure/comparison.hpp"
 #include "model/errors.hpp"
@@ -308,7 +307,7 @@ Verdict Workload::check() {
 
   const std::optional<Verdict> short_sums = check_short_sums(setup);
   const bool on_threads = setup.c.on_device() && !twin->has_reference_;
-  const int fewest_threads = on_threads ? Kokkos::DefaultHostExecutionSpace().concurrency() : 1;
+  const int fewest_threads = on_threads ? executor(host_backends().back()).concurrency() : 1;
   const double longest_sum =
       short_sums ? terms_of(setup.c, setup.ranks.rank()) / fewest_threads : 0;
   std::vector<JudgedOutput> outputs;

@@ -3,7 +3,6 @@
 #include "measure/workload.hpp"
 
 #include "backends/executor.hpp"
-#include "backends/spaces.hpp"
 #include "measure/checking.hpp"
 #include "measure/comparison.hpp"
 #include "model/stopwatch.hpp"

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 // A line for each: its word, its C++ type, its bytes, the type that its products are summed in, and
 // its epsilon, which is zero for an integer.
@@ -16,6 +17,12 @@
   TYPE(i8, std::int8_t, 1, i32, 0)
 
 namespace oxbench {
+namespace kernels {
+struct f16;
+struct bf16;
+struct tf32;
+struct f8;
+}  // namespace kernels
 
 #define OXBENCH_ENUMERATOR(name, ...) name,
 enum class Type { OXBENCH_TYPES(OXBENCH_ENUMERATOR) };
@@ -37,4 +44,26 @@ inline constexpr TypeTraits type_table[] = {OXBENCH_TYPES(OXBENCH_TRAITS)};
 constexpr const TypeTraits& traits(Type type) { return type_table[static_cast<std::size_t>(type)]; }
 constexpr int element_bytes(Type type) { return traits(type).bytes; }
 
+namespace detail {
+
+template <class T>
+struct Tag {
+  using type = T;
+};
+
+#define OXBENCH_TYPE_OF(name, T, ...) \
+  constexpr Type type_of(Tag<T> /*element*/) { return Type::name; }
+OXBENCH_TYPES(OXBENCH_TYPE_OF)
+#undef OXBENCH_TYPE_OF
+
+// Calls `action` with the Tag of the element type.
+template <class Action>
+void with_type(Type type, const Action& action) {
+#define OXBENCH_CALL(name, T, ...) \
+  if (type == Type::name) action(Tag<T>{});
+  OXBENCH_TYPES(OXBENCH_CALL)
+#undef OXBENCH_CALL
+}
+
+}  // namespace detail
 }  // namespace oxbench
