@@ -13,7 +13,6 @@
 #include "results/console.hpp"
 #include "results/inventory.hpp"
 #include "results/provenance.hpp"
-#include "study/passes.hpp"
 #include "study/plan.hpp"
 
 namespace oxbench {

@@ -88,22 +88,21 @@ class CudaExecutor : public KokkosExecutor<Cuda> {
     for (int index = 0; index < count; ++index) devices.gpus.push_back(describe_gpu(index));
   }
 
-  void take_gpu(const std::optional<Gpu>& gpu, const std::string& why_none) override {
-    if (!gpu) throw no_usable_gpu("CUDA", why_none);
+  void take_gpu(const Gpu& gpu) override {
     const auto dotted = [](int both) {
       return std::to_string(both / 10) + '.' + std::to_string(both % 10);
     };
     const int built = std::stoi(build_facts().gpu_arch);
-    const int found = 10 * gpu->major + gpu->minor;
+    const int found = 10 * gpu.major + gpu.minor;
     older_build_ = built < found;
-    runs_ptx_ = built / 10 < gpu->major;
+    runs_ptx_ = built / 10 < gpu.major;
     if (built > found ||
-        (runs_ptx_ && !(kernels::detail::kokkos_runs_on_later_gpus && driver_compiles_for(*gpu)))) {
+        (runs_ptx_ && !(kernels::detail::kokkos_runs_on_later_gpus && driver_compiles_for(gpu)))) {
       throw RunError("this build is for compute capability " + dotted(built) + ", and the " +
-                     gpu->name + " has " + dotted(found) +
+                     gpu.name + " has " + dotted(found) +
                      ".\n  Build again with -DOXBENCH_GPU_ARCH=" + std::to_string(found) + '.');
     }
-    uuid_ = gpu->uuid;
+    uuid_ = gpu.uuid;
   }
 
   // None is the default stream, which cannot be recorded and would serialise the others.

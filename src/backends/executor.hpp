@@ -24,7 +24,7 @@ class Executor {
 
   // These two come before Kokkos starts. The second throws RunError where Kokkos would abort.
   virtual void find_gpus(Devices& /*devices*/) const {}
-  virtual void take_gpu(const std::optional<Gpu>& /*gpu*/, const std::string& /*why_none*/) {}
+  virtual void take_gpu(const Gpu& /*gpu*/) {}
   virtual void start() = 0;
   virtual void stop() = 0;
   // Comes first in any thread but the main one.

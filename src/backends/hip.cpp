@@ -57,12 +57,11 @@ class HipExecutor : public KokkosExecutor<Hip> {
       devices.gpus.push_back(describe_gpu(index));
   }
 
-  void take_gpu(const std::optional<Gpu>& gpu, const std::string& why_none) override {
-    if (!gpu) throw no_usable_gpu("HIP", why_none);
-    if (gpu->architecture == build_facts().gpu_arch) return;
-    throw RunError("this build is for " + build_facts().gpu_arch + ", and the " + gpu->name +
-                   " is " + gpu->architecture +
-                   ".\n  Build again with -DOXBENCH_GPU_ARCH=" + gpu->architecture + '.');
+  void take_gpu(const Gpu& gpu) override {
+    if (gpu.architecture == build_facts().gpu_arch) return;
+    throw RunError("this build is for " + build_facts().gpu_arch + ", and the " + gpu.name +
+                   " is " + gpu.architecture +
+                   ".\n  Build again with -DOXBENCH_GPU_ARCH=" + gpu.architecture + '.');
   }
 
   void start() override {

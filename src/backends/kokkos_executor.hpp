@@ -1,7 +1,7 @@
 // What every backend does in the same way, through Kokkos.
 #pragma once
 
-#include "../kernels/invert/each_element.hpp"
+#include "../kernels/for_each.hpp"
 #include "../machine/memory.hpp"
 #include "../model/errors.hpp"
 #include "../model/text.hpp"
@@ -29,12 +29,6 @@ void prepare_to_solve(Index n, const T* matrix, T* factors, T* right) {
         factors[i + j * n] = matrix[i + j * n];
         if (right != factors) right[i + j * n] = T(i == j);
       });
-}
-
-inline RunError no_usable_gpu(const std::string& backend, const std::string& why) {
-  return RunError("this is a " + backend + " build, and there is no usable GPU here (" + why +
-                  ").\n  Run it on a node with one (sbatch slurm/gpu_run.sh), or measure the CPU "
-                  "with the openmp preset.");
 }
 
 template <class Space>

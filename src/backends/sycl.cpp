@@ -66,10 +66,6 @@ class SyclExecutor : public KokkosExecutor<Sycl> {
 #endif
   }
 
-  void take_gpu(const std::optional<Gpu>& gpu, const std::string& why_none) override {
-    if (!gpu) throw no_usable_gpu("SYCL", why_none);
-  }
-
   // In the context of Kokkos' own queue, which allocates the arrays.
   void start() override {
     const sycl::queue first = kernels::detail::sycl_queue(Sycl());

@@ -5,6 +5,15 @@
 
 namespace oxbench {
 
+Kernel benchmarks::built_in(const char* name, const char* operation, Kind kind) {
+  Kernel k;
+  k.name = name;
+  k.operation = operation;
+  k.kind = kind;
+  k.fence = Fence::instance;
+  return k;
+}
+
 std::vector<Kernel> built_in_kernels() {
   using namespace benchmarks;
   std::vector<Kernel> all;

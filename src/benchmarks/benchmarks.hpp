@@ -9,6 +9,9 @@ namespace oxbench::benchmarks {
 // What `oxbench run` measures if it is told nothing.
 inline constexpr const char* usual_kernels = "daxpy,gemm,stream";
 
+// What every built-in description starts from.
+Kernel built_in(const char* name, const char* operation, Kind kind);
+
 std::vector<Kernel> vectors();
 std::vector<Kernel> gemm();
 std::vector<Kernel> invert();

@@ -2,8 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <cctype>
+
 #include "machine/environment.hpp"
 #include "machine/threads.hpp"
+#include "model/errors.hpp"
 #include "results/console.hpp"
 
 namespace oxbench {
@@ -27,9 +30,15 @@ void take_over_kokkos_variables(const Devices& devices, const Communicator& worl
 
 std::unique_ptr<KokkosSession> start_kokkos(const Machine& machine, const Communicator& world) {
   world.agree([&] {
-    for (const Backend backend : machine.devices().backends) {
-      executor(backend).take_gpu(machine.gpu(), machine.devices().why_no_gpu);
-    }
+    const Backend backend = machine.devices().backends.back();
+    if (traits(backend).device == Device::host) return;
+    if (machine.gpu()) return executor(backend).take_gpu(*machine.gpu());
+    std::string name = word(backend);
+    for (char& letter : name) letter = char(std::toupper(letter));
+    throw RunError(fmt::format(
+        "this is a {} build, and there is no usable GPU here ({}).\n  Run it on a node with one "
+        "(sbatch slurm/gpu_run.sh), or measure the CPU with the openmp preset.",
+        name, machine.devices().why_no_gpu));
   });
   take_over_kokkos_variables(machine.devices(), world);
   keep_teams_whole();

@@ -12,4 +12,7 @@ struct BuildFacts {
 
 const BuildFacts& build_facts();
 
+// Changes with the program, and with the libraries that it links from outside the system's folders.
+std::string program_checksum();
+
 }  // namespace oxbench

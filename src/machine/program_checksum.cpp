@@ -1,4 +1,4 @@
-#include "machine/program_checksum.hpp"
+#include "machine/build_facts.hpp"
 
 #include <fmt/format.h>
 #include <link.h>

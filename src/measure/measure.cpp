@@ -15,16 +15,9 @@
 namespace oxbench {
 namespace {
 
-template <class Value>
-std::vector<double> collect(const std::vector<Sample>& samples, const Value& value) {
-  std::vector<double> values(samples.size());
-  std::transform(samples.begin(), samples.end(), values.begin(), value);
-  return values;
-}
-
 void add_medians(const std::vector<Sample>& samples, Report& report) {
   const auto median = [&](const auto& value) { return summarize(collect(samples, value)).median; };
-  report.call = median([](const Sample& s) { return s.own; });
+  report.call = median(&Sample::own);
   report.phases = {median([](const Sample& s) { return s.phases.upload; }),
                    median([](const Sample& s) { return s.phases.download; }),
                    median([](const Sample& s) { return s.phases.communication; })};
@@ -75,8 +68,7 @@ void measure_on(const Communicator& group, Case c, const Machine& machine, Row& 
   if (!std::isnan(mine.error)) add_medians(samples, mine);
 
   const bool valid = trial.judge(verdict, [&] { sampler.rethrow(); });
-  trial.record(mine, valid ? collect(samples, [](const Sample& s) { return s.slowest; })
-                           : std::vector<double>());
+  trial.record(mine, valid ? collect(samples, &Sample::slowest) : std::vector<double>());
 }
 
 }  // namespace

@@ -26,10 +26,7 @@ constexpr double longest_repeated_call_s = 60;
 
 bool is_tight(const std::vector<Sample>& samples) {
   if (samples.size() < fewest_samples) return false;
-  std::vector<double> times;
-  times.reserve(samples.size());
-  for (const Sample& sample : samples) times.push_back(sample.slowest);
-  return summarize(times).relative_width() <= tight_width;
+  return summarize(collect(samples, &Sample::slowest)).relative_width() <= tight_width;
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 // The clock: warms up, batches short calls, and samples until the median is tight.
 #pragma once
 
+#include <algorithm>
 #include <exception>
 #include <functional>
 #include <vector>
@@ -17,6 +18,13 @@ struct Sample {
   double own = 0;
   Phases phases;
 };
+
+template <class Value>
+std::vector<double> collect(const std::vector<Sample>& samples, const Value& value) {
+  std::vector<double> values(samples.size());
+  std::transform(samples.begin(), samples.end(), values.begin(), std::ref(value));
+  return values;
+}
 
 // All ranks of `group` make the same calls to this, and get the same number of samples.
 class Sampler {

@@ -13,7 +13,6 @@
 #include "machine/environment.hpp"
 #include "machine/host_blas.hpp"
 #include "machine/memory.hpp"
-#include "machine/program_checksum.hpp"
 #include "machine/vendor_variables.hpp"
 #include "model/registry.hpp"
 #include "model/text.hpp"

@@ -1,4 +1,4 @@
-#include "study/passes.hpp"
+#include "study/plan.hpp"
 
 #include <algorithm>
 #include <cmath>

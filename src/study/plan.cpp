@@ -10,8 +10,6 @@
 #include "model/fields.hpp"
 #include "model/registry.hpp"
 #include "model/row.hpp"
-#include "study/passes.hpp"
-#include "study/sizing.hpp"
 
 namespace oxbench {
 namespace {

@@ -1,4 +1,4 @@
-#include "study/sizing.hpp"
+#include "study/plan.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "../../model/errors.hpp"
-#include "../../model/kernel.hpp"
+#include "../benchmarks.hpp"
 
 namespace oxbench::benchmarks {
 
@@ -21,11 +21,7 @@ inline Index plateau_order(const Case& c, double /*cache_bytes*/) {
 }
 
 inline Kernel matrix_kernel(const char* name, const char* operation) {
-  Kernel k;
-  k.name = name;
-  k.operation = operation;
-  k.kind = Kind::matrix;
-  k.fence = Fence::instance;
+  Kernel k = built_in(name, operation, Kind::matrix);
   k.dimensions = 2;
   k.auto_size = plateau_order;
   k.flops = [](const Case& c) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
 #include <limits>
 #include <numeric>
@@ -124,19 +125,15 @@ bool shows_pivot_growth(double residual, double condition, Index order, Type typ
   return std::isfinite(residual) && residual > 30 * double(order) * rounding * condition;
 }
 
-template <class T>
-bool fits(const SquareMatrix& matrix) {
+bool fits(const SquareMatrix& matrix, Type type) {
   Vector largest(matrix.order);
   for (Index i = 0; i < matrix.order; ++i) {
     for (Index j = 0; j < matrix.order; ++j)
       largest[j] = std::max(largest[j], std::abs(matrix(i, j)));
   }
-  return std::all_of(largest.begin(), largest.end(), [](double value) {
-    return std::numeric_limits<T>::min() <= value && value <= std::numeric_limits<T>::max();
+  return std::all_of(largest.begin(), largest.end(), [=](double value) {
+    return type == Type::f32 ? FLT_MIN <= value && value <= FLT_MAX : std::isnormal(value);
   });
 }
-
-template bool fits<double>(const SquareMatrix&);
-template bool fits<float>(const SquareMatrix&);
 
 }  // namespace oxbench

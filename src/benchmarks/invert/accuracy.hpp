@@ -30,8 +30,7 @@ double estimate_residual(const SquareMatrix& matrix, const SquareMatrix& inverse
 // keep their size during elimination.
 bool shows_pivot_growth(double residual, double condition, Index order, Type type);
 
-// Whether T holds every element, and the largest of each column with all its digits.
-template <class T>
-bool fits(const SquareMatrix& matrix);
+// Whether `type` holds every element, and the largest of each column with all its digits.
+bool fits(const SquareMatrix& matrix, Type type);
 
 }  // namespace oxbench

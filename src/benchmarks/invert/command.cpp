@@ -205,7 +205,7 @@ Accuracy judge(SquareMatrix matrix, SquareMatrix& inverse, const Equilibration& 
         word(type), scaled_condition, residual, remedy));
   }
   undo(scaling, matrix, inverse);
-  if (!(type == Type::f32 ? fits<float>(inverse) : fits<double>(inverse))) {
+  if (!fits(inverse, type)) {
     throw InputError(fmt::format("the inverse is beyond the range of {}{}", word(type), remedy));
   }
   return {residual, condition_number(matrix, inverse), growth};
@@ -220,7 +220,7 @@ int invert_file(const InvertArguments& arguments, const Communicator& world) {
   const ReadOptions options{parse_option("--decimal", arguments.decimal, parse_choice<DecimalMark>),
                             arguments.dataset,
                             [&](Index order) { require_room(of_order(any_order, order)); }};
-  const MatrixEncoding encoding(arguments.output);
+  const Encoder encode = encoder_for(arguments.output);
   require_writable(arguments.output, arguments.force);
   require_possible(any_order, machine.resources());
 
@@ -245,7 +245,7 @@ int invert_file(const InvertArguments& arguments, const Communicator& world) {
   const Accuracy accuracy = judge(std::move(matrix), inverse, scaling, c.type);
   steps.finished("check");
 
-  if (!write_atomically(arguments.output, encoding.encode(inverse, c.type),
+  if (!write_atomically(arguments.output, encode(inverse, c.type),
                         arguments.force ? IfExists::replace : IfExists::keep)) {
     throw output_exists(arguments.output);
   }

@@ -2,8 +2,8 @@
 #include "benchmarks/benchmarks.hpp"
 #include "benchmarks/invert/input.hpp"
 #include "harness/harness.hpp"
+#include "kernels/for_each.hpp"
 #include "kernels/gemm/gemm.hpp"
-#include "kernels/invert/each_element.hpp"
 #include "kernels/invert/invert.hpp"
 
 namespace oxbench::benchmarks {

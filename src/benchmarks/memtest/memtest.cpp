@@ -25,11 +25,7 @@ std::vector<Array> blocks_and_faults(const Case& c, int /*rank*/) {
 }  // namespace
 
 std::vector<Kernel> memtest() {
-  Kernel k;
-  k.name = "memtest";
-  k.operation = "patterns in most of the memory";
-  k.kind = Kind::memory;
-  k.fence = Fence::instance;
+  Kernel k = built_in("memtest", "patterns in most of the memory", Kind::memory);
   k.flops = [](const Case&) { return 0.0; };
   k.bytes = [](const Case& c) { return 2 * double(word_count(c)) * word_bytes; };
   k.arrays = blocks_and_faults;

@@ -12,10 +12,7 @@ const char* not_plain(const Case& c) {
 }
 
 Kernel network_kernel(const char* name, const char* operation) {
-  Kernel k;
-  k.name = name;
-  k.operation = operation;
-  k.kind = Kind::network;
+  Kernel k = built_in(name, operation, Kind::network);
   k.ranks = Ranks::communicating;
   k.fence = Fence::none;
   k.wants_unlocked_mpi = true;

@@ -23,19 +23,6 @@ struct PathOfItem {
   }
 };
 
-// The closed form. Each step multiplies the distance from the fixed point by a.
-struct EndOfPath {
-  PathOfItem path_of;
-
-  KOKKOS_FUNCTION double operator()(Index i, double x) const {
-    const auto step = Paths::step<double>(path_of(i));
-    const double fixed_point = step.b / (1 - step.a);
-    const double mean_start = x + (Paths::chains + 1) / (2.0 * Paths::chains);
-    const double slope = pow(step.a, double(Paths::steps));
-    return Paths::chains * (fixed_point + slope * (mean_start - fixed_point));
-  }
-};
-
 template <class Space, class T>
 class Branch : public Mapping<Space, T> {
   using Base = Mapping<Space, T>;
@@ -58,7 +45,15 @@ class Branch : public Mapping<Space, T> {
 
   // A chain stays within ±4 and the sum within ±16: at most an epsilon for each flop, on average.
   Verdict check() override {
-    return this->judge(EndOfPath{path_of_},
+    // Each step multiplies the distance from the fixed point by a.
+    const auto closed_form = [&](Index i, double x) {
+      const auto step = Paths::step<double>(path_of_(i));
+      const double fixed_point = step.b / (1 - step.a);
+      const double mean_start = x + (Paths::chains + 1) / (2.0 * Paths::chains);
+      const double slope = std::pow(step.a, double(Paths::steps));
+      return Paths::chains * (fixed_point + slope * (mean_start - fixed_point));
+    };
+    return this->judge(closed_form,
                        branch_flops_per_item * double(std::numeric_limits<T>::epsilon()));
   }
 

@@ -68,12 +68,6 @@ struct ChainKernel {
   }
 };
 
-template <class T>
-struct AfterAllSteps {
-  kernels::detail::MultiplyAdd<Reference<T>> all;
-  KOKKOS_FUNCTION Reference<T> operator()(Index /*index*/, T x) const { return all.a * x + all.b; }
-};
-
 template <class Space, class T>
 class Chains : public Mapping<Space, T> {
  public:
@@ -85,7 +79,8 @@ class Chains : public Mapping<Space, T> {
   }
 
   Verdict check() override {
-    return this->judge(AfterAllSteps<T>{recurrence_.all_steps}, recurrence_.tolerance);
+    const auto all = recurrence_.all_steps;
+    return this->judge([=](Index /*i*/, T x) { return all.a * x + all.b; }, recurrence_.tolerance);
   }
 
   void describe(Row& row) const override {

@@ -21,11 +21,7 @@ struct Sweep {
 };
 
 Kernel probe(const char* name, const char* operation, const Sweep& sweep) {
-  Kernel k;
-  k.name = name;
-  k.operation = operation;
-  k.kind = Kind::probe;
-  k.fence = Fence::instance;
+  Kernel k = built_in(name, operation, Kind::probe);
   k.parameter = sweep.meaning;
   k.default_parameters = sweep.by_default;
   k.objection = [](const Case& c) {

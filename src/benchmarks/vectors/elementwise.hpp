@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../../kernels/transform.hpp"
+#include "../elements.hpp"
 #include "vector_workload.hpp"
 #include "vectors.hpp"
 
@@ -55,27 +56,12 @@ struct Elementwise {
     Verdict check() override {
       const Input<T> first(setup.c.seed, 0);
       const Input<T> second(setup.c.seed, 1);
-      const Range share = setup.share();
-      // Inputs are at most 1 in size, and each operation rounds once here and once in the
-      // reference.
+      // Inputs are at most 1 in size, and the kernel and the reference each round once a flop.
       const double tolerance = 2 * epsilon<T> * formula_.flops;
-      Verdict verdict{0, 0};
-      std::mutex mutex;
-      read_on_host<T>(setup.c, output_.data(), share.size(), 1, [&](Range shown, const T* values) {
-        in_parts(shown.size(), [&](Range part) {
-          double error = 0;
-          double checksum = 0;
-          for (Index i = part.begin; i < part.end; ++i) {
-            const Index global = share.begin + shown.begin + i;
-            const double expected = formula_.reference(T(alpha), first(global), second(global));
-            error = std::max(error, error_of(values[i] - expected, tolerance));
-            checksum += checksum_weight(global) * double(values[i]);
-          }
-          const std::lock_guard lock(mutex);
-          verdict = {std::max(verdict.error, error), verdict.checksum + checksum};
-        });
-      });
-      return verdict;
+      const auto expected = [&](Index i) {
+        return formula_.reference(T(alpha), first(i), second(i));
+      };
+      return check_elements(setup.c, output_.data(), setup.share(), expected, tolerance);
     }
 
     void describe(Row& row) const override {

@@ -23,11 +23,7 @@ Array vector(const char* name, Access access, const Case& c, int rank) {
 
 // `accesses` is how many vectors a call reads and writes.
 Kernel vector_kernel(const char* name, const char* operation, int flops, int accesses) {
-  Kernel k;
-  k.name = name;
-  k.operation = operation;
-  k.kind = Kind::vector;
-  k.fence = Fence::instance;
+  Kernel k = built_in(name, operation, Kind::vector);
   k.group = "stream";
   k.variants = {"tuned", "naive", "vendor"};
   k.ranks = Ranks::independent;

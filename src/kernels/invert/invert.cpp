@@ -4,8 +4,8 @@
 #include <stdexcept>
 #include <utility>
 
+#include "kernels/for_each.hpp"
 #include "kernels/gemm/gemm.hpp"
-#include "kernels/invert/each_element.hpp"
 #include "kernels/invert/panel.hpp"
 #include "kernels/locks.hpp"
 

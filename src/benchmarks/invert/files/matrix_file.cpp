@@ -51,19 +51,19 @@ LoadedMatrix read_matrix(const fs::path& path, const ReadOptions& options) {
   }
 }
 
-MatrixEncoding::MatrixEncoding(const fs::path& path) {
+Encoder encoder_for(const fs::path& path) {
+  const auto as = [](TextFormat format) {
+    return [=](const SquareMatrix& matrix, Type type) { return to_text(matrix, type, format); };
+  };
   const std::string extension = extension_of(path);
-  if (names_matrix_market(extension)) text_ = TextFormat::matrix_market;
-  if (extension == ".csv") text_ = TextFormat::commas;
-  if (extension == ".tsv") text_ = TextFormat::tabs;
-  if (extension == ".txt" || extension == ".dat" || extension.empty()) text_ = TextFormat::spaces;
-  if (text_ || names_hdf5(extension)) return;
+  if (names_hdf5(extension)) return to_hdf5;
+  if (names_matrix_market(extension)) return as(TextFormat::matrix_market);
+  if (extension == ".csv") return as(TextFormat::commas);
+  if (extension == ".tsv") return as(TextFormat::tabs);
+  if (extension == ".txt" || extension == ".dat" || extension.empty())
+    return as(TextFormat::spaces);
   throw InputError(fmt::format("cannot write {}: end its name with .mtx, .h5, .csv, .tsv or .txt",
                                path.string()));
-}
-
-std::string MatrixEncoding::encode(const SquareMatrix& matrix, Type type) const {
-  return text_ ? to_text(matrix, type, *text_) : to_hdf5(matrix, type);
 }
 
 }  // namespace oxbench

@@ -12,16 +12,9 @@ namespace oxbench {
 // In whichever format the contents are. Throws InputError, naming the file.
 LoadedMatrix read_matrix(const std::filesystem::path& path, const ReadOptions& options);
 
-// The format that a file's name asks for.
-class MatrixEncoding {
- public:
-  // Throws InputError if it asks for one that cannot be written.
-  explicit MatrixEncoding(const std::filesystem::path& path);
-
-  std::string encode(const SquareMatrix& matrix, Type type) const;
-
- private:
-  std::optional<TextFormat> text_;  // else HDF5
-};
+// Gives a matrix's bytes in the format that the file's name asks for. Throws InputError if there is
+// none.
+using Encoder = std::function<std::string(const SquareMatrix&, Type)>;
+Encoder encoder_for(const std::filesystem::path& path);
 
 }  // namespace oxbench
