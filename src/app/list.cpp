@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "backends/executor.hpp"
 #include "machine/build_facts.hpp"
 #include "model/registry.hpp"

@@ -1,7 +1,6 @@
 #include "app/commands.hpp"
 
 #include <algorithm>
-#include <optional>
 
 #include "app/burn_in_run.hpp"
 #include "app/signals.hpp"

@@ -42,11 +42,7 @@ Watchdog::Watchdog(double timeout_s, const Machine& machine, const Communicator&
 
 Watchdog::~Watchdog() {
   if (!thread_.joinable()) return;
-  {
-    const std::lock_guard lock(mutex_);
-    stopping_ = true;
-  }
-  wake_.notify_one();
+  stop_.set_value();
   thread_.join();
 }
 
@@ -63,9 +59,8 @@ void Watchdog::close() {
 
 void Watchdog::run() {
   const double nap_s = std::min(1.0, timeout_s_ / 10);
-  std::unique_lock lock(mutex_);
   try {
-    while (!wake_.wait_for(lock, std::chrono::duration<double>(nap_s), [&] { return stopping_; })) {
+    while (stopped_.wait_for(std::chrono::duration<double>(nap_s)) == std::future_status::timeout) {
       collect();
       watch(nap_s);
     }

@@ -2,7 +2,7 @@
 // file at once. It works from a thread of its own, and without MPI.
 #pragma once
 
-#include <condition_variable>
+#include <future>
 #include <thread>
 
 #include "../measure/deadline.hpp"
@@ -40,9 +40,8 @@ class Watchdog {
   double since_beat_s_ = 0, silence_s_ = 0;
 
   std::timed_mutex collecting_;
-  std::mutex mutex_;
-  std::condition_variable wake_;
-  bool stopping_ = false;
+  std::promise<void> stop_;
+  std::future<void> stopped_ = stop_.get_future();
   std::thread thread_;
 };
 

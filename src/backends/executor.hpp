@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
-#include <optional>
 
 #include "../machine/gpu.hpp"
 #include "blas.hpp"

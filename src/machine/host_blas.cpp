@@ -6,8 +6,6 @@
 #include <omp.h>
 #endif
 
-#include <algorithm>
-#include <cctype>
 #include <cstdint>
 #include <filesystem>
 #include <memory>

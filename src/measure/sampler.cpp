@@ -1,6 +1,5 @@
 #include "measure/sampler.hpp"
 
-#include <algorithm>
 #include <cmath>
 
 #include "measure/statistics.hpp"

@@ -12,7 +12,6 @@
 #include <chrono>
 #include <cstdlib>
 #include <numeric>
-#include <string_view>
 #include <thread>
 #include <utility>
 

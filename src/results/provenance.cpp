@@ -5,7 +5,6 @@
 #include <sys/utsname.h>
 
 #include <algorithm>
-#include <cmath>
 #include <ctime>
 #include <set>
 
@@ -23,41 +22,18 @@ namespace oxbench {
 namespace {
 
 // Never the whole environment, which holds secrets.
-constexpr const char* usual_variables[] = {"OMP_NUM_THREADS",
-                                           "OMP_PROC_BIND",
-                                           "OMP_PLACES",
-                                           "OMP_WAIT_POLICY",
-                                           "OMP_DYNAMIC",
-                                           "OMP_THREAD_LIMIT",
-                                           "GOMP_CPU_AFFINITY",
-                                           "GOMP_SPINCOUNT",
-                                           "KMP_AFFINITY",
-                                           "OPENBLAS_CORETYPE",
-                                           "OPENBLAS_NUM_THREADS",
-                                           "MKL_NUM_THREADS",
-                                           "MKL_THREADING_LAYER",
-                                           "BLIS_NUM_THREADS",
-                                           "OMPI_MCA_pml",
-                                           "OMPI_MCA_btl",
-                                           "OMPI_MCA_coll",
-                                           "UCX_TLS",
-                                           "UCX_NET_DEVICES",
-                                           "FI_PROVIDER",
-                                           "MPICH_GPU_SUPPORT_ENABLED",
-                                           "MPICH_ASYNC_PROGRESS",
-                                           "HSA_XNACK",
-                                           "ZE_FLAT_DEVICE_HIERARCHY",
-                                           "CUDA_DEVICE_ORDER",
-                                           "CUDA_LAUNCH_BLOCKING",
-                                           "CUDA_MODULE_LOADING",
-                                           "CUBLAS_EMULATION_STRATEGY",
-                                           "CUBLAS_FIXEDPOINT_EMULATION_MANTISSA_BIT_COUNT",
-                                           "HIPBLASLT_EMULATION_STRATEGY",
-                                           "ROCBLAS_USE_HIPBLASLT",
-                                           "KOKKOS_PROFILE_LIBRARY",
-                                           "KOKKOS_TOOLS_LIBS",
-                                           "SLURM_CPUS_PER_TASK",
-                                           "SLURM_CPU_BIND"};
+// clang-format off
+constexpr const char* usual_variables[] = {
+    "OMP_NUM_THREADS", "OMP_PROC_BIND", "OMP_PLACES", "OMP_WAIT_POLICY", "OMP_DYNAMIC",
+    "OMP_THREAD_LIMIT", "GOMP_CPU_AFFINITY", "GOMP_SPINCOUNT", "KMP_AFFINITY", "OPENBLAS_CORETYPE",
+    "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "MKL_THREADING_LAYER", "BLIS_NUM_THREADS",
+    "OMPI_MCA_pml", "OMPI_MCA_btl", "OMPI_MCA_coll", "UCX_TLS", "UCX_NET_DEVICES", "FI_PROVIDER",
+    "MPICH_GPU_SUPPORT_ENABLED", "MPICH_ASYNC_PROGRESS", "HSA_XNACK", "ZE_FLAT_DEVICE_HIERARCHY",
+    "CUDA_DEVICE_ORDER", "CUDA_LAUNCH_BLOCKING", "CUDA_MODULE_LOADING", "CUBLAS_EMULATION_STRATEGY",
+    "CUBLAS_FIXEDPOINT_EMULATION_MANTISSA_BIT_COUNT", "HIPBLASLT_EMULATION_STRATEGY",
+    "ROCBLAS_USE_HIPBLASLT", "KOKKOS_PROFILE_LIBRARY", "KOKKOS_TOOLS_LIBS", "SLURM_CPUS_PER_TASK",
+    "SLURM_CPU_BIND"};
+// clang-format on
 
 std::set<std::string> recorded_variables() {
   std::set<std::string> names(std::begin(usual_variables), std::end(usual_variables));

@@ -12,7 +12,6 @@
 
 #include "model/errors.hpp"
 #include "model/text.hpp"
-#include "study/values.hpp"
 
 namespace oxbench {
 namespace {

@@ -7,7 +7,6 @@
 
 #include "model/fields.hpp"
 #include "model/registry.hpp"
-#include "model/row.hpp"
 
 namespace oxbench {
 namespace {

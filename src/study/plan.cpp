@@ -9,7 +9,6 @@
 #include "model/errors.hpp"
 #include "model/fields.hpp"
 #include "model/registry.hpp"
-#include "model/row.hpp"
 
 namespace oxbench {
 namespace {

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <vector>
 
 #include "../../kernels/views.hpp"
 #include "../../measure/inputs.hpp"

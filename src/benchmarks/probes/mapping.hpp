@@ -1,9 +1,6 @@
 // What the arithmetic probes share: each output element is a function of one input element.
 #pragma once
 
-#include <cmath>
-#include <limits>
-
 #include "../../harness/harness.hpp"
 #include "../../kernels/fill.hpp"
 #include "../elements.hpp"

@@ -1,7 +1,5 @@
 #include "benchmarks/invert/files/cells.hpp"
 
-#include <algorithm>
-
 #include "benchmarks/invert/files/lines.hpp"
 #include "benchmarks/invert/files/number.hpp"
 #include "model/text.hpp"
