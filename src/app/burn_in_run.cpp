@@ -15,7 +15,7 @@ std::string case_of(Case turn) {
   return planned_row(turn).identity();
 }
 
-// A memory test comes last, since it takes what the others leave.
+// A memory test is set up last, since it takes the memory that the other cases leave free.
 std::map<std::string, BurnIn> set_up(const std::vector<Case>& turns, const Machine& machine,
                                      const Communicator& world,
                                      const std::function<void(BurnIn&)>& finish_turn) {

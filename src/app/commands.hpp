@@ -14,8 +14,7 @@ struct RunArguments {
   std::string command_line;
 };
 
-// Comes before MPI starts. False for a run that only times messages, in which MPI's locks would
-// show.
+// Called before MPI starts. False for a run that only times messages, which MPI's locks would slow.
 bool needs_threaded_mpi(const RunArguments& arguments);
 
 int info_command(const Communicator& world);

@@ -11,10 +11,10 @@ namespace {
 
 constexpr double announced_call_s = 60;
 
-// A shorter call says more about launching than about the rate of a longer one.
-constexpr double telling_call_s = 1e-3;
-// A call with less work can take that long only by being held up.
-constexpr double telling_work = 1e5;
+// Only a call longer than this predicts a larger size's time: a shorter one is mostly its launch.
+constexpr double shortest_predictive_call_s = 1e-3;
+// With fewer flops or bytes than this, such a long call was delayed, and predicts nothing.
+constexpr double least_predictive_work = 1e5;
 
 std::string curve_of(const Row& row) {
   return fmt::format("{} {} {} {} {} {}", row.kernel, row.backend, row.variant, row.type,
@@ -43,7 +43,7 @@ void Progress::starting(const Case& c, const Row& planned) {
 
 void Progress::finished(const Row& row) {
   ++done_;
-  if (row.time_median_s > telling_call_s && work_of(row) > telling_work)
+  if (row.time_median_s > shortest_predictive_call_s && work_of(row) > least_predictive_work)
     last_rate_[curve_of(row)] = work_of(row) / row.time_median_s;
 }
 

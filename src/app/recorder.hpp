@@ -25,7 +25,7 @@ class Recorder {
 
   void starting(const Case& c);
   void record(const Row& row);
-  // From any thread. They are in the file when this returns. One that comes again is passed over.
+  // Any thread may call this. It saves the failures before it returns, and ignores repeated ones.
   void record(const std::vector<Failure>& failures);
   // Returns the exit code.
   int finish();

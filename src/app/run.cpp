@@ -46,7 +46,8 @@ void print_plan(const std::vector<Case>& cases, const Resources& resources, Form
   for (const Row& row : rows) print(printer.line(row));
 }
 
-// The thread that drives the GPU in a burn-in needs a core, and `auto` sizes follow the threads.
+// In a burn-in, one core goes to the thread that drives the GPU. That changes the number of
+// threads, on which `auto` sizes depend, so the plan is made again.
 std::vector<Case> plan_for(const Request& request, Machine& machine) {
   std::vector<Case> cases = make_plan(request, machine.resources());
   if (request.duration == 0 || !loads_both_sides(cases) || !machine.gpu()) return cases;
@@ -84,7 +85,7 @@ bool needs_threaded_mpi(const RunArguments& arguments) {
     const std::string text = has_deck ? read_file(arguments.deck, largest_deck_bytes) : "";
     return !only_times_messages(make_request(parse_deck(text, arguments.deck), arguments.settings));
   } catch (const std::exception&) {
-    return true;  // the error comes again, when one rank can tell it for all
+    return true;  // run_command meets the same error, and reports it once for all ranks
   }
 }
 

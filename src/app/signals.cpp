@@ -39,7 +39,7 @@ void send_to_watcher(int signal) {
 }
 
 void watch(Store* store, const std::function<void()>& on_signal) {
-  // Later than the saving between cases, which disturbs no timing.
+  // Longer than the recorder's interval, so that most saves fall between cases, outside any timing.
   constexpr double longest_wait_s = 4;
   try {
     for (pollfd signals{signal_pipe[0], POLLIN, 0};;) {

@@ -43,7 +43,7 @@ void on_processor_time(time_t seconds, void (*handler)(int)) {
   std::signal(SIGPROF, handler);
 }
 
-// Only then is the timer touched, which a profiler may want.
+// The timer is used only under such a limit, since a profiler may need it.
 bool memory_is_limited() {
   rlimit all{};
   rlimit data{};
@@ -67,7 +67,8 @@ __attribute__((constructor(101))) void after_libraries() {
 
 }  // namespace
 
-// Calling it also brings this file out of the library into a user's program.
+// It is defined here so that its call makes the linker take this file, and its hooks, from the
+// static library.
 void ignore_write_signals() {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);

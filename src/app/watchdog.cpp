@@ -15,7 +15,7 @@
 namespace oxbench {
 namespace {
 
-// For rank 0 to save a failure and end the job itself.
+// How long another rank waits for rank 0 to save its failure and end the job.
 constexpr std::chrono::seconds patience(30);
 
 }  // namespace
@@ -70,8 +70,8 @@ void Watchdog::run() {
 }
 
 void Watchdog::collect() {
-  // So that a signal does not end the process between the board and the file. The wait is bounded,
-  // since the other thread may be printing into a full pipe.
+  // The lock keeps a signal from ending the process after a failure is read and before it is saved.
+  // The wait is bounded, since the other thread may be printing into a full pipe.
   const std::unique_lock lock(collecting_, std::chrono::seconds(5));
   std::vector<Failure> failures;
   for (const std::string& line : board_.collect()) failures.push_back(Failure::from_line(line));
@@ -94,7 +94,8 @@ void Watchdog::watch(double nap_s) {
       silence_s_ = 0;
     }
   }
-  // While the work goes on, a silence may be the file system's.
+  // A missing heartbeat counts only if this rank is idle or stuck too, since the file system may
+  // just be slow.
   const auto is_held_up = [&](const Deadline::Step& step) { return step.seconds > timeout_s_; };
   if (board_.is_shared() && silence_s_ > timeout_s_ &&
       (steps.empty() || std::any_of(steps.begin(), steps.end(), is_held_up))) {
@@ -107,7 +108,8 @@ void Watchdog::watch(double nap_s) {
   watch_steps(steps);
 }
 
-// A rank that others hold up gives them time to name themselves first.
+// A rank that may be waiting for others gets a longer timeout, so that the one at fault reports
+// first.
 void Watchdog::watch_steps(const std::vector<Deadline::Step>& steps) {
   for (const auto& [c, is_call, seconds, allowed] : steps) {
     const bool may_wait = ranks_communicate(c) || (ranks_ > 1 && !is_call);

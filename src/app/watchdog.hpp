@@ -19,7 +19,7 @@ class Watchdog {
   Watchdog(const Watchdog&) = delete;
   Watchdog& operator=(const Watchdog&) = delete;
 
-  // Both from any thread. The second is for a process that is about to end.
+  // Any thread may call these. `close` saves the failures still posted, before the process ends.
   void report(const Failure& failure);
   void close();
 

@@ -105,7 +105,7 @@ class CudaExecutor : public KokkosExecutor<Cuda> {
     uuid_ = gpu.uuid;
   }
 
-  // None is the default stream, which cannot be recorded and would serialise the others.
+  // The default stream is not used: it cannot be recorded, and would serialise the others.
   void start() override {
     for (int count = 0; count < stream_count; ++count) {
       cudaStream_t stream = nullptr;

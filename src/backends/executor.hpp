@@ -21,12 +21,12 @@ class Executor {
 
   virtual ~Executor() = default;
 
-  // These two come before Kokkos starts. The second throws RunError where Kokkos would abort.
+  // These two are called before Kokkos starts. The second throws RunError where Kokkos would abort.
   virtual void find_gpus(Devices& /*devices*/) const {}
   virtual void take_gpu(const Gpu& /*gpu*/) {}
   virtual void start() = 0;
   virtual void stop() = 0;
-  // Comes first in any thread but the main one.
+  // Any thread but the main one must call this first.
   virtual void enter_thread() {}
 
   virtual void fence(int stream) = 0;
@@ -48,8 +48,8 @@ class Executor {
   virtual void download(int stream, void* to, const void* from, std::size_t bytes) = 0;
   // Sets every bit of the backend's memory on stream 0, which is NaN in each floating-point type.
   virtual void poison(void* data, std::size_t bytes) = 0;
-  // How many 8-byte words, and bytes after the last, differ, counted where they lie. It poisons
-  // `data` as it goes, and waits.
+  // Counts the 8-byte words that differ, and any odd bytes at the end, in the backend's memory. It
+  // poisons `data` as it goes, and returns when it has finished.
   virtual Index compare_and_poison(void* data, const void* expected, std::size_t bytes) = 0;
   // Whether MPI can be given the backend's memory.
   virtual bool mpi_takes_memory() const { return true; }

@@ -68,8 +68,8 @@ void describe_library(Row& row, const std::string& route) {
   if (host_blas_name() == "Intel MKL") require_unchanged_arithmetic("oneMKL", type);
 }
 
-// Only GEMM goes through Kokkos Kernels, whose own work would show beside a short vector's. Its own
-// code stands in where there is no BLAS.
+// GEMM goes through Kokkos Kernels. The vector routines call BLAS directly, since the wrapper's
+// overhead would show on short vectors, and use Kokkos Kernels only if there is no BLAS.
 template <class Space>
 class HostBlas : public Blas {
  public:
@@ -195,7 +195,7 @@ class HostBlas : public Blas {
 #endif
   }
 
-  // Kokkos Kernels passes a call on, or runs its own code, without a word.
+  // Kokkos Kernels does not say whether it calls BLAS, but the names of its profiling regions do.
   bool gemm_reaches_blas(Type type) {
     constexpr Index n = 64;  // not tiny, since it keeps some tiny shapes to itself
     std::vector<double> zeros(2 * n * n);

@@ -103,7 +103,7 @@ class KokkosExecutor : public Executor {
   }
 
  private:
-  // Or the next case's launch would report this one's failure.
+  // Clears the runtime's last error, or the next case's launch would report it.
   virtual void forget_error() {}
 
   template <class MemorySpace>

@@ -62,7 +62,7 @@ void read_throttling(void* device, GpuState& now) {
   std::optional<unsigned long long> reasons = throttle_reasons(device);
   now.gpu_throttled = double(reasons.value_or(0) != 0);
   if (!reasons) return;
-  // NVML also reports a bare slowdown while the clock changes, so that must last.
+  // NVML also reports a bare slowdown while the clock changes, so it counts only if it lasts.
   if (*reasons == slowdown) {
     std::this_thread::sleep_for(std::chrono::milliseconds(100));
     reasons = throttle_reasons(device).value_or(0);
@@ -97,8 +97,8 @@ bool is_mps_server(const Process& process) {
   return std::strstr(name.data(), "nvidia-cuda-mps") != nullptr;
 }
 
-// Only their number is of use, since in a container NVML gives the host's process ids, and no
-// names. The server of MPS only works for its clients.
+// Processes are counted and not identified, since in a container NVML gives the host's process ids.
+// The MPS server does not count, but its clients do.
 int count_processes(void* device) {
   const auto all = processes(device, "nvmlDeviceGetComputeRunningProcesses_v2");
   const auto clients = processes(device, "nvmlDeviceGetMPSComputeRunningProcesses_v2");
@@ -136,7 +136,7 @@ double joules(const std::string& uuid) {
 }
 
 void wait_until_unthrottled(const std::string& uuid, double longest_s) {
-  // One that is throttled at rest would make every case wait.
+  // If one wait does not help, the GPU is throttled even at rest, and later cases do not wait.
   static bool waiting_helps = true;
   void* const device = device_of(uuid);
   const Stopwatch waiting;

@@ -45,7 +45,7 @@ class OneMklBlas : public DeviceBlas<Kokkos::DefaultExecutionSpace> {
     using oneapi::mkl::transpose;
     using oneapi::mkl::blas::compute_mode;
     const bool transposed = wants_a_transposed(type);
-    // Unless it is forced, oneMKL may answer a wish for tf32 with f32.
+    // Unless it is forced, oneMKL may compute in f32 when asked for tf32.
     const compute_mode mode = type == Type::tf32
                                   ? compute_mode::float_to_tf32 | compute_mode::force_alternate
                                   : compute_mode::standard;

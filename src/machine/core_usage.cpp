@@ -46,7 +46,7 @@ CoreUsage CoreMeter::read() const {
     usage.lost_seconds = std::max(usage.lost_seconds, waited);
     active_s += waited;
   }
-  // For a thread that never slept it can, and then it shows what a hypervisor took, too.
+  // If this thread never slept, all of its missing CPU time was lost, perhaps to a hypervisor.
   if (end.own_sleeps == start_.own_sleeps) {
     usage.lost_seconds = std::max(usage.lost_seconds, usage.seconds - (end.own_s - start_.own_s));
   }

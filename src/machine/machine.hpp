@@ -29,7 +29,7 @@ class Machine {
 
   const Topology& topology() const { return topology_; }
   const Resources& resources() const { return resources_; }
-  // Rank 0 knows all of each. Of a rank on another node, the others know only the two numbers.
+  // Complete on rank 0. Another rank knows only `node` and `rank_on_node` of ranks on other nodes.
   const std::vector<Location>& locations() const { return locations_; }
   const Location& location() const { return locations_[rank_]; }
   const Devices& devices() const { return devices_; }
@@ -49,7 +49,7 @@ class Machine {
   // threads through OpenMP's variables.
   void pin_this_thread(int thread) const;
   void release_this_thread() const;
-  // Takes one thread from a rank that has one on each of several cores, and binds to the core left.
+  // Frees the last core of its thread, if every core had one. The second binds the caller to it.
   void spare_last_core();
   void pin_to_last_core() const;
 

@@ -45,7 +45,7 @@ void apply_limit(const fs::path& group, const CgroupFiles& files, HostMemory& me
   const auto limit = read_number(group / files.limit);
   if (!limit) return;
   double used = read_number(group / files.usage).value_or(0);
-  // Cached files count as used, but give way.
+  // The page cache counts as used, but the system frees it on demand.
   for (const char* cache : {"active_file ", "inactive_file "}) {
     used -=
         read_number(group / "memory.stat", files.statistic_prefix + std::string(cache)).value_or(0);

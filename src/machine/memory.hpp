@@ -17,7 +17,7 @@ HostMemory host_memory(const std::filesystem::path& root = "/");
 // What each of a node's `ranks` can fill without harm. Beside the available memory, that heeds
 // Slurm's limit where no control group enforces it, `memory.high`, and a binding to NUMA nodes.
 double fillable_bytes(int ranks, const std::filesystem::path& root = "/");
-// The same for processes that share their memory, even if containers give them other host names.
+// Equal for processes on one running kernel, even if containers give them other host names.
 std::size_t operating_system_id();
 
 // How much more this process may map under `ulimit -v` and `ulimit -d`; infinite without them.

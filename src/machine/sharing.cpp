@@ -16,8 +16,8 @@ std::vector<std::size_t> places_of_kind(const std::vector<CpuSet>& cores, const 
   return places;
 }
 
-// The cheapest way to give a GPU one more user: `rank` takes it as its `option`. If that rank had
-// another GPU, the way to that one comes before.
+// The cheapest way to give a GPU one more user: `rank` takes it as its `option`. If that rank
+// leaves another GPU, a further move fills its place.
 struct Move {
   int cost, rank, option;
 };
@@ -63,7 +63,7 @@ std::vector<CpuSet> share_cores(std::vector<CpuSet> cores, const std::vector<Cpu
   std::vector<CpuSet> mine;
   int dealt = 0;
   for (const CpuSet& kind : kinds) {
-    // Each rank gets as many as if they were dealt like cards, but gets neighbours.
+    // Round-robin decides how many cores each rank gets, and sorting makes them adjacent.
     const std::vector<std::size_t> places = places_of_kind(cores, kind);
     std::vector<int> owners(places.size());
     for (int& owner : owners) owner = dealt++ % sharers;

@@ -97,7 +97,7 @@ bool knows_last_cache(hwloc_topology_t topology) {
   return !second.empty() && sized(second.front()) && shared(second.front());
 }
 
-// The memory nearest to a processor. Further up hang memories that have no processors of their own.
+// The memory nearest to a processor. Memories without processors are attached higher in the tree.
 hwloc_obj_t numa_node_of(hwloc_obj_t object) {
   while (object->memory_arity == 0) object = object->parent;
   while (object->type != HWLOC_OBJ_NUMANODE) object = object->memory_first_child;

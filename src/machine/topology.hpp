@@ -41,8 +41,8 @@ class Topology {
   std::vector<CpuSet> cores(const CpuSet& cpus) const;
   // The processors of each kind of core, the fastest kind first. Most nodes have one kind.
   std::vector<CpuSet> kinds() const;
-  // The sum of the last-level caches that these processors use. Where the system does not tell, as
-  // much as any processor has.
+  // The sum of the last-level caches that these processors use. If the system hides them, the most
+  // that any known processor has.
   double cache_bytes(const CpuSet& cpus) const;
   // From a processor to the nearest of some others, as NUMA counts: 10 within one domain.
   int distance(int cpu, const CpuSet& others) const;

@@ -57,8 +57,8 @@ Case fitted_to_free_memory(Case c, const Machine& machine, const Communicator& g
   double bytes = HUGE_VAL;
   if (c.on_device()) bytes = share * executor(c.backend).free_bytes() / machine.ranks_on_gpu();
   if (!own_memory) {
-    // A twentieth of the whole stays free, also after a second test, as of a GPU in the same
-    // memory.
+    // Keep a twentieth of the host's memory free, even if two tests share it, as the CPU's and an
+    // integrated GPU's do.
     const double free = fillable_bytes(int(sharers));
     const double spare =
         (host_memory().available_bytes - host_memory().total_bytes / 20) / double(sharers);

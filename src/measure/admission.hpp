@@ -7,7 +7,7 @@
 
 namespace oxbench {
 
-// What the case and the job decide alone, and so the same on every rank.
+// Looks only at the case and the job, so every rank gets the same answer.
 void require_possible(const Case& c, const Resources& resources);
 
 // The same, but it makes the row `skipped` in place of throwing.
@@ -17,7 +17,7 @@ bool is_possible(const Case& c, const Resources& resources, Row& row);
 // over the case's ranks.
 Case fitted_to_free_memory(Case c, const Machine& machine, const Communicator& group);
 
-// For this rank, when the given ranks all allocate their shares.
+// Whether this rank's node and GPU have room when all the given ranks allocate their shares.
 void require_memory(const Case& c, const Machine& machine, const std::vector<int>& ranks);
 
 }  // namespace oxbench

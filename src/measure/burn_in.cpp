@@ -12,7 +12,7 @@
 namespace oxbench {
 namespace {
 
-// A rank that fails all the time must not fill the file.
+// A rank reports only this many wrong calls in a turn, or it could fill the file.
 constexpr int most_failures_told = 3;
 
 bool is_slower(const TurnTimes& a, const TurnTimes& b) {

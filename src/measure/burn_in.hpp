@@ -1,5 +1,6 @@
 // A case under load for a long time. Its first call is validated, and the output of every later one
-// is compared with that, bit for bit, where it lies. A memory test checks each call itself.
+// is compared with that, bit for bit, in the backend's own memory. A memory test checks each call
+// itself.
 #pragma once
 
 #include "deadline.hpp"
@@ -8,7 +9,7 @@
 
 namespace oxbench {
 
-// The times of a turn's calls: their mean, and some that are spread evenly, in fixed memory.
+// The times of a turn's calls: their mean, and an evenly spaced sample of at most 64.
 class TurnTimes {
  public:
   void add(double seconds);

@@ -21,7 +21,7 @@ class Caller {
 
   // Fresh inputs where the data mode expects them, and NaN everywhere else.
   void reset();
-  // Does what `run` must not pay for.
+  // Sets the number of calls, and records their graph if there is one, outside the timing.
   void prepare(int calls);
   // Makes the prepared number of calls, and returns when the last has ended.
   Phases run();

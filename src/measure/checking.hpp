@@ -33,7 +33,7 @@ namespace detail {
 void download(const Case& c, void* to, const void* from, std::size_t bytes);
 }
 
-// Shows `action` an array of slices in the backend's memory, some slices at a time, on the host.
+// Calls action(slices, values) with a host copy of the backend's array, some slices at a time.
 template <class T, class Action>
 void read_on_host(const Case& c, const void* array, Index slices, Index slice_size,
                   const Action& action) {

@@ -1,4 +1,5 @@
-// Compares an array with its twin on the host, by each element's place in the whole problem.
+// Compares an array with the reference's copy of it on the host, by each element's place in the
+// whole problem.
 #pragma once
 
 #include <cstdint>
@@ -37,9 +38,9 @@ struct Magnitudes {
 // These four take an array in the host's memory.
 double value_at(const Buffer& array, Index offset);
 Magnitudes magnitudes_of(const Buffer& array);
-// Equal for arrays of one type, extents and block, and in an input of the same values too.
+// A hash of the array's type, extents and block, and for an input also of its values.
 std::uint64_t fingerprint(const Buffer& array);
-// Takes a random part, up to `share`, off each real number, so that none leaves its range.
+// Shrinks each real number by a random fraction, up to `share`. Growing could leave its range.
 void perturb(const Buffer& array, double share, std::uint64_t seed, int operand);
 
 // How far an element may be from the one that is wanted: the largest of three allowances.

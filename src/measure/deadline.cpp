@@ -8,7 +8,7 @@
 namespace oxbench {
 namespace {
 
-// Over a guess, and over calls that have been timed.
+// A call may take this many times its guessed time, or the time of earlier calls.
 constexpr double guess_margin = 100, timed_margin = 10;
 // A check may compute the reference on one thread, and a GPU's on the host.
 constexpr double check_margin = 1e4;

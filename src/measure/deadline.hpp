@@ -8,7 +8,7 @@
 
 namespace oxbench {
 
-// It runs for as long as it lives. One thread takes the steps, and another counts the time.
+// The measuring thread starts each step, and the watchdog's thread counts its time.
 class Deadline {
  public:
   explicit Deadline(const Case& c);

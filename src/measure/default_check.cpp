@@ -1,5 +1,6 @@
-// The check of a workload that brings none: against a twin on the host, which runs the user's
-// reference or the kernel's standard variant. docs/your-kernel.md explains the tolerances.
+// The default check. It compares the workload with a twin: a second workload on the host, which
+// runs the user's reference or the kernel's standard variant. docs/your-kernel.md explains the
+// tolerances.
 #include <iomanip>
 #include <map>
 #include <sstream>
@@ -18,7 +19,7 @@ namespace {
 constexpr double operand_margin = 16;
 // One perturbation leaves about one element in a hundred nearly unmoved.
 constexpr int most_perturbations = 6;
-// In an f32 sum of up to so many terms, rounding hides no more than a thousandth.
+// In an f32 sum of up to this many terms, rounding hides no more than a thousandth.
 constexpr double short_sum_terms = 0x1p14, hidden_in_short_sum = 0x1p-10;
 
 using Twin = std::unique_ptr<Workload>;
@@ -51,7 +52,7 @@ Twin make_like(const Setup& setup, const Case& c, bool is_reference) {
   return c.kernel->workloads.make(like);
 }
 
-// A device is checked against the host's threads, and those against one of them.
+// A GPU is checked against OpenMP, and OpenMP against Serial.
 Case twin_case(Case c, const std::string& variant) {
   c.backend = c.on_device() ? host_backends().back() : host_backends().front();
   c.data = Data::resident;
@@ -183,12 +184,12 @@ std::optional<Verdict> check_short_sums(const Setup& setup) {
   return verdict;
 }
 
-// One output beside the twin's.
+// One output, compared with the twin's.
 struct JudgedOutput {
   const Buffer& array;
   Comparison found;
-  double most_allowed;  // however sensitive an element is
-  double margin;        // over its sensitivity
+  double most_allowed;  // the largest allowance, however sensitive an element is
+  double margin;        // the factor from an element's sensitivity to its allowance
 
   bool is_wrong() const {
     return std::any_of(found.beyond.begin(), found.beyond.end(),

@@ -17,7 +17,7 @@ struct Failure {
   bool ends_job = false;
   std::string time, message;
 
-  // Of this rank, now.
+  // A failure of this rank, at the present time.
   static Failure here(const Case& c, const Machine& machine, int rank, const std::string& what);
 
   // As one line of text, and back.

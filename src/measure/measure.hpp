@@ -14,8 +14,8 @@ Row plan_row(const Case& c, const Resources& resources);
 // The same, with the time.
 Row started_row(const Case& c, const Resources& resources);
 
-// A disturbed case is sampled again, twice at most. On a machine that stays busy the tries run out,
-// and undisturbed cases earn them back.
+// A disturbed case is sampled again, twice at most. A run has a budget of ten retries, so that a
+// busy machine does not triple its time. Each undisturbed case gives half a retry back.
 class Retries {
  public:
   bool take(int tries_so_far) {

@@ -5,11 +5,11 @@
 namespace oxbench {
 namespace {
 
-// Less than this is the system's own housekeeping.
+// A thread that loses less time than this lost it to the system's housekeeping, not to other work.
 constexpr double busy_share = 0.1;
 constexpr double shortest_busy_s = 0.005;
 
-// Ten steps or more of each energy counter.
+// Power is reported only over ten or more updates of the energy counter.
 constexpr double shortest_gpu_power_s = 1;
 constexpr double shortest_cpu_power_s = 0.02;
 
@@ -51,7 +51,8 @@ Conditions Monitor::read() const {
   Conditions all = conditions_;
   all.telemetry = static_cast<const Telemetry&>(gpu);
   all.telemetry.take_worst(gpu_meanwhile_);
-  all.telemetry.gpu_clock_mhz = gpu.gpu_clock_mhz;  // the lowest would be no typical one
+  all.telemetry.gpu_clock_mhz =
+      gpu.gpu_clock_mhz;  // the last reading, since the lowest is not typical
   all.telemetry.power_w = conditions_.telemetry.power_w;
   all.telemetry.gpu_link_replays -= gpu_before_.gpu_link_replays;
 

@@ -9,10 +9,10 @@
 namespace oxbench {
 namespace {
 
-// Long beside the clock's own cost and the spread in which ranks leave a barrier.
+// Much longer than reading the clock, and than the skew between ranks that leave a barrier.
 constexpr double shortest_sample_s = 1e-3;
 constexpr int most_calls_per_sample = 1 << 16;
-// A long budget makes samples longer, not the file.
+// With a long budget each sample has more calls, so that the file stays small.
 constexpr double most_samples = 2000;
 
 constexpr std::size_t fewest_samples = 10;
@@ -20,7 +20,8 @@ constexpr double tight_width = 0.02;
 
 // A longer call needs no warm-up.
 constexpr double long_call_s = 1;
-// A first call may be mostly the loading or compiling of code, so it counts only if it is longer.
+// A first call may be mostly the loading or compiling of code, so it is repeated unless it took
+// longer than this.
 constexpr double longest_repeated_call_s = 60;
 
 bool is_tight(const std::vector<Sample>& samples) {

@@ -1,4 +1,4 @@
-// The clock: warms up, batches short calls, and samples until the median is tight.
+// The clock: warms up, batches short calls, and samples until the median's interval is narrow.
 #pragma once
 
 #include <algorithm>
@@ -34,7 +34,7 @@ class Sampler {
   // Each call of this starts afresh.
   std::vector<Sample> sample(Monitor& monitor);
   int calls_per_sample() const { return calls_; }
-  // Of one call on fresh inputs, after all the others.
+  // Makes one last call on fresh inputs, and checks it.
   Verdict validate();
   // Throws what went wrong on this rank, if anything did.
   void rethrow() const;

@@ -18,7 +18,7 @@ Summary summarize(std::vector<double> values);
 
 // Gives a row its samples, and the times and rates that follow from them.
 void set_times(Row& row, std::vector<double> seconds);
-// Puts another time in the place of their median.
+// Replaces the median by `seconds`, and updates the rates and the interval.
 void set_call_time(Row& row, double seconds);
 
 }  // namespace oxbench

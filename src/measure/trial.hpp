@@ -32,7 +32,7 @@ class Trial {
   bool make_workload();
   bool judge(const Verdict& verdict, const std::function<void()>& rethrow);
 
-  // Fills the row, with times only if it has some.
+  // Fills the row. It is `ok` only if `times` is not empty.
   void record(const Report& mine, std::vector<double> times);
 
   // Gives each thread its core, and the host's BLAS the case's threads.

@@ -1,5 +1,5 @@
-// The inputs of a workload that brings none. They go by an element's place in the whole problem, so
-// they do not depend on the layout or the number of ranks.
+// A workload's defaults, and the helpers for its check. An input's value follows from its place in
+// the whole problem, so it does not depend on the layout or the number of ranks.
 #include "measure/workload.hpp"
 
 #include "backends/executor.hpp"

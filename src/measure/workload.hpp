@@ -10,14 +10,14 @@ namespace oxbench {
 
 inline constexpr int most_pieces = 32;
 
-// A part of one call. A pipelined call of arrays `in_slices` is several; any other is a single one.
+// A part of one call. Only a pipelined call of arrays `in_slices` has more than one piece.
 struct Piece {
   Range slices;
   int index = 0;
   int stream = 0;
 };
 
-// Of this rank's share of the output.
+// What the check found in this rank's share of the output.
 struct Verdict {
   double error = absent;  // the residual over its tolerance
   double checksum = 0;

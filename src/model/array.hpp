@@ -33,10 +33,9 @@ struct Array {
 
   std::optional<Type> type{};  // by default the case's
   int opaque_bytes = 0;        // of an element of any other type, which the kernel fills and checks
-  Index halo =
-      0;  // so many of the block's outer layers are its neighbours', and the call's to fetch
-  Index padding = 0;    // elements after the last, which are neither counted nor checked
-  bool sliced = false;  // a pipelined call may be cut along the last dimension
+  Index halo = 0;              // outer layers of the block that a call fetches from its neighbours
+  Index padding = 0;           // elements after the last, which are neither counted nor checked
+  bool sliced = false;         // a pipelined call may be cut along the last dimension
 
   bool is_input() const { return access == Access::read || access == Access::update; }
   bool is_output() const { return access != Access::read && access != Access::scratch; }
@@ -44,7 +43,7 @@ struct Array {
   Range range(std::size_t dimension) const {
     return dimension < block.size() ? block[dimension] : Range{0, extents[dimension]};
   }
-  // Of this rank's block. Not an Index, since a plan may hold what no machine can.
+  // Of this rank's block. A double, since a planned size may overflow an Index.
   double elements() const {
     double count = 1;
     for (std::size_t d = 0; d < extents.size(); ++d) count *= double(range(d).size());

@@ -65,7 +65,7 @@ struct Case {
 
   int copies() const { return scaling == Scaling::replicated ? ranks : 1; }
   int ranks_per_copy() const { return ranks / copies(); }
-  // Of the size n, for one of the ranks that share a copy.
+  // The part of [0, n) that a rank has, of those that share a copy.
   Range share(int rank) const { return part_of(shape.n, ranks_per_copy(), rank); }
 
   // Whether the arrays are in another memory than the host's.

@@ -58,9 +58,9 @@ struct Kernel {
   std::vector<std::string> variants = {"tuned"};
   Ranks ranks = Ranks::one;
   Fence fence = Fence::device;
-  // Its calls are short messages, in whose time the locks of a multi-threaded MPI would show.
+  // Its calls are short messages, which the locks of a multi-threaded MPI would slow down.
   bool wants_unlocked_mpi = false;
-  // The default check allows an element so many epsilons of its own size, or of its operands'.
+  // The default check allows an element this many epsilons of its own size, or of its operands'.
   double tolerance = 64;
 
   // The memory grows with this power of the size, which weak scaling needs to know.
@@ -71,13 +71,13 @@ struct Kernel {
   // What `--parameter` means, if anything, and its default values, written like sizes.
   std::string parameter, default_parameters;
 
-  // Beside the arrays: in the backend's memory, and what else the host needs.
+  // The memory that the workload needs beside its arrays.
   OfCase<Footprint> own_memory;
   // Why a case has no meaning and is left out of the plan, or null.
   OfCase<const char*> objection;
   // Throws CannotRun for a case that is to be a skipped row.
   OfCase<void> require;
-  // Of one call, on the slow side, for the warning before a long one and for its deadline.
+  // A generous estimate of one call's time, for its deadline and the warning before a long one.
   OfCase<double> guessed_seconds;
 
   bool is_users = false;  // the harness sets this

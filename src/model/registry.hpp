@@ -16,12 +16,13 @@ const Kernel* find_kernel(const std::string& name);
 std::vector<std::string> group_names();
 std::vector<std::string> variant_names();
 
-// With their types filled in. Throws InputError, naming the array, if one is wrong.
+// The case's arrays, with their types filled in. Throws InputError, naming the array, if one is
+// wrong.
 std::vector<Array> arrays_of(const Case& c, int rank);
-// With the copies for transfers and for the check.
+// The memory that a case needs, including the copies for transfers and for the check.
 Footprint footprint(const Case& c);
 bool ranks_communicate(const Case& c);
-// Of one call: the right order of magnitude, on the slow side.
+// A generous estimate of one call's time.
 double guessed_seconds(const Case& c);
 // The share of the free memory that a memory test takes at `auto`.
 inline double tested_share(bool on_gpu) { return on_gpu ? 0.9 : 0.8; }

@@ -28,7 +28,8 @@ struct Resources {
   }
   int threads_for(Backend backend) const { return traits(backend).threaded ? threads : 1; }
 
-  // Past the job's own size, which only a dry run reaches, further nodes are like these.
+  // A dry run may ask for more ranks than the job has. The extra nodes are taken to be like its
+  // own.
   int nodes_for(const Case& c) const {
     const int ranks_per_node = (ranks + nodes - 1) / nodes;
     const int filled = (c.ranks + ranks_per_node - 1) / ranks_per_node;

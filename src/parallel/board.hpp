@@ -23,7 +23,8 @@ class Board {
   // then do nothing.
   bool is_shared() const { return !folder_.empty(); }
 
-  // Each rank watches the one before it, whose heartbeat is its host's name, a space and a count.
+  // Each rank writes a heartbeat, which is its host's name and a count, and reads that of the rank
+  // before it.
   void beat();
   int watched_rank() const { return watched_rank_; }
   std::string watched_beat() const;

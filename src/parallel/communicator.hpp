@@ -12,7 +12,7 @@ namespace oxbench {
 
 inline constexpr std::size_t largest_message = std::size_t{1} << 30U;
 
-// A broadcast under way. It advances only while it is asked.
+// A broadcast under way. It makes progress only inside these two functions.
 class PendingBroadcast {
  public:
   bool finished();
@@ -38,7 +38,7 @@ class Communicator {
   Communicator same_node() const;
 
   void barrier() const;
-  // Leaves the core and the memory bus to others while it waits.
+  // Sleeps instead of polling, so that it does not disturb the ranks that are being timed.
   void sleeping_barrier() const;
 
   double max(double value) const;

@@ -94,7 +94,8 @@ bool write_atomically(const fs::path& path, const std::string& contents, IfExist
   bool kept = false;
   bool fine = write_durably(create_like(temporary, target), contents);
   if (fine && if_exists == IfExists::keep) {
-    // Of two jobs, only one can make the link. A file system without links gets a plain look.
+    // Of two jobs, only one can make the link. Without hard links, the earlier test of `exists`
+    // decides.
     const bool linked = link(temporary.c_str(), target.c_str()) == 0;
     kept = !linked && (errno == EEXIST || exists);
     if (!linked && !kept) fine = std::rename(temporary.c_str(), target.c_str()) == 0;

@@ -135,7 +135,7 @@ Id in_memory() {
   return access;
 }
 
-// HDF5 looks for a file of this name first; below a device there can be none.
+// HDF5 looks on disk even for a file in memory, so give it a path that cannot exist.
 constexpr const char* no_path = "/dev/null/oxbench";
 
 }  // namespace

@@ -38,7 +38,7 @@ Id open_group(const Id& parent, const std::string& name);
 
 bool contains(const Id& parent, const std::string& name);
 
-// The bytes that a dataset takes in its file. Its shape is only a claim, and may be far larger.
+// The bytes that a dataset takes in its file. A damaged file may declare a far larger shape.
 hsize_t stored_bytes(const Id& dataset);
 
 // Throws if the dataset is absent, has not one dimension, or is longer than what the file holds.

@@ -32,7 +32,7 @@ double cpu_max_clock_mhz() {
   return absent;
 }
 
-// Slurm may show each rank only its own.
+// Counted over the node's ranks, since Slurm may show each rank only its own GPU.
 Index gpus_on_node(const Machine& machine, const Communicator& world) {
   std::string mine;
   for (const Gpu& gpu : machine.devices().gpus) {

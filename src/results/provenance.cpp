@@ -107,7 +107,7 @@ Facts describe_machine(const Machine& machine) {
   return known(facts);
 }
 
-// The commit says nothing about a user's code.
+// The commit does not identify a user's kernels, so such a program is identified by its checksum.
 bool has_own_kernels() {
   return std::any_of(kernel_table().begin(), kernel_table().end(),
                      [](const Kernel& kernel) { return kernel.is_users; });

@@ -134,7 +134,7 @@ void Store::note_change() {
 
 void Store::save() {
   const std::lock_guard lock(mutex_);
-  // With nothing new too, if another job has taken the path since.
+  // Even without new rows, if another job has overwritten the file.
   if (unsaved_ || stamp() != written_) write();
 }
 

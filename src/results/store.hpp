@@ -36,7 +36,7 @@ class Store {
 
   void save();
   // For a process that is about to end: no row can be added afterwards, so none is printed and
-  // then lost. Returns the file's path. No other function of the Store returns after this one.
+  // then lost. Returns the file's path. It keeps the lock, so any later call blocks for ever.
   std::filesystem::path save_for_good();
   // Saves if a row has waited this long; or longer, where saving would take much of the run.
   void save_if_older(double seconds);

@@ -99,7 +99,7 @@ class Planner {
     }
   }
 
-  // In a burn-in, one thread's turns would leave the other cores idle.
+  // A burn-in leaves out Serial by default, since it would keep all cores but one idle.
   std::vector<Backend> backends_for(const Study& study) const {
     if (study.backends.empty())
       return case_.is_burn_in() ? backends_named("parallel") : resources_.backends;

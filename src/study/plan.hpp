@@ -20,12 +20,13 @@ Shape shape_for(const Case& c, const Shape& size);
 // The size of `auto`, one for a whole scaling curve: `c` at each of the rank counts.
 Shape automatic_size(Case c, const std::vector<int>& ranks, const Resources& resources);
 
-// The cases so many times over: first as they are, then each time in another order, which the seed
-// decides. The variants of a case stay side by side, so that they meet the same conditions.
+// Repeats the cases `passes` times: first as they are, then each time in another order, which the
+// seed decides. The variants of a case stay side by side, so that they run in the same conditions.
 std::vector<Case> in_passes(const std::vector<Case>& cases, int passes, std::uint64_t seed);
 
-// A burn-in of so many seconds. The host's cases take turns for all of that time, and so do the
-// device's. Each turn has a tenth of it, or two minutes if that is less, and every case gets one.
+// The turns of a burn-in of `duration` seconds. The host's cases take turns for all of that time,
+// and so do the device's. Each turn has a tenth of it, or two minutes if that is less, and every
+// case gets one.
 std::vector<Case> in_turns(const std::vector<Case>& cases, double duration);
 
 // Whether a burn-in runs the device's turns on a second thread, beside the host's. It cannot if

@@ -66,7 +66,7 @@ std::vector<Choice> parse_item(const std::string& item) {
   return {parse_choice<Choice>(item)};
 }
 
-// A single word or number, in which spaces around it do not count.
+// The same parser, but it ignores spaces around the value.
 template <class Parse>
 auto ignoring_spaces(const Parse& parse) {
   return [parse](const std::string& text) { return parse(join(split(text, ','), ",")); };
@@ -129,7 +129,7 @@ Budget make_budget(const Settings& settings) {
   const Budget usual;
   Budget budget{least.value_or(usual.min_time), most.value_or(usual.max_time)};
   if (budget.min_time <= budget.max_time) return budget;
-  // The one that the user gave, or gave on the command line, moves the other.
+  // They conflict. The command line wins over the deck, and the deck over the default.
   const auto weight = [&](const char* name) {
     const auto found = settings.find(name);
     return found == settings.end() ? 0 : 1 + int(found->second.origin == std::string("--") + name);

@@ -48,7 +48,8 @@ Shape automatic_size(Case c, const std::vector<int>& ranks, const Resources& res
   };
   for (const int count : ranks) {
     c.ranks = count;
-    // The memory may follow the parameter instead, and then a smaller size does not help.
+    // Halve it to fit half of the memory, unless that saves none, as where the parameter decides
+    // it.
     while (n > 1 && bytes_at(n) > std::max(resources.memory_bytes_per_rank(c) / 2, bytes_at(n / 2)))
       n /= 2;
   }

@@ -40,7 +40,7 @@ struct Size {
 
   std::string text;
   Form form{};
-  Shape shape;  // a count stands in all three
+  Shape shape;  // a single count is m, n and k alike
 };
 
 // `auto`, counts, or `MxNxK`.

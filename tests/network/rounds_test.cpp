@@ -9,22 +9,22 @@ namespace {
 
 using Pairs = std::set<std::pair<int, int>>;
 
-// Also checks that peers agree, and that no pair meets twice.
+// Also checks that partners agree, and that no pair meets twice.
 Pairs pairs_of(int node_count, int ranks_per_node, bool within, std::uint64_t seed = 1) {
   std::vector<int> nodes;
   for (int rank = 0; rank < node_count * ranks_per_node; ++rank) nodes.push_back(rank % node_count);
-  std::vector<std::vector<int>> peers;
+  std::vector<std::vector<int>> partners;
   for (int rank = 0; rank < int(nodes.size()); ++rank)
-    peers.push_back(peers_by_round(nodes, rank, within, seed));
+    partners.push_back(partners_by_round(nodes, rank, within, seed));
   Pairs pairs;
   for (int rank = 0; rank < int(nodes.size()); ++rank) {
-    EXPECT_EQ(peers[rank].size(), peers[0].size());
-    for (std::size_t round = 0; round < peers[rank].size(); ++round) {
-      const int peer = peers[rank][round];
-      if (peer == no_peer) continue;
-      EXPECT_NE(peer, rank);
-      EXPECT_EQ(peers[peer][round], rank);
-      EXPECT_TRUE(rank > peer || pairs.emplace(rank, peer).second);
+    EXPECT_EQ(partners[rank].size(), partners[0].size());
+    for (std::size_t round = 0; round < partners[rank].size(); ++round) {
+      const int partner = partners[rank][round];
+      if (partner == no_partner) continue;
+      EXPECT_NE(partner, rank);
+      EXPECT_EQ(partners[partner][round], rank);
+      EXPECT_TRUE(rank > partner || pairs.emplace(rank, partner).second);
     }
   }
   return pairs;

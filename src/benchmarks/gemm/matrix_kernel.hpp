@@ -9,7 +9,7 @@
 
 namespace oxbench::benchmarks {
 
-// On the plateau, with a call that takes well under a second for each worker's share.
+// The size of `auto`: large enough for the full rate, yet a call takes well under a second.
 inline Index plateau_order(const Case& c, double /*cache_bytes*/) {
   const bool textbook = c.variant == "naive";
   const double ranks = c.scaling == Scaling::strong ? c.ranks : 1;

@@ -11,8 +11,8 @@ namespace {
 constexpr int multiply_stream = 0;
 constexpr int copy_stream = 1;
 
-// A CPU's multiply returns only when it is done, and MPI advances only while it is asked. So the
-// multiply goes in strips of columns, wide enough to repay packing A's panel again.
+// A CPU's multiply returns only when it is done, and MPI makes progress only inside its calls. So
+// the multiply goes in strips of columns, wide enough that packing A's panel for each costs little.
 constexpr Index strip_columns = 1024;
 
 }  // namespace
@@ -122,7 +122,7 @@ bool Summa::arrived() {
   return operands_[1].pending.finished() && a;
 }
 
-// Counts the time from when the multiply has run out of work.
+// Counts as exposed only the part of the wait in which no multiply is running.
 void Summa::wait_until(const std::function<bool()>& done) {
   std::optional<Stopwatch> exposed;
   do {

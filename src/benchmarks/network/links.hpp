@@ -15,9 +15,9 @@ namespace oxbench::benchmarks {
 class Links : public RoundTrips {
  public:
   explicit Links(const Setup& given) : RoundTrips(given) {
-    for (const int peer :
-         peers_by_round(setup.nodes, setup.ranks.rank(), setup.c.on_device(), setup.c.seed)) {
-      rounds_.push_back({peer});
+    for (const int partner :
+         partners_by_round(setup.nodes, setup.ranks.rank(), setup.c.on_device(), setup.c.seed)) {
+      rounds_.push_back({partner});
     }
     if (rounds_.empty()) throw CannotRun("needs two nodes, or two ranks on GPUs");
   }
@@ -30,27 +30,27 @@ class Links : public RoundTrips {
   void launch(const Piece& /*whole*/) override {
     for (Round& round : rounds_) {
       setup.ranks.barrier();
-      if (round.peer == no_peer) continue;
+      if (round.partner == no_partner) continue;
       if (checking_) {
-        load(round.peer);
-        round_trip(round.peer, bytes_);
-        round.verdict = judge(round.peer);
+        load(round.partner);
+        round_trip(round.partner, bytes_);
+        round.verdict = judge(round.partner);
       }
-      round.seconds.push_back(time_round_trip(round.peer));
+      round.seconds.push_back(time_round_trip(round.partner));
       last_ = &round;
     }
     checking_ = false;
   }
 
   Verdict check() override {
-    if (last_ != nullptr && last_->verdict.error == 0) last_->verdict = judge(last_->peer);
+    if (last_ != nullptr && last_->verdict.error == 0) last_->verdict = judge(last_->partner);
     Verdict all{0, 0};
     std::vector<Measured> mine;
     for (const Round& round : rounds_) {
-      if (round.peer == no_peer) continue;
+      if (round.partner == no_partner) continue;
       if (round.verdict.error > 0) all = {HUGE_VAL, all.checksum, round.verdict.reason};
       all.checksum += round.verdict.checksum;
-      mine.push_back({round.peer, round.verdict.error == 0, summarize(round.seconds).median});
+      mine.push_back({round.partner, round.verdict.error == 0, summarize(round.seconds).median});
     }
     gather(mine);
     measure_slow_links_alone();
@@ -76,12 +76,12 @@ class Links : public RoundTrips {
 
  private:
   struct Round {
-    int peer;
+    int partner;
     Verdict verdict{};
     std::vector<double> seconds{};
   };
   struct Measured {
-    int peer;
+    int partner;
     bool intact;
     double seconds;
     bool was_alone = false;
@@ -91,12 +91,12 @@ class Links : public RoundTrips {
 
   // The median of several trips, not their mean: other work on a core can interrupt the same round
   // of every call, and that link would look slow.
-  double time_round_trip(int peer) {
+  double time_round_trip(int partner) {
     std::vector<double> trips(std::clamp<std::size_t>((1U << 18U) / bytes_, 1, 16));
-    round_trip(peer, 0);  // so that both are ready
+    round_trip(partner, 0);  // so that both are ready
     const Stopwatch stopwatch;
     for (double& ended : trips) {
-      round_trip(peer, bytes_);
+      round_trip(partner, bytes_);
       ended = stopwatch.seconds();
     }
     std::adjacent_difference(trips.begin(), trips.end(), trips.begin());
@@ -114,18 +114,18 @@ class Links : public RoundTrips {
     return items;
   }
 
-  // The lower rank has the time, and either may have seen a fault.
+  // A link's time is that of its lower rank, and it fails if either rank saw a fault.
   void gather(const std::vector<Measured>& mine) {
     const std::vector<std::string> all = setup.ranks.gather(pack(mine));
     for (int rank = 0; rank < int(all.size()); ++rank) {
       for (const Measured& end : unpack<Measured>(all[rank])) {
-        const Pair pair{std::min(rank, end.peer), std::max(rank, end.peer)};
+        const Pair pair{std::min(rank, end.partner), std::max(rank, end.partner)};
         links_.try_emplace(pair, end).first->second.intact &= end.intact;
       }
     }
   }
 
-  // Only rank 0 knows them.
+  // Empty on every rank but 0.
   std::vector<Pair> slow_links() const {
     constexpr double slow = 1.2;
     std::vector<double> times;
@@ -160,9 +160,10 @@ class Links : public RoundTrips {
     };
     pass(0, lower);
     if (me == lower || me == upper) {
-      const int peer = lower + upper - me;
+      const int partner = lower + upper - me;
       alone =
-          summarize({time_round_trip(peer), time_round_trip(peer), time_round_trip(peer)}).median;
+          summarize({time_round_trip(partner), time_round_trip(partner), time_round_trip(partner)})
+              .median;
     }
     pass(lower, 0);
     if (me != 0) return;

@@ -21,7 +21,7 @@ class MessageWorkload : public Workload {
       stage_ = backend_.allocate("oxbench::network::stage", bytes_, Memory::pinned);
   }
 
-  // What MPI is to send for `data`, and where it is to receive for it. `arrived` completes that.
+  // The buffer that MPI gets for `data`: itself, or a pinned copy. Call `arrived` after a receive.
   void* to_send(void* data, std::size_t bytes) {
     if (!stage_) return data;
     backend_.download(0, stage_.get(), data, bytes);
@@ -59,45 +59,46 @@ class RoundTrips : public MessageWorkload {
  protected:
   using MessageWorkload::MessageWorkload;
 
-  // After the next round trip with `peer`, the array `received` holds the message on both sides.
-  void load(int peer) {
+  // After the next round trip with `partner`, the array `received` holds the message on both sides.
+  void load(int partner) {
     current_ = setup.array("received").data();
     spare_ = setup.array("sent").data();
     backend_.poison(current_, bytes_);
     backend_.fence(0);
-    if (setup.ranks.rank() > peer) return;
+    if (setup.ranks.rank() > partner) return;
     std::swap(current_, spare_);
-    write(current_, message(peer).data(), bytes_);
+    write(current_, message(partner).data(), bytes_);
   }
 
-  void round_trip(int peer, std::size_t bytes) {
-    const bool starts = setup.ranks.rank() < peer;
+  void round_trip(int partner, std::size_t bytes) {
+    const bool starts = setup.ranks.rank() < partner;
     if (starts) {
-      MPI_Send(to_send(current_, bytes), int(bytes), MPI_BYTE, peer, 0, comm_);
+      MPI_Send(to_send(current_, bytes), int(bytes), MPI_BYTE, partner, 0, comm_);
       std::swap(current_, spare_);
     }
-    MPI_Recv(to_receive(current_), int(bytes), MPI_BYTE, peer, 0, comm_, MPI_STATUS_IGNORE);
+    MPI_Recv(to_receive(current_), int(bytes), MPI_BYTE, partner, 0, comm_, MPI_STATUS_IGNORE);
     arrived(current_, bytes);
-    if (!starts) MPI_Send(to_send(current_, bytes), int(bytes), MPI_BYTE, peer, 0, comm_);
+    if (!starts) MPI_Send(to_send(current_, bytes), int(bytes), MPI_BYTE, partner, 0, comm_);
   }
 
-  Verdict judge(int peer) const {
+  Verdict judge(int partner) const {
     const auto received = read<unsigned char>(setup.array("received").data());
     Verdict verdict{0, 0};
-    if (received != message(peer)) {
-      verdict = {HUGE_VAL, 0,
-                 "a message to or from the case's rank " + std::to_string(peer) + " was changed"};
+    if (received != message(partner)) {
+      verdict = {
+          HUGE_VAL, 0,
+          "a message to or from the case's rank " + std::to_string(partner) + " was changed"};
     }
-    for (std::size_t i = 0; setup.ranks.rank() < peer && i < bytes_; ++i) {
+    for (std::size_t i = 0; setup.ranks.rank() < partner && i < bytes_; ++i) {
       verdict.checksum += checksum_weight(Index(i)) * received[i];
     }
     return verdict;
   }
 
  private:
-  // Each pair has its own, and no byte of it looks unwritten.
-  std::vector<unsigned char> message(int peer) const {
-    const Input<double> random(setup.c.seed, setup.ranks.rank() + peer);
+  // Each pair has its own message. No byte of it is 0xff, which marks unwritten memory.
+  std::vector<unsigned char> message(int partner) const {
+    const Input<double> random(setup.c.seed, setup.ranks.rank() + partner);
     std::vector<unsigned char> bytes(bytes_);
     for (std::size_t i = 0; i < bytes_; ++i)
       bytes[i] = static_cast<unsigned char>(random.bits(Index(i)) % 255);

@@ -8,9 +8,9 @@ class PingPong : public RoundTrips {
  public:
   explicit PingPong(const Setup& given) : RoundTrips(given) {}
 
-  void reset() override { load(peer_); }
-  void launch(const Piece& /*whole*/) override { round_trip(peer_, bytes_); }
-  Verdict check() override { return judge(peer_); }
+  void reset() override { load(partner_); }
+  void launch(const Piece& /*whole*/) override { round_trip(partner_, bytes_); }
+  Verdict check() override { return judge(partner_); }
 
   void describe(Row& row) const override {
     MessageWorkload::describe(row);
@@ -19,7 +19,7 @@ class PingPong : public RoundTrips {
   }
 
  private:
-  int peer_ = 1 - setup.ranks.rank();
+  int partner_ = 1 - setup.ranks.rank();
 };
 
 // The terms are whole numbers, so that every order of adding them gives the same sum.

@@ -46,7 +46,7 @@ class Latency : public Workload {
 
   static constexpr Index line_bytes = kernels::detail::runs_on_host<Space> ? 64 : 128;
   static constexpr Index links_per_line = line_bytes / sizeof(Link);
-  // A longer tour would take seconds to go round, and fit few caches.
+  // A longer tour is not warmed up: that would take seconds, and few caches could hold it.
   static constexpr Index most_lines_to_warm = Index{1} << 20;
 
  public:

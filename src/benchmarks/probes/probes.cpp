@@ -85,7 +85,7 @@ Kernel peak() {
 Kernel branch() {
   Kernel k = probe("branch", "equal work on each path", {"paths", "1:32", 1, branch_paths});
   k.variants = {"sorted", "shuffled"};
-  // Also far more branches than a predictor can learn by heart.
+  // This is also far more branches than a predictor can memorise.
   k.auto_size = [](const Case& c, double) {
     return c.on_device() ? two_to(24) : two_to(17) * c.threads;
   };

@@ -40,13 +40,14 @@ Recurrence<T> make_recurrence(std::uint64_t seed, Index steps) {
   constexpr double epsilon = std::numeric_limits<T>::epsilon();
   const auto count = double(steps);
   if (count * count * epsilon <= 0.5) {
-    // x changes sides at each step and closes in slowly, while all its bits keep changing.
+    // With a just above -1, x oscillates around the fixed point and converges slowly, so all its
+    // bits keep changing.
     const Input<double> random(seed, 1);
     const kernels::detail::MultiplyAdd<T> step{T((0.75 + random(0) / 4) / count - 1),
                                                T(0.375 + random(1) / 8)};
     return {step, repeated(step, steps), (count + 4) * epsilon};
   }
-  // In so long a chain rounding would hide a lost step, so it counts in epsilons, which is exact.
+  // In so long a chain rounding would hide a lost step, so each step adds epsilon, which is exact.
   if (count * epsilon > 1) {
     throw CannotRun("a chain of this type can have 1 to " + std::to_string(Index(1 / epsilon)) +
                     " multiply-adds");

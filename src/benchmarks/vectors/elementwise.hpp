@@ -27,7 +27,7 @@ struct Elementwise {
       if (Base::calls_vendor_ && formula.vendor == Vendor::axpy) {
         Base::describe_vendor_ = blas_.prepare(Blas::Routine::vector, setup.c.type);
       }
-      // An update has its line in the cache already, so it has nothing to gain.
+      // An update in place has already read the cache line, so streaming stores would save nothing.
       if (kernels::detail::has_streaming_stores && kernels::detail::runs_on_host<Space> &&
           setup.c.variant == "tuned" && setup.exceeds_cache && !formula.in_place()) {
         loop_ = kernels::Loop::streaming;

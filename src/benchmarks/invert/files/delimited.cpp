@@ -16,8 +16,8 @@ namespace {
 // How much of the start of a file, past its comments, shows its delimiter and its decimal mark.
 constexpr std::size_t sample_bytes = 1 << 16;
 
-// The one that yields the most numbers, then the least else, and then the most fractions and the
-// like, so that an error can name one.
+// The delimiter that yields the most numbers. A tie goes to the one with the least text, and then
+// to the one with the most cells such as 1/2, so that an error can quote a whole cell.
 char choose_delimiter(const std::deque<std::string>& sample) {
   char best = ',';
   std::array<Index, 3> best_score{};
@@ -161,7 +161,7 @@ class Table {
   LoadedMatrix finish() {
     if (first_line_ == 0) throw InputError("the file holds no numbers");
     if (has_r_index()) drop_first_column();
-    // Names differ, so these stand for missing numbers.
+    // Rows' names would differ, so one word in every row stands for missing numbers.
     if (named_ && !unheaded_column_ && one_name_ && rows_ > 1) throw first_cell_is_no_number();
     if (rows_ < matrix_.order) refuse_row_taken_for_heading();
     if (rows_ != matrix_.order) throw not_square("", rows_);
@@ -183,7 +183,7 @@ class Table {
     first_cell_ = cells[blanks_];
     unheaded_column_ = heading_blanks_ == blanks_ + 1 && heading_.size() == cells.size();
     if (labelled_ && !unheaded_column_) throw at_cell(heading_line_, 1, no_number(heading_[1]));
-    // A margin has no name above it.
+    // An empty cell under a column's name is a missing number, not a margin.
     if (heading_blanks_ < blanks_ && heading_.size() == cells.size()) {
       throw at_cell(line, heading_blanks_, "the cell is empty");
     }
@@ -196,7 +196,7 @@ class Table {
     }
   }
 
-  // A margin that the other rows do not have was a fault in the first.
+  // If a later row lacks the first row's margin, that margin was an error in the first row.
   void check_margin(const Cells& cells) const {
     if (leading_blanks(cells) < blanks_) {
       throw at_cell(first_line_, leading_blanks(cells), "the cell is empty");
@@ -229,7 +229,8 @@ class Table {
     named_ = true;
   }
 
-  // Where a row is lacking, a heading as wide as a row and not all names was that row.
+  // One row is missing. If the heading is as wide as a row and not all names, it was that row, with
+  // a bad cell.
   void refuse_row_taken_for_heading() const {
     if (heading_.size() != margin() + matrix_.order) return;
     const auto values = heading_.begin() + std::ptrdiff_t(margin());
