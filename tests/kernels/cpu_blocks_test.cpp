@@ -5,6 +5,8 @@
 
 #include <Kokkos_Core.hpp>
 #include <algorithm>
+#include <cmath>
+#include <limits>
 #include <memory>
 #include <random>
 #include <vector>
@@ -22,19 +24,20 @@ constexpr long kibibyte = 1024;
 // Needs no instruction of the engine, so it covers those that this processor lacks too.
 template <class T>
 void expect_planned_tiles_fit(GemmEngine engine, long l2_bytes) {
-  const auto kernel = block_kernel<T>(engine, l2_bytes);
-  if (!kernel) return;
+  const auto kernels = block_kernels<T>(engine, l2_bytes);
+  if (kernels.empty()) return;
+  BlockKernel<T> kernel = kernels.back();
+  kernel.model.applies = nullptr;
   const Index packed_bytes = engine == GemmEngine::amx ? sizeof(T) : sizeof(Accumulator<T>);
   std::minstd_rand random(l2_bytes);
   const auto up_to = [&](Index most) { return 1 + Index(random() % most); };
   for (int trial = 0; trial < 60; ++trial) {
     // Just under a whole number of the largest blocks, where rounding up does most harm.
-    const Extents whole{up_to(4) * kernel->shape.max_rows + 1 - up_to(16), up_to(9000),
-                        up_to(3000)};
+    const Extents whole{up_to(4) * kernel.model.max_rows + 1 - up_to(16), up_to(9000), up_to(3000)};
     const int units = trial % 2 == 0 ? 1 : int(up_to(64));
-    const Extents tile = plan(kernel->shape, whole, sizeof(Accumulator<T>), units).tile;
-    const Index packed_rows = round_up(tile.rows, kernel->panel_rows) + kernel->shape.step.cols;
-    ASSERT_LE(packed_rows * kernel->max_depth * packed_bytes, kernel->scratch_bytes)
+    const Extents tile = plan(kernel.model, whole, sizeof(Accumulator<T>), units).tile;
+    const Index packed_rows = round_up(tile.rows, kernel.panel_rows) + kernel.model.step.cols;
+    ASSERT_LE(packed_rows * kernel.max_depth * packed_bytes, kernel.scratch_bytes)
         << name(engine) << ", L2 of " << l2_bytes << ", " << whole.rows << " rows";
   }
 }
@@ -53,26 +56,26 @@ TEST(CpuBlocks, NoPlannedTileExceedsItsScratch) {
 }
 
 TEST(CpuBlocks, ThePlannerKeepsToALimitThatIsNoMultipleOfItsStep) {
-  const Extents tile = plan({{8, 6, 32}, 132, 4096}, {257, 8191, 511}, 8, 1).tile;
+  const Extents tile = plan({{8, 6, 32}, 132, 4096, {1}}, {257, 8191, 511}, 8, 1).tile;
   EXPECT_LE(tile.rows, 132);
   EXPECT_LE(tile.cols, 4096);
 }
 
 TEST(CpuBlocks, SeveralThreadsGetTilesToSpareAndOneThreadDoesNot) {
-  const TileShape shape = block_kernel<double>(GemmEngine::portable, 2048 * kibibyte).value().shape;
+  const TileModel model = block_kernels<double>(GemmEngine::portable, 2048 * kibibyte).back().model;
   const Extents whole{1024, 1024, 1024};
-  const Extents shared = plan(shape, whole, 8, 16).tile;
+  const Extents shared = plan(model, whole, 8, 16).tile;
   EXPECT_GT(tile_count(whole, shared), 16);
   EXPECT_EQ(shared.depth, whole.depth);
-  EXPECT_GE(plan(shape, whole, 8, 1).tile.cols, whole.cols);
+  EXPECT_GE(plan(model, whole, 8, 1).tile.cols, whole.cols);
 }
 
 TEST(CpuBlocks, OnlyLongCallsHandTilesFromThreadToThread) {
-  const TileShape shape = block_kernel<float>(GemmEngine::portable, 2048 * kibibyte).value().shape;
-  EXPECT_FALSE(repays_rebalancing(shape, {18392, 16, 21}, 4, 16));
-  EXPECT_FALSE(repays_rebalancing(shape, {4096, 4096, 4096}, 4, 1));
-  EXPECT_TRUE(repays_rebalancing(shape, {1024, 1024, 1024}, 4, 16));
-  EXPECT_TRUE(repays_rebalancing(shape, {20000, 1, 2000}, 4, 16));  // for its traffic
+  const TileModel model = block_kernels<float>(GemmEngine::portable, 2048 * kibibyte).back().model;
+  EXPECT_FALSE(repays_rebalancing(model, {18392, 16, 21}, 4, 16));
+  EXPECT_FALSE(repays_rebalancing(model, {4096, 4096, 4096}, 4, 1));
+  EXPECT_TRUE(repays_rebalancing(model, {1024, 1024, 1024}, 4, 16));
+  EXPECT_TRUE(repays_rebalancing(model, {20000, 1, 2000}, 4, 16));  // for its traffic
 }
 
 // With A and B all ones, every element of the result is k.
@@ -91,11 +94,12 @@ std::vector<double> multiply_ones(const BlockKernel<double>& kernel, const Exten
 TEST(CpuBlocks, FullBlocksMultiplyWithEveryCache) {
   for (const GemmEngine engine : cpu_engines) {
     for (const long l2 : {256, 512, 768, 1024, 1280, 2048}) {
-      const auto kernel = block_kernel<double>(engine, l2 * kibibyte);
-      if (!kernel || !runs_on_this_processor(engine)) continue;
+      const auto kernels = block_kernels<double>(engine, l2 * kibibyte);
+      if (kernels.empty() || !runs_on_this_processor(engine)) continue;
+      const BlockKernel<double>& kernel = kernels.back();
       for (const Extents& whole :
-           {Extents{257, 3, 511}, {2 * Index{kernel->shape.max_rows} - 1, 3, 768}}) {
-        const auto c = multiply_ones(*kernel, whole, plan(kernel->shape, whole, 8, 1).tile);
+           {Extents{257, 3, 511}, {2 * Index{kernel.model.max_rows} - 1, 3, 768}}) {
+        const auto c = multiply_ones(kernel, whole, plan(kernel.model, whole, 8, 1).tile);
         EXPECT_EQ(std::count(c.begin(), c.end(), whole.depth), whole.rows * whole.cols)
             << name(engine) << ", L2 of " << l2 << " KiB";
       }
@@ -128,13 +132,10 @@ void expect_nothing_touched_beyond(const BlockKernel<double>& kernel, const Exte
 
 TEST(CpuBlocks, RaggedEdgesTouchNothingBeyondTheMatrices) {
   for (const GemmEngine engine : cpu_engines) {
-    const auto packing = block_kernel<double>(engine, 512 * kibibyte);
-    if (!packing || !runs_on_this_processor(engine)) continue;
-    auto kernels = thin_kernels<double>(engine);
-    kernels.push_back(*packing);
-    for (const auto& kernel : kernels) {
+    if (!runs_on_this_processor(engine)) continue;
+    for (const auto& kernel : block_kernels<double>(engine, 512 * kibibyte)) {
       for (const Index m : {1, 3, 9, 37})
-        expect_nothing_touched_beyond(kernel, {std::min(m, kernel.shape.max_rows), 9, 13});
+        expect_nothing_touched_beyond(kernel, {std::min(m, kernel.model.max_rows), 9, 13});
     }
   }
 }
@@ -147,11 +148,11 @@ struct Way {
 
 template <class T>
 Way cheapest_way(GemmEngine engine, const Extents& whole, int threads) {
-  const auto packing = block_kernel<T>(engine, 1024 * kibibyte).value();
-  Way best{plan(packing.shape, whole, sizeof(T), threads), true};
-  for (const auto& thin : thin_kernels<T>(engine)) {
-    const Plan candidate = plan(thin.shape, whole, sizeof(T), threads);
-    if (candidate.cost < best.plan.cost) best = {candidate, thin.pack == packing.pack};
+  const auto kernels = block_kernels<T>(engine, 1024 * kibibyte);
+  Way best{{{}, std::numeric_limits<double>::infinity()}, false};
+  for (const auto& kernel : kernels) {
+    const Plan candidate = plan(kernel.model, whole, sizeof(T), threads);
+    if (candidate.cost < best.plan.cost) best = {candidate, kernel.pack == kernels.back().pack};
   }
   return best;
 }
@@ -165,6 +166,18 @@ TEST(CpuBlocks, OnlyThinProductsGoUnpacked) {
       EXPECT_FALSE(packs(whole)) << whole.rows << 'x' << whole.cols << 'x' << whole.depth;
     for (const Extents& whole : {Extents{256, 256, 256}, {4096, 16, 1024}, {64, 2000, 2000}})
       EXPECT_TRUE(packs(whole)) << whole.rows << 'x' << whole.cols << 'x' << whole.depth;
+  }
+}
+
+TEST(CpuBlocks, AShortKIsNotPackedEvenIfPackingIsFree) {
+  for (const GemmEngine engine : {GemmEngine::avx2, GemmEngine::avx512}) {
+    auto kernels = block_kernels<double>(engine, 1024 * kibibyte);
+    for (auto& kernel : kernels) {
+      if (kernel.pack != kernels.back().pack) continue;
+      kernel.model.prices = {};
+      EXPECT_TRUE(std::isinf(plan(kernel.model, {1000, 1000, 16}, 8, 1).cost));
+      EXPECT_EQ(plan(kernel.model, {1000, 1000, 17}, 8, 1).cost, 0);
+    }
   }
 }
 
@@ -188,8 +201,8 @@ TEST(CpuBlocks, ThreadsShareALongMatrixTimesAVectorAlongK) {
 #ifdef __SANITIZE_ADDRESS__
 TEST(CpuBlocksDeathTest, TheSanitizerSeesAnOverrunOfScratch) {
   testing::FLAGS_gtest_death_test_style = "threadsafe";
-  const auto kernel = block_kernel<double>(GemmEngine::portable, 512 * kibibyte).value();
-  const Extents too_high{kernel.shape.max_rows + kernel.panel_rows, 3, kernel.max_depth};
+  const auto kernel = block_kernels<double>(GemmEngine::portable, 512 * kibibyte).back();
+  const Extents too_high{kernel.model.max_rows + kernel.panel_rows, 3, kernel.max_depth};
   EXPECT_DEATH(multiply_ones(kernel, too_high, too_high), "use-after-poison");
 }
 #endif

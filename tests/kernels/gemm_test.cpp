@@ -5,6 +5,7 @@
 
 #include <Kokkos_Core.hpp>
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <memory>
 #include <random>
@@ -48,9 +49,9 @@ void check(const Scenario& scenario) {
 template <class Space, class T>
 void check_tilings(const Space& space = Space()) {
   for (const auto& tiling : blocked::tile_table<Space, T>().tilings) {
-    const blocked::Extents step = tiling.shape.step;
-    const Index rows = std::min(tiling.shape.max_rows, 5 * step.rows);
-    const Index cols = std::min(tiling.shape.max_cols, 2 * step.cols);
+    const blocked::Extents step = tiling.model.step;
+    const Index rows = std::min(tiling.model.max_rows, 5 * step.rows);
+    const Index cols = std::min(tiling.model.max_cols, 2 * step.cols);
     const Index width = tiling.width;
     const Scenario s{rows + 3 * width, cols + 5, 9 * step.depth + width, 3, -2, width};
     const Example example(s, limit<T>);
@@ -310,6 +311,15 @@ TEST(GemmOnCuda, HasEveryTileOnTheGpuThatItWasBuiltForOrOneWithMoreScratch) {
   EXPECT_TRUE((gemm_has_every_tile<Cuda, double>()));
   EXPECT_TRUE((gemm_has_every_tile<Cuda, float>()));
   EXPECT_TRUE((gemm_has_every_tile<Cuda, f16>()));
+}
+
+TEST(GemmOnCuda, OnlyOneLineOfAnEngineAppliesToALongSingleRow) {
+  const auto& lines = blocked::tile_table<Kokkos::Cuda, float>().tilings;
+  const auto applies = [&](const auto& line) {
+    return line.engine == lines.back().engine &&
+           std::isfinite(blocked::plan(line.model, {1, 4096, 4096}, 4, 132).cost);
+  };
+  EXPECT_EQ(std::count_if(lines.begin(), lines.end(), applies), 1);
 }
 
 TEST(GemmOnCuda, StreamsKeepTheirPartialSumsApart) {

@@ -51,11 +51,9 @@ Choice<Space, T> cheapest(GemmEngine engine, const Product<T>& product, int unit
   Choice<Space, T> best{nullptr, {{}, std::numeric_limits<double>::infinity()}, false};
   for (const auto& tiling : tile_table<Space, T>().tilings) {
     if (tiling.engine != engine) continue;
-    Plan candidate = plan(tiling.shape, whole, sizeof(Accumulator<T>), units);
+    Plan candidate = plan(tiling.model, whole, sizeof(Accumulator<T>), units);
     const bool pads = tiling.width > width;
-    if (pads) candidate.cost += padding_cost(product, tiling.shape, units);
-    if (tiling.shape.always_wins && std::isfinite(candidate.cost))
-      return {&tiling, candidate, pads};
+    if (pads) candidate.cost += padding_cost(product, tiling.model, units);
     if (candidate.cost < best.plan.cost) best = {&tiling, candidate, pads};
   }
   if (best.tiling == nullptr) {
@@ -66,27 +64,19 @@ Choice<Space, T> cheapest(GemmEngine engine, const Product<T>& product, int unit
   return best;
 }
 
-// Planning takes as long as a small product, and shapes come in runs, so the last choice is kept.
+// Planning takes as long as a small product, and calls often repeat, so the last choice is cached.
 template <class Space, class T>
 Choice<Space, T> choose(const Space& space, GemmEngine engine, const Product<T>& product) {
   const int units = tile_table<Space, T>().units(space);
-  const std::array<Index, 6> question{product.m,         product.n, product.k,
-                                      width_of(product), units,     static_cast<Index>(engine)};
-  thread_local std::array<Index, 6> last_question{};
+  const std::array<Index, 6> key{product.m,         product.n, product.k,
+                                 width_of(product), units,     static_cast<Index>(engine)};
+  thread_local std::array<Index, 6> last_key{};
   thread_local Choice<Space, T> choice{};
-  if (question != last_question) {
+  if (key != last_key) {
     choice = cheapest<Space, T>(engine, product, units);
-    last_question = question;
+    last_key = key;
   }
   return choice;
-}
-
-// Waking the threads takes a few microseconds, in which one thread finishes a small product.
-template <class T>
-bool repays_threads(const Product<T>& product, const TileShape& shape) {
-  constexpr double fewest_cycles = 12000;
-  const Extents whole{product.m, product.n, product.k};
-  return cycles_on_one_core(shape, whole, sizeof(Accumulator<T>)) > fewest_cycles;
 }
 
 template <class Space, class T>
@@ -100,14 +90,14 @@ void run_cheapest(const Space& space, GemmEngine engine, const Product<T>& produ
       return;
     }
     if (pads) {
-      const auto lock =
-          lock_for_scratch(space);  // until the kernel that reads the copies is queued
+      // Held until the kernel that reads the copies is queued.
+      const auto lock = lock_for_scratch(space);
       return run(space, *tiling, padded(space, product), chosen.tile);
     }
   }
 #if defined(KOKKOS_ENABLE_OPENMP) && defined(KOKKOS_ENABLE_SERIAL)
   if constexpr (std::is_same_v<Space, Kokkos::OpenMP>) {
-    if (!repays_threads(product, tiling->shape))
+    if (!repays_threads(tiling->model, {product.m, product.n, product.k}, sizeof(Accumulator<T>)))
       return run_cheapest(Kokkos::Serial(), engine, product);
   }
 #endif

@@ -38,9 +38,9 @@ bool padding_fits(const Product<T>& product) {
 }
 
 template <class T>
-double padding_cost(const Product<T>& product, const TileShape& shape, int units) {
-  constexpr double copied_bytes_per_cycle = 6;
-  return shape.per_launch + double(padded_bytes(product)) / copied_bytes_per_cycle / units;
+double padding_cost(const Product<T>& product, const TileModel& model, int units) {
+  const Prices& prices = model.prices;
+  return prices.per_launch + prices.per_padded_byte * double(padded_bytes(product)) / units;
 }
 
 // Cuts the longest side in two.

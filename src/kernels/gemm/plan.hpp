@@ -6,37 +6,36 @@
 
 namespace oxbench::kernels::detail::blocked {
 
-// What the planner knows about one way of tiling.
-struct TileShape {
-  Extents step;              // a tile's extents are multiples of these...
-  Index max_rows, max_cols;  // ...up to these. On a GPU they equal the step: its tiles are fixed.
+// In cycles of one core or multiprocessor. cpu/tuning.hpp and gpu/table.cpp have the values.
+struct Prices {
+  double per_product = 0;        // of each multiply-add
+  double per_a = 0, per_b = 0;   // of fetching an element, beyond what the products hide
+  double per_c = 0;              // of storing an element
+  double broken_run_factor = 1;  // on per_c, if the runs in which C is stored do not divide m
 
-  // Costs, in cycles of one core or multiprocessor. Only their proportions matter.
-  double per_product = 1;  // of each multiply-add
-  double per_a = 0;        // of fetching an element of A, beyond what the products hide
-  double per_b = 0;        // of B
-  double per_launch = 0;   // of a second kernel, to add up the splits of k
-  double per_partial = 0;  // of each element that this kernel adds
-  double per_c = 0;        // of finishing an element of C
+  double per_launch = 0;       // of a further kernel, which adds up splits of k or pads A and B
+  double per_partial = 0;      // of each partial sum that it adds
+  double per_padded_byte = 0;  // of each byte that it copies
 
   // Where several units share a column, each of its parts costs this much more: of A and B, because
   // the prefetcher starts anew, and of C, because the cache line at the cut goes back and forth.
-  double per_cut_a = 0;
-  double per_cut_b = 0;
-  double per_cut_c = 0;
-
+  double per_cut_a = 0, per_cut_b = 0, per_cut_c = 0;
   double lag = 0;  // how far the slowest of several units is expected to be behind, in tiles
 
   // A multiprocessor runs several teams at once, in a round. Their waits overlap, so those are paid
   // once in each round.
-  int teams_per_unit = 1;
-  int units_per_tile = 1;
-  double per_round = 0;
-  double per_round_and_k = 0;
-  int c_run = 1;  // C is stored in runs this long, and much more slowly if they do not divide m
+  double per_round = 0, per_round_and_k = 0;
+};
 
-  bool (*suits)(const Extents& whole) = nullptr;  // null if it suits every product
-  bool always_wins = false;                       // where it suits, whatever the others cost
+// What the planner knows about a line of the tile table.
+struct TileModel {
+  Extents step;              // a tile's extents are multiples of these...
+  Index max_rows, max_cols;  // ...up to these. On a GPU they equal the step: its tiles are fixed.
+  Prices prices{};
+  // The products that the line is for, or null for all. Prices decide among the lines that apply.
+  bool (*applies)(const Extents& whole) = nullptr;
+  int teams_per_unit = 1, units_per_tile = 1;
+  int c_run = 1;  // C is stored in runs this long
 
   [[nodiscard]] bool is_fixed() const { return max_rows == step.rows && max_cols == step.cols; }
 };
@@ -49,15 +48,21 @@ struct Plan {
 // The partial results of a split k must fit in this much memory.
 inline constexpr std::size_t workspace_bytes = std::size_t{32} << 20;
 
-// Roughly how many cycles one core takes to multiply, and to move the matrices.
-double cycles_on_one_core(const TileShape& shape, const Extents& whole, std::size_t sum_bytes);
+// Whether a product takes one core long enough to repay waking the other threads.
+bool repays_threads(const TileModel& model, const Extents& whole, std::size_t sum_bytes);
 
-// Whether the call is long enough for a core that is done to take tiles from a slower one.
-bool repays_rebalancing(const TileShape& shape, const Extents& whole, std::size_t sum_bytes,
+// Whether it takes long enough for a core that is done to take tiles from a slower one.
+bool repays_rebalancing(const TileModel& model, const Extents& whole, std::size_t sum_bytes,
                         int units);
 
-// The cheapest way to share out a product among `units` cores or multiprocessors. Its cost is
-// infinite if the shape does not suit the product.
-Plan plan(const TileShape& shape, const Extents& whole, std::size_t sum_bytes, int units);
+// Into how many parts k may be split.
+Index most_splits(const TileModel& model, const Extents& whole, std::size_t sum_bytes, int units);
+
+// The cycles that a product takes in these tiles, on `units` cores or multiprocessors.
+double cost(const TileModel& model, const Extents& whole, const Extents& tile, int units,
+            bool rebalances);
+
+// The cheapest tile. Its cost is infinite if the line does not apply to the product.
+Plan plan(const TileModel& model, const Extents& whole, std::size_t sum_bytes, int units);
 
 }  // namespace oxbench::kernels::detail::blocked

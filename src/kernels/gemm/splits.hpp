@@ -30,7 +30,8 @@ struct SumOfSplits {
     const Index elements = product.m * product.n;
     if constexpr (!runs_on_host<Space>) {
       // One thread would wait too long for so many terms, and so few elements leave the GPU idle.
-      if (splits > 32 && elements <= 4096) {
+      constexpr Index many_splits = 32, few_elements = 4096;
+      if (splits > many_splits && elements <= few_elements) {
         const auto teams = static_cast<int>(ceil_div(elements, team_size));
         return Kokkos::parallel_for(label, Teams(space, teams, team_size, device::vector_lanes),
                                     *this);

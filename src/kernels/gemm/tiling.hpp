@@ -14,7 +14,7 @@ namespace oxbench::kernels::detail::blocked {
 template <class Space, class T>
 struct Tiling {
   GemmEngine engine;
-  TileShape shape;
+  TileModel model;
   int width;  // it reads A and B in aligned runs of this many elements
   std::function<void(const Space&, const Product<T>&, const Extents&)> launch;
 };

@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include "engine.hpp"
+#include "tuning.hpp"
 
 // Inlined code is compiled for the instruction set of the function that it lands in.
 #define OXBENCH_INLINE __attribute__((always_inline)) inline
@@ -48,6 +49,13 @@ struct MicroTile {
   }
 };
 
+template <class T, class Micro>
+TileModel cpu_model(const tuning::LinePrices& line, int row_step, int col_step, int max_rows) {
+  const Extents step{row_step, col_step, PackedEngine<T>::depth_step};
+  return {step, max_rows, tuning::max_tile_cols,
+          tuning::prices(line, sizeof(T), Micro::products_per_cycle)};
+}
+
 // The loops around a micro-kernel, which has
 //
 //   Packed          the type that it reads
@@ -74,11 +82,9 @@ class BlockLoops {
     const int column_bytes = depth * static_cast<int>(sizeof(Packed));
     constexpr int row_step = cache_line / sizeof(Sum);
     const int rows = static_cast<int>(round_up(bytes / column_bytes, std::lcm(mr, row_step)));
-    TileShape shape = cpu_shape<T>(row_step, nr, rows);
-    shape.per_product = 1.0 / Micro::products_per_cycle;
-    shape.per_a = 0.2 * sizeof(T);
-    if (copies_b) shape.per_b = shape.per_a;
-    return {shape, mr, depth, (rows + nr) * column_bytes + nr * cache_line, pack, multiply};
+    const TileModel model = cpu_model<T, Micro>(
+        copies_b ? tuning::packed_copying_b : tuning::packed, row_step, nr, rows);
+    return {model, mr, depth, (rows + nr) * column_bytes + nr * cache_line, pack, multiply};
   }
 
  private:

@@ -12,6 +12,37 @@
 #endif
 
 namespace oxbench::kernels::detail::blocked {
+namespace {
+
+template <class T, class Micro>
+BlockKernel<T> packing(const tuning::Blocking& blocking, long l2_bytes) {
+  const long l2 = std::clamp(l2_bytes, tuning::small_l2_bytes, tuning::large_l2_bytes);
+  const int depth = l2 == tuning::large_l2_bytes ? blocking.large_l2_depth : blocking.depth;
+  return BlockLoops<T, Micro>::kernel(static_cast<int>(blocking.l2_share * double(l2)), depth);
+}
+
+// In f64 and f32, the x86 engines have lines for thin products too.
+template <class T, class Target, const tuning::Blocking& Sizes>
+std::vector<BlockKernel<T>> simd_kernels(long l2_bytes) {
+  using Micro = Simd<Accumulator<T>, Target, Sizes.vectors, Sizes.cols>;
+  if constexpr (std::is_floating_point_v<T> && !std::is_same_v<Target, AnyProcessor>) {
+    using Applies = tuning::Applies<Micro>;
+    const auto line = [](BlockKernel<T> kernel, bool (*applies)(const Extents&)) {
+      kernel.model.applies = applies;
+      return kernel;
+    };
+    return {line(InPlace<T, Micro>::kernel(tuning::in_place_short_k), Applies::in_place_short_k),
+            line(InPlace<T, Micro>::kernel(tuning::in_place), Applies::in_place),
+            line(RowDots<T, Micro>::kernel(), Applies::dots),
+            line(BlockLoops<T, Micro>::kernel(tuning::shallow_bytes, tuning::shallow_depth),
+                 Applies::shallow),
+            line(packing<T, Micro>(Sizes, l2_bytes), Applies::packed)};
+  } else {
+    return {packing<T, Micro>(Sizes, l2_bytes)};
+  }
+}
+
+}  // namespace
 
 bool runs_on_this_processor(GemmEngine engine) {
 #ifdef __x86_64__
@@ -33,45 +64,23 @@ long l2_cache_bytes() {
 }
 
 template <class T>
-std::optional<BlockKernel<T>> block_kernel(GemmEngine engine, long l2_bytes) {
-  using Sum = Accumulator<T>;
-  // For a block of A, which leaves the other half to B and C as they pass.
-  const int bytes = static_cast<int>(std::clamp(l2_bytes, 256L << 10, 2L << 20) / 2);
-  if (engine == GemmEngine::portable) {
-    return BlockLoops<T, Simd<Sum, AnyProcessor, 3, 4>>::kernel(bytes, 256);
-  }
+std::vector<BlockKernel<T>> block_kernels(GemmEngine engine, long l2_bytes) {
+  if (engine == GemmEngine::portable)
+    return simd_kernels<T, AnyProcessor, tuning::portable>(l2_bytes);
 #ifdef __x86_64__
-  if (engine == GemmEngine::avx2) {
-    // These processors have a small L2, so a low, deep block makes the fewest passes over C.
-    return BlockLoops<T, Simd<Sum, Avx2, 3, 4>>::kernel(bytes * 3 / 4, 512);
-  }
-  if (engine == GemmEngine::avx512) {
-    // A deeper block makes fewer passes over C, where the L2 leaves it enough rows.
-    return BlockLoops<T, Simd<Sum, Avx512, 4, 6>>::kernel(bytes, bytes >= (1 << 20) ? 768 : 384);
-  }
+  if (engine == GemmEngine::avx2) return simd_kernels<T, Avx2, tuning::avx2>(l2_bytes);
+  if (engine == GemmEngine::avx512) return simd_kernels<T, Avx512, tuning::avx512>(l2_bytes);
 #endif
 #ifdef OXBENCH_HAVE_AMX
   if constexpr (std::is_same_v<T, bf16>) {
-    if (engine == GemmEngine::amx) return BlockLoops<T, Amx>::kernel(bytes, 1024);
-  }
-#endif
-  return std::nullopt;
-}
-
-template <class T>
-std::vector<BlockKernel<T>> thin_kernels([[maybe_unused]] GemmEngine engine) {
-#ifdef __x86_64__
-  if constexpr (std::is_floating_point_v<T>) {
-    if (engine == GemmEngine::avx2) return thin_kernels_of<Simd<T, Avx2, 3, 4>>();
-    if (engine == GemmEngine::avx512) return thin_kernels_of<Simd<T, Avx512, 4, 6>>();
+    if (engine == GemmEngine::amx) return {packing<T, Amx>(tuning::amx, l2_bytes)};
   }
 #endif
   return {};
 }
 
-#define OXBENCH_INSTANTIATE(unused, T)                                   \
-  template std::optional<BlockKernel<T>> block_kernel(GemmEngine, long); \
-  template std::vector<BlockKernel<T>> thin_kernels(GemmEngine);
+#define OXBENCH_INSTANTIATE(unused, T) \
+  template std::vector<BlockKernel<T>> block_kernels(GemmEngine, long);
 OXBENCH_FOR_GEMM_TYPES(OXBENCH_INSTANTIATE, )
 #undef OXBENCH_INSTANTIATE
 

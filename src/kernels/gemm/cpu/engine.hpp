@@ -1,7 +1,6 @@
 #pragma once
 
 #include <Kokkos_Core.hpp>
-#include <optional>
 #include <vector>
 
 #include "../gemm.hpp"
@@ -17,7 +16,7 @@ namespace oxbench::kernels::detail::blocked {
 // The two steps on a block, compiled for one instruction set, and the sizes that suit them.
 template <class T>
 struct BlockKernel {
-  TileShape shape;
+  TileModel model;
   int panel_rows;  // of the micro-kernel
   int max_depth;
   int scratch_bytes;
@@ -32,13 +31,10 @@ bool runs_on_this_processor(GemmEngine engine);
 // Of one core, or a usual size where the system does not say.
 long l2_cache_bytes();
 
-// For a core with that much L2 cache. Nothing, unless this build has that engine for T.
+// The engine's lines, for a core with that much L2 cache. The last packs A, and any others are for
+// thin products. There are none unless this build has that engine for T.
 template <class T>
-std::optional<BlockKernel<T>> block_kernel(GemmEngine engine, long l2_bytes);
-
-// The engine's further ways, for products with a short side.
-template <class T>
-std::vector<BlockKernel<T>> thin_kernels(GemmEngine engine);
+std::vector<BlockKernel<T>> block_kernels(GemmEngine engine, long l2_bytes);
 
 // The driver's engine on a CPU, where a team is one thread, and its scratch is a packed block of A
 // that stays in the L2 cache while B and C stream past it.
@@ -110,18 +106,5 @@ class PackedEngine {
   Product<T> block_;
   Index remaining_;  // of k
 };
-
-// With the costs that all block kernels share.
-template <class T>
-TileShape cpu_shape(int row_step, int col_step, int max_rows) {
-  TileShape shape{{row_step, col_step, PackedEngine<T>::depth_step}, max_rows, 4096};
-  shape.per_b = 0.1 * sizeof(T);
-  shape.per_launch = 10000;
-  shape.per_partial = 4;
-  shape.per_cut_b = 200;
-  shape.per_cut_c = 150;
-  shape.lag = 0.5;  // a core that shares its hardware with another runs at about half speed
-  return shape;
-}
 
 }  // namespace oxbench::kernels::detail::blocked

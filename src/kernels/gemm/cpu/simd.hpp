@@ -6,7 +6,7 @@
 
 namespace oxbench::kernels::detail::blocked {
 
-// A SIMD register, in the vector extension that GCC, Clang and their relatives tile.
+// A SIMD register, in the vector extension that GCC, Clang and their relatives share.
 template <class T, int Bytes>
 struct Register {
   typedef T type
@@ -99,8 +99,9 @@ class Simd {
     Target::run([&first, &strip] {
       const auto [tiles, down, across] = strip;
       // The hardware's prefetcher loses track of a wide B whose columns are short.
-      constexpr Index short_column = 128, many = 32, ahead = 2048 / sizeof(Sum);
-      const bool prefetches = first.b.stride <= short_column && tiles > many;
+      constexpr Index ahead = tuning::b_prefetch_bytes / sizeof(Sum);
+      const bool prefetches =
+          first.b.stride <= tuning::short_b_column && tiles > tuning::long_strip_tiles;
       const Index prefetched = prefetches ? across * first.b.stride : 0;
       Tile tile = first;
       for (Index t = 0; t < tiles; ++t) {
@@ -142,8 +143,8 @@ class Simd {
     Vector sums[Across][Down] = {};
     Index p = 0;
     // With a short k, starting the unrolled loop would cost more than it saves.
-    constexpr Index short_depth = 16;
-    if (!InPlace || depth >= short_depth) p = add_unrolled<InPlace, Masked>(sums, tile, last);
+    if (!InPlace || depth >= tuning::min_unrolled_depth)
+      p = add_unrolled<InPlace, Masked>(sums, tile, last);
     OXBENCH_DO_NOT_UNROLL
     for (; p < depth; ++p) add_outer_product<Masked>(sums, &a(0, p), last, b.from(p, 0));
 

@@ -9,23 +9,20 @@ TileTable<Space, T> cpu_table() {
   TileTable<Space, T> table{
       {}, [](const Space& space) { return static_cast<int>(space.concurrency()); }};
   for (const GemmEngine engine : cpu_engines) {
-    const auto packing = block_kernel<T>(engine, l2_cache_bytes());
-    if (!packing || !runs_on_this_processor(engine)) continue;
-    std::vector<BlockKernel<T>> kernels = thin_kernels<T>(engine);
-    kernels.push_back(*packing);
-    for (const BlockKernel<T>& kernel : kernels) {
+    for (const BlockKernel<T>& kernel : block_kernels<T>(engine, l2_cache_bytes())) {
+      if (!runs_on_this_processor(engine)) break;
       const auto launch = [kernel](const Space& space, const Product<T>& product,
                                    const Extents& tile) {
         const Extents whole{product.m, product.n, product.k};
         const int threads = space.concurrency();
         if (tile_count(whole, tile) > threads &&
-            repays_rebalancing(kernel.shape, whole, sizeof(Accumulator<T>), threads)) {
+            repays_rebalancing(kernel.model, whole, sizeof(Accumulator<T>), threads)) {
           Driver<Space, PackedEngine<T>, Kokkos::Dynamic>::launch(space, product, tile, kernel);
         } else {
           Driver<Space, PackedEngine<T>>::launch(space, product, tile, kernel);
         }
       };
-      table.tilings.push_back({engine, kernel.shape, 1, launch});
+      table.tilings.push_back({engine, kernel.model, 1, launch});
     }
   }
   return table;

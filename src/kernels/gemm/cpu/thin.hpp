@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <vector>
 
 #include "simd.hpp"
 
@@ -13,31 +12,13 @@ namespace oxbench::kernels::detail::blocked {
 template <class T, class Micro>
 class InPlace {
   static constexpr int mr = Micro::rows, nr = Micro::cols;
-  static constexpr int most_rows = 4096, most_sums = most_rows * 2 * nr;
+  static constexpr int most_sums = tuning::in_place_rows * 2 * nr;
 
  public:
-  static BlockKernel<T> kernel() {
-    TileShape shape = cpu_shape<T>(cache_line / sizeof(T), nr, most_rows);
-    // With these costs, packing is cheaper from about 110 columns of C.
-    shape.per_product = 1.0 / Micro::products_per_cycle + 0.0014 * sizeof(T);
-    shape.per_a = 0.04 * sizeof(T);
-    shape.per_cut_a = 60;
-    // A high A is slow to read in place, unless it is read once or twice or has few columns.
-    shape.suits = [](const Extents& whole) {
-      return whole.rows <= 128 || whole.cols <= (whole.depth <= 32 ? 64 : 2 * nr);
-    };
-    return {shape, mr, 1024, most_sums * sizeof(T), nullptr, multiply};
-  }
-
-  // With a short k the time goes into storing C, which a packed block does in short runs. So this
-  // is priced below packing.
-  static BlockKernel<T> kernel_for_short_k() {
-    BlockKernel<T> cheap = kernel();
-    cheap.shape.per_product = 0.5 / Micro::products_per_cycle;
-    cheap.shape.suits = [](const Extents& whole) {
-      return whole.depth <= (whole.rows <= mr ? 64 : 16);
-    };
-    return cheap;
+  static BlockKernel<T> kernel(const tuning::LinePrices& prices) {
+    const TileModel model =
+        cpu_model<T, Micro>(prices, cache_line / sizeof(T), nr, tuning::in_place_rows);
+    return {model, mr, tuning::in_place_depth, most_sums * sizeof(T), nullptr, multiply};
   }
 
  private:
@@ -49,8 +30,7 @@ class InPlace {
 
     // Columns that lie far apart compete for the same sets of the cache, and each is one more
     // stream for the prefetcher. So only a few are in use at a time.
-    constexpr Index span_bytes = 32 << 10, fewest = 16;
-    constexpr Index span = span_bytes / sizeof(T);
+    constexpr Index span = tuning::pass_bytes / sizeof(T), fewest = tuning::min_pass_depth;
     const Index depth = block.k <= 2 * fewest ? block.k : std::max(span / block.a.stride, fewest);
     const Index stride = round_up(block.m, cache_line / sizeof(T));
     if (block.k <= 2 * depth || stride * block.n > most_sums)
@@ -83,8 +63,8 @@ class InPlace {
   // Each pass over C takes `depth` columns of A.
   static void multiply_in_passes(const Product<T>& block, Index depth) {
     // For few columns of C, a band of A stays in the cache. Many are best stored in long runs.
-    constexpr Index few_columns = 64, band = round_up(4096 / sizeof(T), mr);
-    const Index height = block.n <= few_columns ? band : block.m;
+    constexpr Index band = round_up(tuning::band_bytes / sizeof(T), mr);
+    const Index height = block.n <= tuning::few_c_cols ? band : block.m;
     for (Index p = 0; p < block.k; p += depth) {
       for (Index i = 0; i < block.m; i += height) {
         multiply_in_strips({std::min(height, block.m - i), block.n, std::min(depth, block.k - p),
@@ -96,7 +76,7 @@ class InPlace {
 
   // Strips run across C if it is small or one tile high, and otherwise down it.
   static void multiply_in_strips(const Product<T>& part) {
-    if (part.m <= mr || std::max(part.m, part.n) <= 128) {
+    if (part.m <= mr || std::max(part.m, part.n) <= tuning::small_c_side) {
       // Equally high tiles, since a last one of a single register would wait for its loads.
       for (Index i = 0, rows = 0; i < part.m; i += rows) {
         const Index left = part.m - i;
@@ -128,20 +108,17 @@ class InPlace {
 
 // For so few rows of C that they would leave a register nearly empty: the registers run along k
 // instead, and each element of C is a dot product.
-template <class T, class Target>
+template <class T, class Micro>
 class RowDots {
+  using Target = typename Micro::Target;
   using Vector = typename Register<T, Target::vector_bytes>::type;
   static constexpr int lanes = sizeof(Vector) / sizeof(T);
-  static constexpr int most_rows = 4, most_depth = 4096, across = 4;
+  static constexpr int most_rows = tuning::dots_rows, most_depth = tuning::dots_depth, across = 4;
 
  public:
   static BlockKernel<T> kernel() {
-    TileShape shape = cpu_shape<T>(1, 1, most_rows);
-    shape.per_product = 1.25 / lanes;
-    shape.per_a = 1.5;
-    shape.per_c = 3;
-    shape.suits = [](const Extents& whole) { return whole.rows <= most_rows; };
-    return {shape, 1, most_depth, most_rows * most_depth * sizeof(T), pack, multiply};
+    const TileModel model = cpu_model<T, Micro>(tuning::dots, 1, 1, most_rows);
+    return {model, 1, most_depth, most_rows * most_depth * sizeof(T), pack, multiply};
   }
 
  private:
@@ -201,20 +178,5 @@ class RowDots {
     }
   }
 };
-
-// A short k leaves room for a high packed block, so that fewer threads share a column of C.
-template <class T, class Micro>
-BlockKernel<T> shallow_packing() {
-  constexpr int bytes = 256 << 10, depth = 64;
-  BlockKernel<T> kernel = BlockLoops<T, Micro>::kernel(bytes, depth);
-  kernel.shape.suits = [](const Extents& whole) { return whole.depth <= depth; };
-  return kernel;
-}
-
-template <class Micro, class T = typename Micro::Packed>
-std::vector<BlockKernel<T>> thin_kernels_of() {
-  return {InPlace<T, Micro>::kernel(), InPlace<T, Micro>::kernel_for_short_k(),
-          RowDots<T, typename Micro::Target>::kernel(), shallow_packing<T, Micro>()};
-}
 
 }  // namespace oxbench::kernels::detail::blocked

@@ -33,29 +33,32 @@ bool fits(int teams, int threads, int scratch_bytes) {
   return bytes <= gpu.team_scratch_bytes && teams * bytes <= gpu.multiprocessor_scratch_bytes;
 }
 
-// What a line of the table took on a multiprocessor of an H100. docs/gemm.md says how it is fitted.
+// Prices, in cycles of an H100's multiprocessor. docs/gemm.md says how to fit them to another GPU.
+// These are the same for every line:
+constexpr double stored_bytes_per_cycle = 32, launch_cycles = 4400, partial_sum_cycles = 0.6;
+constexpr double broken_run_factor = 3, padded_bytes_per_cycle = 6;
+
+// And each line has its own of these.
 struct Timing {
   double products_per_cycle;
   double block_cycles;  // for which a round of teams stalls in each block
-  double start_cycles;
+  double start_cycles;  // of a round
 };
 
 template <class T, class Multiplier>
-TileShape gpu_shape(const Timing& timing, int teams, int cluster) {
+TileModel gpu_model(const Timing& timing, int teams, int cluster) {
   using Shape = typename Multiplier::Shape;
-  const Index rows = Index{Shape::rows} * cluster;
-  TileShape shape{{rows, Shape::cols, Shape::depth}, rows, Shape::cols};
-  constexpr double stored_bytes_per_cycle = 32;
-  shape.per_product = 1 / timing.products_per_cycle;
-  shape.per_c = sizeof(Accumulator<T>) / stored_bytes_per_cycle;
-  shape.c_run = Multiplier::c_run;
-  shape.per_launch = 4400;
-  shape.per_partial = 0.6;
-  shape.teams_per_unit = teams;
-  shape.units_per_tile = cluster;
-  shape.per_round = timing.start_cycles;
-  shape.per_round_and_k = timing.block_cycles / Shape::depth;
-  return shape;
+  Prices prices;
+  prices.per_product = 1 / timing.products_per_cycle;
+  prices.per_round_and_k = timing.block_cycles / Shape::depth;
+  prices.per_round = timing.start_cycles;
+  prices.per_c = sizeof(Accumulator<T>) / stored_bytes_per_cycle;
+  prices.broken_run_factor = broken_run_factor;
+  prices.per_launch = launch_cycles;
+  prices.per_partial = partial_sum_cycles;
+  prices.per_padded_byte = 1 / padded_bytes_per_cycle;
+  const Extents tile{Index{Shape::rows} * cluster, Shape::cols, Shape::depth};
+  return {tile, tile.rows, tile.cols, prices, nullptr, teams, cluster, Multiplier::c_run};
 }
 
 // A multiprocessor's shared memory, in the architecture that this is compiled for.
@@ -69,8 +72,8 @@ constexpr int multiprocessor_bytes = 100 << 10;
 constexpr int multiprocessor_bytes = 64 << 10;
 #endif
 
-// A line of the table. `Teams` teams are meant to share a multiprocessor. Where they do not fit,
-// fewer will do, but one alone would wait too much.
+// A line of the table. `Teams` teams share a multiprocessor, or as many as fit. At least two must,
+// so that one multiplies while another waits for memory.
 template <class T, class Multiplier, class Copy, int Teams>
 struct Line {
   static constexpr int team_bytes = StagedEngine<T, Multiplier, Copy, 1>::scratch_bytes({}) + 4096;
@@ -82,7 +85,7 @@ struct Line {
     const auto launch = [](const Device& space, const Product<T>& product, const Extents& tile) {
       Driver<Device, Engine>::launch(space, product, tile);
     };
-    return {engine, gpu_shape<T, Multiplier>(timing, teams, 1), Copy::width, launch};
+    return {engine, gpu_model<T, Multiplier>(timing, teams, 1), Copy::width, launch};
   }
 };
 
@@ -99,7 +102,7 @@ struct Line<T, Multiplier, Tma<Stages, Cluster>, Teams> {
     const auto launch = [](const Device& space, const Product<T>& product, const Extents& tile) {
       Blocked::launch(space, product, tile, Engine::setup(space, product));
     };
-    return {engine, gpu_shape<T, Multiplier>(timing, Teams, Cluster), widest<T>, launch};
+    return {engine, gpu_model<T, Multiplier>(timing, Teams, Cluster), widest<T>, launch};
   }
 };
 #endif
@@ -125,29 +128,38 @@ void add(TileTable<Device, T>& table, GemmEngine engine, const Timing& timing) {
          ratio <= 2;
 }
 
-// The largest tiles that run in pairs have one stage fewer on an A100. GPUs with still less scratch
-// have no room for them, and no fast FP64 either.
+// An A100 fits two teams with large tiles only if they have one stage fewer. GPUs with still less
+// scratch do not fit them at all, and have no fast FP64 either.
 constexpr bool holds_large_tiles = multiprocessor_bytes >= 164 << 10;
 constexpr int spare_stage = multiprocessor_bytes >= 228 << 10 ? 1 : 0;
 
-// From a k that gives each lane of a warp a whole run, this is level with any tile, or faster.
+// One row of C, with a k long enough for each lane of a warp to read 16 bytes.
+template <class T>
+bool is_long_single_row(const Extents& whole) {
+  return whole.rows == 1 && whole.depth >= Index{device::warp_threads} * widest<T>;
+}
+
+// WarpDots is as fast as any tile for such a row, so the engine's earlier lines do not apply to it.
 template <class T>
 void add_single_row(TileTable<Device, T>& table, GemmEngine engine) {
+  for (Tiling<Device, T>& earlier : table.tilings) {
+    if (earlier.engine == engine)
+      earlier.model.applies = [](const Extents& whole) { return !is_long_single_row<T>(whole); };
+  }
   using Engine = WarpDots<T>;
-  TileShape shape = gpu_shape<T, Engine>({32.0 / sizeof(T), 700, 1100}, Engine::teams, 1);
-  shape.suits = [](const Extents& whole) {
-    return whole.rows == 1 && whole.depth >= Index{32} * widest<T>;
-  };
-  shape.always_wins = true;
+  TileModel model = gpu_model<T, Engine>({32.0 / sizeof(T), 700, 1100}, Engine::teams, 1);
+  model.applies = is_long_single_row<T>;
   const auto launch = [](const Device& space, const Product<T>& product, const Extents& tile) {
     Driver<Device, Engine>::launch(space, product, tile);
   };
-  table.tilings.push_back({engine, shape, 1, launch});
+  table.tilings.push_back({engine, model, 1, launch});
 }
 
-// A line has its multiplier, with Tile<rows, columns, depth, a warp's rows, its columns>; its way
-// into scratch, with AsyncCopy<width, stages> or Tma<stages, cluster>; its teams to a
-// multiprocessor; and its Timing. Lines go from large products to small, thin and shallow ones.
+// The table, from lines for large products to those for small, thin and shallow ones. Its columns:
+//   the multiplier, with Tile<rows, columns, depth, a warp's rows, a warp's columns>
+//   how it loads: AsyncCopy<width, stages>, ThroughRegisters<stages> or Tma<stages, cluster>
+//   the teams that share a multiprocessor
+//   the Timing
 // clang-format off
 template <class T>
 void add_dmma(TileTable<Device, T>& table) {
