@@ -30,6 +30,8 @@ oxbench_test_program(mpi_tests SOURCES parallel/communicator_test.cpp
 oxbench_test_program(oxbench_faulty SOURCES support/faulty_main.cpp LIBRARIES oxbench_program)
 oxbench_test_program(oxbench_custom SOURCES support/custom_main.cpp LIBRARIES oxbench::harness)
 oxbench_test_program(stencil SOURCES ../examples/stencil/stencil.cpp LIBRARIES oxbench::harness)
+oxbench_test_program(gemm_timings SOURCES benchmarks/gemm_timings.cpp LIBRARIES oxbench::kernels)
+set_target_properties(gemm_timings PROPERTIES EXCLUDE_FROM_ALL ON)
 
 # The fake NVML must win over a real one in LD_LIBRARY_PATH.
 target_link_options(core_tests PRIVATE LINKER:--disable-new-dtags)
