@@ -80,19 +80,23 @@ Choice<Space, T> choose(const Space& space, GemmEngine engine, const Product<T>&
 }
 
 template <class Space, class T>
-void run_cheapest(const Space& space, GemmEngine engine, const Product<T>& product) {
+GemmTile run_cheapest(const Space& space, GemmEngine engine, const Product<T>& product) {
   const auto [tiling, chosen, pads] = choose(space, engine, product);
+  const GemmTile tile{chosen.tile.rows, chosen.tile.cols,
+                      piece_count(product.k, chosen.tile.depth)};
   if constexpr (!runs_on_host<Space>) {
     constexpr Index longest_side = Index{1} << 30U;  // the TMA counts in int
     if (std::max({product.m, product.n, product.k}) > longest_side ||
         (pads && !padding_fits(product))) {
-      for (const Product<T>& half : halves(product)) run_cheapest(space, engine, half);
-      return;
+      const auto [first, second] = halves(product);
+      run_cheapest(space, engine, first);
+      return run_cheapest(space, engine, second);
     }
     if (pads) {
       // Held until the kernel that reads the copies is queued.
       const auto lock = lock_for_scratch(space);
-      return run(space, *tiling, padded(space, product), chosen.tile);
+      run(space, *tiling, padded(space, product), chosen.tile);
+      return tile;
     }
   }
 #if defined(KOKKOS_ENABLE_OPENMP) && defined(KOKKOS_ENABLE_SERIAL)
@@ -102,6 +106,7 @@ void run_cheapest(const Space& space, GemmEngine engine, const Product<T>& produ
   }
 #endif
   run(space, *tiling, product, chosen.tile);
+  return tile;
 }
 
 template <class View>
@@ -172,8 +177,8 @@ bool gemm_has_every_tile() {
 }
 
 template <class Space, class T>
-void gemm(const Space& space, GemmEngine engine, Accumulator<T> alpha, Matrix<Space, const T> a,
-          Matrix<Space, const T> b, Accumulator<T> beta, Matrix<Space, Accumulator<T>> c) {
+GemmTile gemm(const Space& space, GemmEngine engine, Accumulator<T> alpha, Matrix<Space, const T> a,
+              Matrix<Space, const T> b, Accumulator<T> beta, Matrix<Space, Accumulator<T>> c) {
   using blocked::columns;
   using blocked::extents;
   if (a.extent(0) != c.extent(0) || b.extent(1) != c.extent(1) || a.extent(1) != b.extent(0)) {
@@ -183,23 +188,21 @@ void gemm(const Space& space, GemmEngine engine, Accumulator<T> alpha, Matrix<Sp
   const auto m = static_cast<Index>(c.extent(0));
   const auto n = static_cast<Index>(c.extent(1));
   const auto k = alpha == 0 ? 0 : static_cast<Index>(a.extent(1));  // as in BLAS, A and B go unread
-  if (m == 0 || n == 0) return;
+  if (m == 0 || n == 0) return {};
 
   const blocked::Product<T> product{m, n, k, alpha, beta, columns(a), columns(b), columns(c)};
-  if (engine == GemmEngine::naive || k == 0) {
-    for_each_index(space, "oxbench::gemm::naive", m * n, blocked::InnerProducts<T>{product});
-  } else {
-    blocked::run_cheapest(space, engine, product);
-  }
+  if (engine != GemmEngine::naive && k > 0) return blocked::run_cheapest(space, engine, product);
+  for_each_index(space, "oxbench::gemm::naive", m * n, blocked::InnerProducts<T>{product});
+  return {};
 }
 
-#define OXBENCH_INSTANTIATE(Space, T)                                                            \
-  template std::vector<GemmEngine> gemm_engines<Space, T>();                                     \
-  template bool gemm_has_every_tile<Space, T>();                                                 \
-  template void gemm<Space, T>(const Space&, GemmEngine, Accumulator<T>, Matrix<Space, const T>, \
-                               Matrix<Space, const T>, Accumulator<T>,                           \
-                               Matrix<Space, Accumulator<T>>);                                   \
-  template void blocked::run(const Space&, const blocked::Tiling<Space, T>&,                     \
+#define OXBENCH_INSTANTIATE(Space, T)                                                              \
+  template std::vector<GemmEngine> gemm_engines<Space, T>();                                       \
+  template bool gemm_has_every_tile<Space, T>();                                                   \
+  template GemmTile gemm<Space, T>(const Space&, GemmEngine, Accumulator<T>,                       \
+                                   Matrix<Space, const T>, Matrix<Space, const T>, Accumulator<T>, \
+                                   Matrix<Space, Accumulator<T>>);                                 \
+  template void blocked::run(const Space&, const blocked::Tiling<Space, T>&,                       \
                              const blocked::Product<T>&, const blocked::Extents&);
 
 #ifdef KOKKOS_ENABLE_SERIAL

@@ -38,13 +38,18 @@ std::vector<GemmEngine> gemm_engines();
 template <class Space, class T>
 bool gemm_has_every_tile();
 
+// The part of C that each team computed, and into how many parts k was split. Zeros for `naive`.
+struct GemmTile {
+  Index rows = 0, cols = 0, splits = 0;
+};
+
 // C = alpha A B + beta C, asynchronously on `space`. C must not overlap A or B, and is not read if
 // beta is zero. Only the first call of a shape on an instance may allocate. Throws
 // std::invalid_argument if the extents do not match or the engine is not one of gemm_engines().
 // Several threads may call it, also on one instance; see docs/gemm.md.
 template <class Space, class T>
-void gemm(const Space& space, GemmEngine engine, Accumulator<T> alpha, Matrix<Space, const T> a,
-          Matrix<Space, const T> b, Accumulator<T> beta, Matrix<Space, Accumulator<T>> c);
+GemmTile gemm(const Space& space, GemmEngine engine, Accumulator<T> alpha, Matrix<Space, const T> a,
+              Matrix<Space, const T> b, Accumulator<T> beta, Matrix<Space, Accumulator<T>> c);
 
 }  // namespace detail
 
