@@ -58,7 +58,9 @@
   FIELD(std::string, kind, optional)           \
   FIELD(double, latency_s, optional)           \
   FIELD(double, duration_s, optional)          \
-  FIELD(double, sampled_s, optional)
+  FIELD(double, sampled_s, optional)           \
+  FIELD(std::string, tile, optional)           \
+  FIELD(double, k_splits, optional)
 
 namespace oxbench {
 namespace detail {

@@ -23,6 +23,18 @@ def test_gemm_takes_the_processors_best_engine():
         assert row["implementation"] == ("amx" if matrix_units else best)
 
 
+@needs("openmp")
+def test_a_gemms_row_names_its_tile_and_split():
+    options = ["--kernel", "gemm", "--size", "16x24x8,8x1x100000", "--variant", "portable,naive"]
+    rows = measure(*options, "--backend", "openmp", "--threads", 2)
+    assert {(row["variant"], row["k"]): (row["tile"], row["k_splits"]) for row in rows} == {
+        ("portable", 8): ("16x24", 1),
+        ("portable", 100000): ("8x4", 2),
+        ("naive", 8): ("", None),
+        ("naive", 100000): ("", None),
+    }
+
+
 @needs("cuda")
 def test_gemm_takes_the_gpus_best_engine_and_all_its_tiles():
     capability = re.search(r"gpu_compute_capability +(\S+)", oxbench("info").stdout)[1]

@@ -76,6 +76,10 @@ class Gemm : public Workload {
 
   void describe(Row& row) const override {
     row.implementation = kernels::detail::name(engine_);
+    if (tile_.splits > 0) {
+      row.tile = std::to_string(tile_.rows) + "x" + std::to_string(tile_.cols);
+      row.k_splits = double(tile_.splits);
+    }
     if (setup.c.variant == "tuned" && !kernels::detail::gemm_has_every_tile<Space, T>())
       row.add_note("small-tile");
     if (describe_vendor_) describe_vendor_(row);
@@ -94,7 +98,7 @@ class Gemm : public Workload {
                           kernels::Vector<Space, T>(data, rows.size() * columns.size()), values);
   }
 
-  void multiply(int stream, const Panel& panel, const T* a, const T* b, Range columns) const {
+  void multiply(int stream, const Panel& panel, const T* a, const T* b, Range columns) {
     const Index m = blocks_.rows.size(), n = columns.size(), k = panel.depth.size();
     if (m == 0 || n == 0) return;
     b += columns.begin * k;
@@ -102,8 +106,9 @@ class Gemm : public Workload {
     const Sum beta = panel.depth.begin == 0 ? 0 : 1;
     if (describe_vendor_) return blas_.gemm(stream, setup.c.type, {m, n, k}, a, b, beta, c);
     using Factor = kernels::Matrix<Space, const T>;
-    kernels::detail::gemm<Space, T>(instance<Space>(stream), engine_, 1, Factor(a, m, k),
-                                    Factor(b, k, n), beta, kernels::Matrix<Space, Sum>(c, m, n));
+    tile_ = kernels::detail::gemm<Space, T>(instance<Space>(stream), engine_, 1, Factor(a, m, k),
+                                            Factor(b, k, n), beta,
+                                            kernels::Matrix<Space, Sum>(c, m, n));
   }
 
   GemmBlocks blocks_;
@@ -111,6 +116,7 @@ class Gemm : public Workload {
   T *a_, *b_;
   Sum* c_;
   GemmEngine engine_;
+  kernels::detail::GemmTile tile_;  // of the last product
   Blas& blas_;
   Blas::Describe describe_vendor_;
   std::optional<Summa> summa_;
