@@ -21,7 +21,8 @@ oxbench_test_program(
   LIBRARIES oxbench_program fake_nvml GTest::gmock)
 oxbench_test_program(
   kernel_tests
-  SOURCES support/kokkos_main.cpp kernels/cpu_blocks_test.cpp kernels/gemm_test.cpp
+  SOURCES support/kokkos_main.cpp kernels/cpu_blocks_test.cpp kernels/emulation_test.cpp
+          kernels/gemm_test.cpp
           kernels/invert_test.cpp kernels/numbers_test.cpp kernels/threads_test.cpp
           kernels/vectors_test.cpp
   LIBRARIES oxbench::kernels GTest::gtest)
@@ -32,6 +33,11 @@ oxbench_test_program(oxbench_custom SOURCES support/custom_main.cpp LIBRARIES ox
 oxbench_test_program(stencil SOURCES ../examples/stencil/stencil.cpp LIBRARIES oxbench::harness)
 oxbench_test_program(gemm_timings SOURCES benchmarks/gemm_timings.cpp LIBRARIES oxbench::kernels)
 set_target_properties(gemm_timings PROPERTIES EXCLUDE_FROM_ALL ON)
+if(OXBENCH_CUDA)
+  oxbench_test_program(emulation_beside_cublas SOURCES benchmarks/emulation_beside_cublas.cpp
+                       LIBRARIES oxbench::kernels CUDA::cublas)
+  set_target_properties(emulation_beside_cublas PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()
 
 # The fake NVML must win over a real one in LD_LIBRARY_PATH.
 target_link_options(core_tests PRIVATE LINKER:--disable-new-dtags)

@@ -120,9 +120,8 @@ inline constexpr bool is_narrow_float =
 
 // The type in which products of T are summed, and so that of GEMM's C.
 template <class T>
-using Accumulator =
-    std::conditional_t<is_narrow_float<T>, float,
-                       std::conditional_t<std::is_same_v<T, std::int8_t>, std::int32_t, T>>;
+using Accumulator = std::conditional_t<is_narrow_float<T>, float,
+                                       std::conditional_t<sizeof(T) == 1, std::int32_t, T>>;
 
 }  // namespace detail
 }  // namespace oxbench::kernels

@@ -11,7 +11,7 @@
 namespace oxbench::benchmarks {
 namespace {
 
-using kernels::detail::GemmEngine;
+using kernels::GemmEngine;
 
 // The values of a block of an input matrix, column by column.
 template <class T>
@@ -76,9 +76,9 @@ class Gemm : public Workload {
 
   void describe(Row& row) const override {
     row.implementation = kernels::detail::name(engine_);
-    if (tile_.splits > 0) {
-      row.tile = std::to_string(tile_.rows) + "x" + std::to_string(tile_.cols);
-      row.k_splits = double(tile_.splits);
+    if (last_run_.splits > 0) {
+      row.tile = std::to_string(last_run_.tile_rows) + "x" + std::to_string(last_run_.tile_cols);
+      row.k_splits = double(last_run_.splits);
     }
     if (setup.c.variant == "tuned" && !kernels::detail::gemm_has_every_tile<Space, T>())
       row.add_note("small-tile");
@@ -106,9 +106,9 @@ class Gemm : public Workload {
     const Sum beta = panel.depth.begin == 0 ? 0 : 1;
     if (describe_vendor_) return blas_.gemm(stream, setup.c.type, {m, n, k}, a, b, beta, c);
     using Factor = kernels::Matrix<Space, const T>;
-    tile_ = kernels::detail::gemm<Space, T>(instance<Space>(stream), engine_, 1, Factor(a, m, k),
-                                            Factor(b, k, n), beta,
-                                            kernels::Matrix<Space, Sum>(c, m, n));
+    last_run_ = kernels::detail::gemm<Space, T>(instance<Space>(stream), engine_, 1,
+                                                Factor(a, m, k), Factor(b, k, n), beta,
+                                                kernels::Matrix<Space, Sum>(c, m, n));
   }
 
   GemmBlocks blocks_;
@@ -116,7 +116,7 @@ class Gemm : public Workload {
   T *a_, *b_;
   Sum* c_;
   GemmEngine engine_;
-  kernels::detail::GemmTile tile_;  // of the last product
+  kernels::GemmRun last_run_;
   Blas& blas_;
   Blas::Describe describe_vendor_;
   std::optional<Summa> summa_;

@@ -1,4 +1,5 @@
-target_sources(oxbench_kernels PRIVATE gemm.cpp plan.cpp cpu/block_kernels.cpp cpu/table.cpp)
+target_sources(oxbench_kernels PRIVATE gemm.cpp plan.cpp cpu/block_kernels.cpp cpu/table.cpp
+               emulated/emulated.cpp emulated/engines.cpp emulated/weights.cpp)
 if(device_backend)
   target_sources(oxbench_kernels PRIVATE gpu/table.cpp)
 endif()

@@ -34,7 +34,6 @@ class Driver {
       Kokkos::TeamPolicy<Space, typename Engine::LaunchBounds, Kokkos::Schedule<Schedule>,
                          Kokkos::Experimental::WorkItemProperty::HintLightWeight_t>;
 
-  // If the tiles split k, split s writes its own m by n result, from column s * n of C.
   static void launch(const Space& space, const Product<T>& product, const Extents& tile,
                      const Setup& setup = {}) {
     const Driver driver(product, tile, setup);
@@ -59,11 +58,12 @@ class Driver {
       Engine::divide_roles(setup_, team, scratch, [&](int first, int step, auto role_in_tile) {
         for (int number = first; number < tiles_; number += step) {
           const Corner corner = corner_of(number);
-          walk(role_in_tile(corner, tile_at(corner)), team);
+          walk(role_in_tile(corner, product_.tile(corner, tile_)), team);
         }
       });
     } else {
-      walk(Engine(setup_, team.team_rank(), scratch, tile_at(corner_of(team.league_rank()))), team);
+      const Product<T> tile = product_.tile(corner_of(team.league_rank()), tile_);
+      walk(Engine(setup_, team.team_rank(), scratch, tile), team);
     }
   }
 
@@ -107,18 +107,6 @@ class Driver {
     const unsigned in_band = in_split - band_top * col_tiles_;
     return {(band_top + in_band % height) * tile_.rows, in_band / height * tile_.cols,
             split * tile_.depth, split};
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION Product<T> tile_at(const Corner& corner) const {
-    const auto [i, j, p, split] = corner;
-    return {lesser(tile_.rows, product_.m - i),
-            lesser(tile_.cols, product_.n - j),
-            lesser(tile_.depth, product_.k - p),
-            product_.alpha,
-            product_.beta,
-            product_.a.from(i, p),
-            product_.b.from(p, j),
-            product_.c.from(i, j + split * product_.n)};
   }
 
   Product<T> product_;

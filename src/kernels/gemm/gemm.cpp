@@ -10,6 +10,7 @@
 #include <type_traits>
 
 #include "kernels/for_each.hpp"
+#include "kernels/gemm/emulated/emulated.hpp"
 #include "kernels/gemm/padding.hpp"
 #include "kernels/gemm/splits.hpp"
 #include "kernels/gemm/tiling.hpp"
@@ -80,10 +81,9 @@ Choice<Space, T> choose(const Space& space, GemmEngine engine, const Product<T>&
 }
 
 template <class Space, class T>
-GemmTile run_cheapest(const Space& space, GemmEngine engine, const Product<T>& product) {
+GemmRun run_cheapest(const Space& space, GemmEngine engine, const Product<T>& product) {
   const auto [tiling, chosen, pads] = choose(space, engine, product);
-  const GemmTile tile{chosen.tile.rows, chosen.tile.cols,
-                      piece_count(product.k, chosen.tile.depth)};
+  const GemmRun tile{chosen.tile.rows, chosen.tile.cols, piece_count(product.k, chosen.tile.depth)};
   if constexpr (!runs_on_host<Space>) {
     constexpr Index longest_side = Index{1} << 30U;  // the TMA counts in int
     if (std::max({product.m, product.n, product.k}) > longest_side ||
@@ -158,6 +158,8 @@ const char* name(GemmEngine engine) {
       return "mma";
     case GemmEngine::wgmma:
       return "wgmma";
+    case GemmEngine::emulated:
+      return "emulated";
   }
   return "unknown";
 }
@@ -177,8 +179,9 @@ bool gemm_has_every_tile() {
 }
 
 template <class Space, class T>
-GemmTile gemm(const Space& space, GemmEngine engine, Accumulator<T> alpha, Matrix<Space, const T> a,
-              Matrix<Space, const T> b, Accumulator<T> beta, Matrix<Space, Accumulator<T>> c) {
+GemmRun gemm(const Space& space, GemmEngine engine, Accumulator<T> alpha, Matrix<Space, const T> a,
+             Matrix<Space, const T> b, Accumulator<T> beta, Matrix<Space, Accumulator<T>> c,
+             [[maybe_unused]] const Vector<Space, char>& workspace) {
   using blocked::columns;
   using blocked::extents;
   if (a.extent(0) != c.extent(0) || b.extent(1) != c.extent(1) || a.extent(1) != b.extent(0)) {
@@ -191,18 +194,25 @@ GemmTile gemm(const Space& space, GemmEngine engine, Accumulator<T> alpha, Matri
   if (m == 0 || n == 0) return {};
 
   const blocked::Product<T> product{m, n, k, alpha, beta, columns(a), columns(b), columns(c)};
+  if constexpr (std::is_floating_point_v<T>) {
+    if (engine == GemmEngine::emulated && k > 0) {
+      if (const GemmRun run = emulated::try_product(space, product, workspace); run.moduli > 0)
+        return run;
+      engine = gemm_engines<Space, T>().back();
+    }
+  }
   if (engine != GemmEngine::naive && k > 0) return blocked::run_cheapest(space, engine, product);
   for_each_index(space, "oxbench::gemm::naive", m * n, blocked::InnerProducts<T>{product});
   return {};
 }
 
-#define OXBENCH_INSTANTIATE(Space, T)                                                              \
-  template std::vector<GemmEngine> gemm_engines<Space, T>();                                       \
-  template bool gemm_has_every_tile<Space, T>();                                                   \
-  template GemmTile gemm<Space, T>(const Space&, GemmEngine, Accumulator<T>,                       \
-                                   Matrix<Space, const T>, Matrix<Space, const T>, Accumulator<T>, \
-                                   Matrix<Space, Accumulator<T>>);                                 \
-  template void blocked::run(const Space&, const blocked::Tiling<Space, T>&,                       \
+#define OXBENCH_INSTANTIATE(Space, T)                                                             \
+  template std::vector<GemmEngine> gemm_engines<Space, T>();                                      \
+  template bool gemm_has_every_tile<Space, T>();                                                  \
+  template GemmRun gemm<Space, T>(const Space&, GemmEngine, Accumulator<T>,                       \
+                                  Matrix<Space, const T>, Matrix<Space, const T>, Accumulator<T>, \
+                                  Matrix<Space, Accumulator<T>>, const Vector<Space, char>&);     \
+  template void blocked::run(const Space&, const blocked::Tiling<Space, T>&,                      \
                              const blocked::Product<T>&, const blocked::Extents&);
 
 #ifdef KOKKOS_ENABLE_SERIAL

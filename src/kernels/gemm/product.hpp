@@ -45,21 +45,29 @@ struct Columns {
   }
 };
 
-// C = alpha A B + beta C, where C is m by n and A is m by k. A team's tile of a product, and a
-// block of that tile, are products again.
+// The same for a row-major matrix.
 template <class T>
-struct Product {
-  using Sum = Accumulator<T>;
+struct Rows {
+  T* data;
+  Index stride;
 
-  Index m, n, k;
-  Sum alpha, beta;
-  Columns<const T> a, b;
-  Columns<Sum> c;
-
-  KOKKOS_FORCEINLINE_FUNCTION void update(Index row, Index col, Sum sum) const {
-    c(row, col) = beta == Sum(0) ? alpha * sum : alpha * sum + beta * c(row, col);
+  KOKKOS_FORCEINLINE_FUNCTION T& operator()(Index row, Index col) const {
+    return data[row * stride + col];
+  }
+  KOKKOS_FORCEINLINE_FUNCTION Rows from(Index row, Index col) const {
+    return {data + row * stride + col, stride};
   }
 };
+
+// A matrix as it lies in memory, which for a row-major one is its transpose.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION Columns<T> as_stored(const Columns<T>& matrix) {
+  return matrix;
+}
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION Columns<T> as_stored(const Rows<T>& matrix) {
+  return {matrix.data, matrix.stride};
+}
 
 // Of a product, or of one team's tile of it: rows and columns of C, and a range of k.
 struct Extents {
@@ -74,6 +82,39 @@ inline Index tile_count(const Extents& whole, const Extents& tile) {
 // Where a tile begins in the whole product, and which of the splits of k it belongs to.
 struct Corner {
   Index row, col, depth, split;
+};
+
+// Whether Product<T> has a row-major A, which is contiguous along k.
+template <class T>
+inline constexpr bool has_transposed_a = false;
+
+// C = alpha A B + beta C, where C is m by n and A is m by k. A team's tile of a product, and a
+// block of that tile, are products again.
+template <class T>
+struct Product {
+  using Sum = Accumulator<T>;
+
+  Index m, n, k;
+  Sum alpha, beta;
+  Columns<const T> a, b;
+  Columns<Sum> c;
+
+  KOKKOS_FORCEINLINE_FUNCTION void update(Index row, Index col, Sum sum) const {
+    c(row, col) = beta == Sum(0) ? alpha * sum : alpha * sum + beta * c(row, col);
+  }
+
+  // Split s writes its own m by n result, from column s * n of C.
+  KOKKOS_FORCEINLINE_FUNCTION Product tile(const Corner& corner, const Extents& size) const {
+    const auto [i, j, p, split] = corner;
+    return {lesser(size.rows, m - i),
+            lesser(size.cols, n - j),
+            lesser(size.depth, k - p),
+            alpha,
+            beta,
+            a.from(i, p),
+            b.from(p, j),
+            c.from(i, j + split * n)};
+  }
 };
 
 }  // namespace oxbench::kernels::detail::blocked

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <Kokkos_Core.hpp>
+#include <algorithm>
+#include <exception>
 #include <map>
 #include <mutex>
 #include <thread>
@@ -37,6 +39,40 @@ void* workspace(const Space& space) {
     Kokkos::push_finalize_hook([memory] { Kokkos::kokkos_free<Memory>(memory); });
   }
   return memory;
+}
+
+// Memory that is replaced when a queue wants more. If the wanted bytes cannot be had, it takes
+// fewer, down to the least.
+template <class Space>
+Vector<Space, char> growing_workspace(const Space& space, const char* label, Index least,
+                                      Index wanted) {
+  using Memory = typename Space::memory_space;
+  struct Held {
+    void* data = nullptr;
+    Index bytes = 0, wanted = 0;
+  };
+  static std::map<decltype(queue_of(space)), Held> of_queue;
+
+  const std::lock_guard lock(workspace_mutex);
+  const auto [entry, is_new] = of_queue.try_emplace(queue_of(space));
+  Held& held = entry->second;
+  const auto release = [&held] {
+    if (held.data != nullptr) Kokkos::kokkos_free<Memory>(held.data);
+    held = {};
+  };
+  if (is_new) Kokkos::push_finalize_hook(release);
+  if (wanted > held.wanted || least > held.bytes) {
+    space.fence();
+    release();
+  }
+  for (Index bytes = wanted; held.data == nullptr; bytes = std::max(bytes / 2, least)) {
+    try {
+      held = {Kokkos::kokkos_malloc<Memory>(label, bytes), bytes, wanted};
+    } catch (const std::exception&) {
+      if (bytes == least) throw;
+    }
+  }
+  return Vector<Space, char>(static_cast<char*>(held.data), held.bytes);
 }
 
 }  // namespace oxbench::kernels::detail::blocked

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <type_traits>
 
+#include "../emulated/residues.hpp"
 #include "engine.hpp"
 #include "tuning.hpp"
 
@@ -109,7 +110,7 @@ class BlockLoops {
             OXBENCH_UNROLL
             for (int r = 0; r < mr; r += lanes) {
               if (r == height) break;
-              if (r * sizeof(T) % cache_line == 0) {
+              if (!has_transposed_a<T> && r * sizeof(T) % cache_line == 0) {
                 for (int s = 0; s < interleave; ++s) prefetch_to_l2(&block.a(i + r, p + s + group));
               }
               pack_register(block.a.from(i + r, p), block.m - i - r, block.k - p,
@@ -122,8 +123,8 @@ class BlockLoops {
   }
 
   // One register's rows for one step along k, with zeros beyond the `rows` by `cols` that exist.
-  OXBENCH_INLINE static void pack_register(Columns<const T> a, Index rows, Index cols,
-                                           Packed* __restrict to) {
+  template <class A>
+  OXBENCH_INLINE static void pack_register(A a, Index rows, Index cols, Packed* __restrict to) {
     if (rows >= lanes && cols >= interleave) {
       for (int i = 0; i < lanes; ++i) {
         for (int p = 0; p < interleave; ++p) convert(to[i * interleave + p], a(i, p));
@@ -168,7 +169,7 @@ class BlockLoops {
     const int depth = padded_depth(block);
     auto* a = static_cast<Packed*>(scratch);
     Packed* spare = a + round_up(block.m, mr) * depth;
-    MicroTile<Packed, Sum> tile{0, 0, depth, block.alpha, block.beta, {}, {}, {}, {}};
+    MicroTile<Packed, Sum> tile{0, 0, depth, 1, 0, {}, {}, {}, {}};
 
     for (Index j = 0; j < block.n; j += nr) {
       tile.cols = static_cast<int>(std::min<Index>(nr, block.n - j));
@@ -177,13 +178,29 @@ class BlockLoops {
       for (Index i = 0; i < block.m; i += mr, upcoming += 2) {
         tile.rows = static_cast<int>(std::min<Index>(mr, block.m - i));
         tile.a = {a + i * depth, mr};
-        tile.c = block.c.from(i, j);
         if constexpr (std::is_same_v<T, Packed>) {
           if (upcoming + 1 < std::min(j + 2 * nr, block.n))
             tile.upcoming_b = block.b.from(0, upcoming);
         }
-        Micro::multiply(tile);
+        multiply_into(block, i, j, tile);
       }
+    }
+  }
+
+  OXBENCH_INLINE static void multiply_into(const Product<T>& block, Index i, Index j,
+                                           MicroTile<Packed, Sum>& tile) {
+    if constexpr (std::is_same_v<T, Residue>) {
+      Sum sums[nr][mr];
+      tile.c = {sums[0], mr};
+      Micro::multiply(tile);
+      for (int col = 0; col < tile.cols; ++col) {
+        for (int row = 0; row < tile.rows; ++row) block.update(i + row, j + col, sums[col][row]);
+      }
+    } else {
+      tile.alpha = block.alpha;
+      tile.beta = block.beta;
+      tile.c = block.c.from(i, j);
+      Micro::multiply(tile);
     }
   }
 };

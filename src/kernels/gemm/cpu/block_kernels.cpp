@@ -82,6 +82,7 @@ std::vector<BlockKernel<T>> block_kernels(GemmEngine engine, long l2_bytes) {
 #define OXBENCH_INSTANTIATE(unused, T) \
   template std::vector<BlockKernel<T>> block_kernels(GemmEngine, long);
 OXBENCH_FOR_GEMM_TYPES(OXBENCH_INSTANTIATE, )
+OXBENCH_INSTANTIATE(, Residue)
 #undef OXBENCH_INSTANTIATE
 
 }  // namespace oxbench::kernels::detail::blocked

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "../emulated/residues.hpp"
 #include "layouts.hpp"
 
 namespace oxbench::kernels::detail::blocked {
@@ -29,7 +30,45 @@ struct Accumulators {
     }
   }
 
+  // The emulation's epilogue, which reduces each sum to a byte.
+  template <class Places>
+  KOKKOS_FORCEINLINE_FUNCTION void store(const Product<Residue>& tile, int row, int col) {
+    // A tensor core gives a thread pairs of columns that are 8 apart, and C keeps those together.
+    constexpr bool has_pairs = Places::col(2) == 8;
+    OXBENCH_UNROLL
+    for (int e = 0; e < Runs * Length; ++e) {
+      const int i = row + Places::row(e / Length) + e % Length;
+      OXBENCH_UNROLL
+      for (int j = 0; j < Cols; j += has_pairs ? 16 : 1) {
+        if (i >= tile.m || col + Places::col(j) >= tile.n) continue;
+        if constexpr (has_pairs) {
+          store_pairs(tile, &tile.c(i, col) + Places::col(j), j, e);
+        } else {
+          tile.update(i, col + Places::col(j), at[j][e / Length][e % Length]);
+        }
+      }
+    }
+  }
+
  private:
+  KOKKOS_FORCEINLINE_FUNCTION void store_pairs(const Product<Residue>& tile, std::uint8_t* place,
+                                               int first_col, int run) const {
+    Bytes<16> bytes;
+    OXBENCH_UNROLL
+    for (int b = 0; b < 16; ++b)
+      bytes.set(b, tile.modulus.reduce(at[first_col + b % 8 * 2 + b / 8][run][0]));
+    if (tile.beta != 0) bytes = added(tile.modulus, bytes, Bytes<16>::load(place));
+    bytes.store(place);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION static Bytes<16> added(emulated::Modulus modulus, Bytes<16> x,
+                                                     Bytes<16> y) {
+    Bytes<16> sums;
+    OXBENCH_UNROLL
+    for (int b = 0; b < 16; ++b) sums.set(b, modulus.add(x[b], y[b]));
+    return sums;
+  }
+
   // All reads of C come first, or each would wait for the write before it.
   template <class Places, int Width, class Exists>
   KOKKOS_FORCEINLINE_FUNCTION void update(const Columns<Sum>& c, Sum alpha, Sum beta,

@@ -10,15 +10,15 @@ namespace oxbench::kernels::detail::blocked {
 // rows, columns and depths does as well, if A, B and C agree on it. We take rows 2g and 2g + 1 and
 // depths 2t and 2t + 1, so that every access is a 16-byte run, and interleave the columns as
 // 0 4 1 5 2 6 3 7, so that the reads of B fall on different banks.
-template <class TileShape>
+template <class Sizes>
 class Dmma {
   using Pair = Run<double, 2>;
-  static constexpr int down = TileShape::warp_rows / 16, across = TileShape::warp_cols / 8;
+  static constexpr int down = Sizes::warp_rows / 16, across = Sizes::warp_cols / 8;
   // ptxas 13.0 lets a lone chain of products run ahead of its own last result, across a loop's end.
   static_assert(down * across > 1);
 
  public:
-  using Shape = TileShape;
+  using Shape = Sizes;
   using A = Swizzled<double, Shape::rows, Shape::depth>;
   using B = Swizzled<double, Shape::depth, Shape::cols>;
   static constexpr int slices = Shape::depth / 8;

@@ -44,7 +44,7 @@ class StagedEngine {
       : tile_(tile),
         unloaded_(static_cast<int>(tile.k)),
         scratch_(static_cast<Value*>(scratch)),
-        a_(thread, tile.a),
+        a_(thread, as_stored(tile.a)),
         b_(thread, tile.b),
         multiplier_(thread) {}
 
@@ -54,11 +54,16 @@ class StagedEngine {
 
   KOKKOS_FORCEINLINE_FUNCTION void load(int slice) {
     const int part = slice - first_loading_slice;
-    a_.load(part, parts, static_cast<int>(tile_.m), unloaded_, scratch_ + filling_);
+    if constexpr (has_transposed_a<T>) {
+      a_.load(part, parts, unloaded_, static_cast<int>(tile_.m), scratch_ + filling_);
+    } else {
+      a_.load(part, parts, static_cast<int>(tile_.m), unloaded_, scratch_ + filling_);
+    }
     b_.load(part, parts, unloaded_, static_cast<int>(tile_.n), scratch_ + filling_ + A::size);
     if (slice < slices - 1) return;
 
     if constexpr (Copy::asynchronous) Copy::end_block();
+    if constexpr (has_transposed_a<T>) a_.turn_down();
     b_.turn_down();
     unloaded_ -= Shape::depth;
     filling_ = next(filling_);

@@ -3,19 +3,18 @@
 #include <type_traits>
 
 #include "accumulators.hpp"
-#include "async_copy.hpp"
+#include "fragments.hpp"
 
 namespace oxbench::kernels::detail::blocked {
 
 // The multiplier for 16-bit tensor cores from sm_80 on: mma.m16n8k16. It computes the transpose,
 // B'A', because a lane's results are neighbours along a row, and C's lie along a column.
-template <class T, class TileShape>
+template <class T, class Sizes>
 class Mma {
-  using Fragment = Run<unsigned, 4>;  // a lane's part of 16 by 16 elements
-  static constexpr int down = TileShape::warp_rows / 16, across = TileShape::warp_cols / 16;
+  static constexpr int down = Sizes::warp_rows / 16, across = Sizes::warp_cols / 16;
 
  public:
-  using Shape = TileShape;
+  using Shape = Sizes;
   using A = Swizzled<T, Shape::rows, Shape::depth>;
   using B = Swizzled<T, Shape::depth, Shape::cols>;
   static constexpr int slices = Shape::depth / 16;
@@ -44,19 +43,13 @@ class Mma {
     Operands operands;
     OXBENCH_UNROLL
     for (int i = 0; i < down; ++i) {
-      unsigned* to = operands.a[i].at;
-      asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
-                   : "=r"(to[0]), "=r"(to[1]), "=r"(to[2]), "=r"(to[3])
-                   : "r"(shared_address(a + A::offset(warp_row_ + 16 * i + half, column) +
-                                        A::offset(0, p))));
+      operands.a[i] = load_transposed_fragment(a + A::offset(warp_row_ + 16 * i + half, column) +
+                                               A::offset(0, p));
     }
     OXBENCH_UNROLL
     for (int j = 0; j < across; ++j) {
-      unsigned* to = operands.b[j].at;
-      asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
-                   : "=r"(to[0]), "=r"(to[1]), "=r"(to[2]), "=r"(to[3])
-                   : "r"(shared_address(b + B::offset(p + half, warp_col_ + column) +
-                                        B::offset(0, 16 * j))));
+      operands.b[j] =
+          load_fragment(b + B::offset(p + half, warp_col_ + column) + B::offset(0, 16 * j));
     }
     return operands;
   }

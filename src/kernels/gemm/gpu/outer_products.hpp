@@ -7,10 +7,10 @@ namespace oxbench::kernels::detail::blocked {
 // The multiplier in plain C++: each thread adds outer products to a small matrix in registers.
 // Each 32 threads form a grid that is `Down` high. They need not be a warp, or run in step. A
 // thread's rows come in runs of `RowRun` neighbours.
-template <class Sum, class TileShape, int Down = 8, int RowRun = widest<Sum>>
+template <class Sum, class Sizes, int Down = 8, int RowRun = widest<Sum>>
 class OuterProducts {
  public:
-  using Shape = TileShape;
+  using Shape = Sizes;
   using A = ColumnMajor<Sum, Shape::rows, Shape::depth>;
   using B = RowMajor<Sum, Shape::depth, Shape::cols>;
   static constexpr int slices = Shape::depth;

@@ -11,6 +11,7 @@
 #if __CUDA_ARCH_LIST__ >= 800
 #define OXBENCH_HAVE_ASYNC_COPY
 #include "kernels/gemm/gpu/async_copy.hpp"
+#include "kernels/gemm/gpu/byte_mma.hpp"
 #include "kernels/gemm/gpu/dmma.hpp"
 #include "kernels/gemm/gpu/mma.hpp"
 #include "kernels/gemm/gpu/warp_dots.hpp"
@@ -94,15 +95,9 @@ template <class T, class Multiplier, int Stages, int Cluster, int Teams>
 struct Line<T, Multiplier, Tma<Stages, Cluster>, Teams> {
   static constexpr int teams = Teams;
   using Engine = TmaEngine<T, Multiplier, Stages, Cluster, Teams>;
-  using Blocked = Driver<Device, Engine>;
 
   static Tiling<Device, T> tiling(GemmEngine engine, const Timing& timing) {
-    if (Cluster > 1 && !launch_in_clusters<typename Blocked::Policy, Blocked>(Cluster))
-      throw std::runtime_error("gemm: CUDA refuses to launch this kernel in clusters");
-    const auto launch = [](const Device& space, const Product<T>& product, const Extents& tile) {
-      Blocked::launch(space, product, tile, Engine::setup(space, product));
-    };
-    return {engine, gpu_model<T, Multiplier>(timing, Teams, Cluster), widest<T>, launch};
+    return {engine, gpu_model<T, Multiplier>(timing, Teams, Cluster), widest<T>, Engine::launch};
   }
 };
 #endif
@@ -215,6 +210,13 @@ void add_mma(TileTable<Device, T>& table) {
   add_unaligned_halves(table, e);
 }
 
+template <class T>
+void add_byte_mma(TileTable<Device, T>& table) {
+  constexpr GemmEngine e = GemmEngine::mma;
+  add<ByteMma<T, Tile<128, 256, 64, 64, 64>>, AsyncCopy<16, 3>, 1>(table, e, {2000, 50, 2800});
+  add<ByteMma<T, Tile<128,  64, 64, 64, 32>>, AsyncCopy<16, 3>, 3>(table, e, {1400, 50, 1800});
+}
+
 #ifdef OXBENCH_HAVE_WGMMA
 template <class T>
 void add_wgmma(TileTable<Device, T>& table) {
@@ -251,6 +253,7 @@ void add_tuned([[maybe_unused]] TileTable<Device, T>& table) {
     add_simt(table);
   } else {
     if constexpr (is_half<T>) add_mma(table);
+    if constexpr (std::is_same_v<T, std::int8_t>) add_byte_mma(table);
 #ifdef OXBENCH_HAVE_WGMMA
     add_wgmma(table);
 #endif

@@ -3,6 +3,7 @@
 #include <Kokkos_Core.hpp>
 
 #include "../../device.hpp"
+#include "../driver.hpp"
 #include "../workspace.hpp"
 #include "tma.hpp"
 
@@ -44,12 +45,12 @@ class TmaEngine {
   // A thread's place in the ring.
   struct Cursor {
     int stage = 0;
-    unsigned lap = 0;  // its parity
+    unsigned phase = 0;  // the parity of its turn round the ring
 
     __device__ void advance() {
       if (++stage < Stages) return;
       stage = 0;
-      lap ^= 1U;
+      phase ^= 1U;
     }
   };
 
@@ -69,10 +70,17 @@ class TmaEngine {
     return sizeof(Ring);
   }
 
-  static Setup setup(const Kokkos::Cuda& space, const Product<T>& whole) {
-    return {{{whole.a, whole.m, whole.k, Shape::depth},
-             {whole.b, whole.k, whole.n, Shape::cols / Cluster}},
-            static_cast<TensorMaps*>(workspace<TensorMaps>(space))};
+  static void launch(const Kokkos::Cuda& space, const Product<T>& whole, const Extents& tile) {
+    using Blocked = Driver<Kokkos::Cuda, TmaEngine>;
+    static const bool launches =
+        Cluster == 1 || launch_in_clusters<typename Blocked::Policy, Blocked>(Cluster);
+    if (!launches) throw std::runtime_error("gemm: CUDA refuses to launch this kernel in clusters");
+    const TensorMap a = has_transposed_a<T>
+                            ? TensorMap(as_stored(whole.a), whole.k, whole.m, Shape::rows)
+                            : TensorMap(as_stored(whole.a), whole.m, whole.k, Shape::depth);
+    const TensorMap b(whole.b, whole.k, whole.n, Shape::cols / Cluster);
+    Blocked::launch(space, whole, tile,
+                    {{a, b}, static_cast<TensorMaps*>(workspace<TensorMaps>(space))});
   }
 
   static int teams(const Kokkos::Cuda& space, int tiles) {
@@ -98,7 +106,7 @@ class TmaEngine {
       ring.empty[thread].expect_arrivals(Cluster * Shape::threads / 32);
       asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory");
     }
-    meet();
+    cluster_barrier();
 
     Cursor cursor;
     if (warp >= loading_warp) {
@@ -119,7 +127,8 @@ class TmaEngine {
         return Consumer{ring, cursor, tile, unsigned(thread) % 32, Multiplier(thread)};
       });
     }
-    if constexpr (Cluster > 1) meet();  // the others may still signal into this team's scratch
+    if constexpr (Cluster > 1)
+      cluster_barrier();  // the others may still signal into this team's scratch
   }
 
  private:
@@ -134,12 +143,16 @@ class TmaEngine {
     __device__ void load(int /*slice*/) {
       auto& stage = ring.stages[cursor.stage];
       Mbarrier& full = ring.full[cursor.stage];
-      ring.empty[cursor.stage].wait(cursor.lap ^ 1U);
+      ring.empty[cursor.stage].wait(cursor.phase ^ 1U);
       full.expect_bytes(sizeof(stage));
-      OXBENCH_UNROLL
-      for (int i = 0; i < Shape::rows; i += A::height)
-        maps.a.template load<1>(stage.a + A::offset(i, 0), row + part * Shape::rows + i, depth,
-                                full);
+      const int top = row + part * Shape::rows;
+      if constexpr (has_transposed_a<T>) {
+        maps.a.template load<1>(stage.a, depth, top, full);
+      } else {
+        OXBENCH_UNROLL
+        for (int i = 0; i < Shape::rows; i += A::height)
+          maps.a.template load<1>(stage.a + A::offset(i, 0), top + i, depth, full);
+      }
       const int j = part * (Shape::cols / Cluster);
       maps.b.template load<Cluster>(stage.b + j * Shape::depth, depth, col + j, full);
       depth += Shape::depth;
@@ -166,7 +179,7 @@ class TmaEngine {
 
     template <class Team>
     __device__ void wait(const Team& /*team*/) const {
-      ring.full[cursor.stage].wait(cursor.lap);
+      ring.full[cursor.stage].wait(cursor.phase);
     }
 
     __device__ __forceinline__ void multiply(int slice) {
@@ -211,7 +224,7 @@ class TmaEngine {
     own.b.acquire();
   }
 
-  __device__ static void meet() {
+  __device__ static void cluster_barrier() {
     if constexpr (Cluster > 1) {
       asm volatile("barrier.cluster.arrive.relaxed; barrier.cluster.wait;" ::: "memory");
     } else {

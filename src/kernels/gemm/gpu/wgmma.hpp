@@ -4,7 +4,7 @@
 #include <type_traits>
 
 #include "accumulators.hpp"
-#include "async_copy.hpp"
+#include "fragments.hpp"
 #include "wgmma_instruction.hpp"
 
 namespace oxbench::kernels::detail::blocked {
@@ -12,23 +12,23 @@ namespace oxbench::kernels::detail::blocked {
 // The multiplier for Hopper's tensor cores. A group of four warps issues wgmma together, for 64
 // rows and all the columns of the tile, and the instruction reads scratch in the background.
 //
-// It reads a column-major A only in the 16-bit types. In the others, A goes through registers,
-// which transposes it on the way. Lane 4g + t then takes rows 2g and 2g + 1 in place of g and g
-// + 8.
+// It reads a column-major A only in the 16-bit types. In the others, such an A goes through
+// registers, which transposes it on the way, and a lane's two rows are then neighbours.
 template <class T, int Rows, int Cols>
 class Wgmma {
   using Sum = Accumulator<T>;
   static constexpr int steps = 4, step_depth = 32 / sizeof(T);
-  using StepOfA = std::conditional_t<is_half<T>, std::uint64_t, WgmmaFragment>;
+  static constexpr bool reads_a_in_scratch = is_half<T> || has_transposed_a<T>;
+  using StepOfA = std::conditional_t<reads_a_in_scratch, std::uint64_t, Fragment>;
 
  public:
   using Shape = Tile<Rows, Cols, steps * step_depth, 16, Cols>;
-  using A = Swizzled<T, Shape::rows, Shape::depth>;
+  using A = SwizzledA<T, Shape::rows, Shape::depth>;
   using B = Swizzled<T, Shape::depth, Shape::cols>;
   static constexpr int slices = 1, loading_slices = 1;
-  static constexpr int c_run = is_half<T> ? 1 : 2;
+  static constexpr int c_run = reads_a_in_scratch ? 1 : 2;
   // Otherwise multiply() waits, since the next block's A needs the same registers.
-  static constexpr bool asynchronous = is_half<T>;
+  static constexpr bool asynchronous = reads_a_in_scratch;
 
   struct Operands {
     StepOfA a[steps];
@@ -38,8 +38,8 @@ class Wgmma {
   __device__ explicit Wgmma(unsigned thread)
       : thread_(thread), group_(warp_uniform(thread / 128)) {}
 
-  __device__ static constexpr int row(int i) { return 8 * i; }
-  __device__ static constexpr int col(int j) { return j / 2 * 8 + j % 2; }
+  __host__ __device__ static constexpr int row(int i) { return 8 * i; }
+  __host__ __device__ static constexpr int col(int j) { return j / 2 * 8 + j % 2; }
 
   // Lets the tensor cores see what this thread has copied.
   __device__ static void publish_scratch() {
@@ -49,7 +49,12 @@ class Wgmma {
   __device__ Operands fetch(const T* a, const T* b, int /*slice*/) const {
     Operands operands;
     operands.b = shared_address(b);
-    if constexpr (is_half<T>) {
+    if constexpr (has_transposed_a<T>) {
+      const unsigned first = shared_address(a + A::offset(0, 64) * group_);
+      OXBENCH_UNROLL
+      for (int s = 0; s < steps; ++s)
+        operands.a[s] = descriptor(first, A::offset(s * step_depth, 0));
+    } else if constexpr (is_half<T>) {
       const unsigned first = shared_address(a + A::offset(64, 0) * group_);
       OXBENCH_UNROLL
       for (int s = 0; s < steps; ++s)
@@ -104,26 +109,14 @@ class Wgmma {
     return start | next_eight_columns << 32 | swizzle_128_bytes << 62;
   }
 
-  __device__ WgmmaFragment fragment(const T* a) const {
+  __device__ Fragment fragment(const T* a) const {
     const int top = Shape::first_row(thread_);
     if constexpr (std::is_same_v<T, tf32>) {
       const auto near = Run<T, 2>::load(a + A::offset(top + 2 * g(), t()));
       const auto far = Run<T, 2>::load(a + A::offset(top + 2 * g(), t() + 4));
       return {{near.at[0].bits, near.at[1].bits, far.at[0].bits, far.at[1].bits}};
     } else {
-      // ldmatrix transposes pairs of bytes, so a word holds two rows at two depths. The lanes with
-      // t >= 2 get their two words the other way round, which keeps the reads on different banks.
-      const auto lane = static_cast<int>(thread_ % 32);
-      const int depth =
-          lane / 16 * 16 + lane % 8 / 2 * 4 + (lane / 8 ^ lane / 4) % 2 * 2 + lane % 2;
-      unsigned words[4];
-      asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
-                   : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3])
-                   : "r"(shared_address(a + A::offset(top, depth))));
-      const unsigned even = t() < 2 ? 0x6420 : 0x2064;
-      const unsigned odd = even + 0x1111;
-      return {{__byte_perm(words[0], words[1], even), __byte_perm(words[0], words[1], odd),
-               __byte_perm(words[2], words[3], even), __byte_perm(words[2], words[3], odd)}};
+      return load_column_major_bytes<A>(a, top, static_cast<int>(thread_ % 32));
     }
   }
 

@@ -5,12 +5,9 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "layouts.hpp"
+#include "../emulated/residues.hpp"
 
 namespace oxbench::kernels::detail::blocked {
-
-// A lane's part of 64 rows by 32 bytes of A.
-using WgmmaFragment = Run<unsigned, 4>;
 
 // clang-format off
 #define OXBENCH_LIST_8 "%0,%1,%2,%3,%4,%5,%6,%7"
@@ -57,10 +54,13 @@ using WgmmaFragment = Run<unsigned, 4>;
   if constexpr (Cols == (cols) && std::is_same_v<T, f8>)                                         \
     OXBENCH_FROM_REGISTERS(cols, count, x0, x1, x2, x3, x4, x5, "k32.f32.e4m3.e4m3", "+f", ", 1, 1"); \
   if constexpr (Cols == (cols) && std::is_same_v<T, std::int8_t>)                                \
-    OXBENCH_FROM_REGISTERS(cols, count, x0, x1, x2, x3, x4, x5, "k32.s32.s8.s8", "+r", "")
+    OXBENCH_FROM_REGISTERS(cols, count, x0, x1, x2, x3, x4, x5, "k32.s32.s8.s8", "+r", ""); \
+  if constexpr (Cols == (cols) && std::is_same_v<T, Residue>)                                    \
+    OXBENCH_WGMMA(cols, count, "k32.s32.s8.s8", "+r", "%" #x0 ", %" #x1 ", %" #x2,               \
+                  "l"(a), "l"(b), "n"(int{Add}))
 
 // Starts to add the product of A and B to a lane's Cols / 2 sums, or to replace those. B is a
-// descriptor. A is one for the 16-bit types, and a WgmmaFragment for the others.
+// descriptor. A is one too, or a Fragment if it passes through registers.
 template <class T, int Cols, bool Add, class A>
 __device__ __forceinline__ void wgmma(Accumulator<T>* sums, const A& a, std::uint64_t b) {
   static_assert(Cols >= 16 && Cols <= 256 && (Cols & (Cols - 1)) == 0);
