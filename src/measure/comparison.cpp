@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstring>
+#include <mutex>
 
 #include "backends/executor.hpp"
 #include "measure/checking.hpp"

@@ -2,6 +2,8 @@
 // the whole problem, so it does not depend on the layout or the number of ranks.
 #include "measure/workload.hpp"
 
+#include <stdexcept>
+
 #include "backends/executor.hpp"
 #include "measure/checking.hpp"
 #include "measure/comparison.hpp"

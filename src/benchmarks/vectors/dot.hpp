@@ -1,6 +1,7 @@
 // The workload of dot: each rank's sum, and then the sum over the ranks.
 #pragma once
 
+#include <mutex>
 #include <numeric>
 
 #include "../../kernels/dot.hpp"
