@@ -25,7 +25,7 @@ Summa::Summa(const Setup& setup)
       panels_(summa_panels(setup.c.shape.k, grid_)),
       columns_(setup.array("c").slices()) {
   const GemmBlocks blocks(setup.c, setup.ranks.rank());
-  const auto add = [&](const std::string& name, int Panel::*owner, Range depth, Range across) {
+  const auto add = [&](const std::string& name, Owner owner, Range depth, Range across) {
     const Buffer& two_panels = setup.array(name + "_panels");
     const std::size_t largest = two_panels.size_bytes() / 2;
     char* const received = static_cast<char*>(two_panels.data());

@@ -29,9 +29,11 @@ class Summa {
   double exposed_seconds() const { return exposed_seconds_; }
 
  private:
+  using Owner = int Panel::*;
+
   // The panels of A, or of B.
   struct Operand {
-    int Panel::*owner;
+    Owner owner;
     char* owned;
     Index owned_from;
     std::size_t bytes_per_depth;
