@@ -68,7 +68,8 @@ class Gemm : public Workload {
   }
 
   Verdict check() override {
-    const bool truncates = describe_vendor_ ? blas_.has_matrix_units() : truncates_sums(engine_);
+    const bool truncates =
+        describe_vendor_ ? blas_.has_matrix_units() : kernels::detail::truncates_sums(engine_);
     return GemmCheck<T>(setup.c, blocks_.rows, blocks_.columns, truncates)(c_);
   }
 

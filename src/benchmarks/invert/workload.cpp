@@ -49,8 +49,8 @@ class Invert : public Workload {
 
   void describe(Row& row) const override {
     if (vendor_.run) return vendor_.describe(row);
-    row.implementation =
-        std::string("Gauss-Jordan over ") + name(kernels::detail::gemm_engines<Space, T>().back());
+    row.implementation = std::string("Gauss-Jordan over ") +
+                         kernels::detail::name(kernels::detail::gemm_engines<Space, T>().back());
   }
 
  private:
