@@ -1,4 +1,5 @@
 import json
+from xml.etree import ElementTree
 
 import pytest
 
@@ -61,3 +62,34 @@ def summary(write, analyze):
         return " ".join(out.split())
 
     return text
+
+
+@pytest.fixture
+def judge(write, analyze, tmp_path):
+    """Gives the outcome, each failing part's line by its name, and all the output.
+
+    The summary and JUnit must agree with it.
+    """
+
+    def run(rows, limits=None, *options, **tables):
+        path, junit = write(rows, **tables), tmp_path / "verdict.xml"
+        if limits:
+            (tmp_path / "limits.toml").write_text(limits)
+            options = ("--limits", tmp_path / "limits.toml", *options)
+        status, out, _ = analyze("check", path, "--junit", junit, *options)
+        outcome = out.partition(":")[0]
+        failing = dict(line[2:].split(": ", 1) for line in out.splitlines() if line[:2] == "  ")
+        assert (status == 0) == (outcome == "PASS")
+        counts = ElementTree.parse(junit).getroot().attrib
+        assert int(counts["failures"]) == len(failing)
+        assert outcome == "FAIL" or (counts["errors"] == "0") == (outcome == "PASS")
+        if not options:
+            (system,) = json.loads(analyze("summary", "--json", path)[1])["systems"]
+            assert system["health"]["verdict"] == outcome
+            opening = {"PASS": "No fault was found", "FAIL": "Something is wrong"}
+            assert opening.get(outcome, "no verdict") in " ".join(
+                analyze("summary", path)[1].split()
+            )
+        return outcome, failing, out
+
+    return run

@@ -221,3 +221,26 @@ def test_a_skip_that_loses_nothing_is_no_regression(compare):
     rows = [row(), row(backend="serial"), row(backend="cuda", status="skipped")]
     rows += [row(status="skipped"), row(threads=64, status="skipped")]
     assert compare(rows, rows)[0] == compare(rows, rows, "--across", "backend")[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("change", "verdict"),
+    [
+        (lambda rows: rows, "PASS"),
+        (lambda rows: [*rows, row("gemm")], "PASS"),
+        (lambda rows: rows[:1], "NO VERDICT"),
+        (lambda rows: [made | {"notes": "busy"} for made in rows], "NO VERDICT"),
+        (lambda rows: [rows[0] | {"notes": "busy"}, *rows[1:]], "NO VERDICT"),
+        (lambda rows: [row("copy", time=1.13e-3), *rows[1:]], "NO VERDICT"),
+        (lambda rows: [*rows, row("gemm", status="failed")], "FAIL"),
+    ],
+)
+def test_compare_passes_only_what_it_could_judge(write, analyze, change, verdict):
+    rows = [row(kernel) for kernel in ("copy", "triad", "daxpy", "dot")]
+    status, out, _ = analyze("compare", write(rows, "base.h5"), write(change(rows), "new.h5"))
+    assert (status, out.splitlines()[2].partition(":")[0]) == (int(verdict != "PASS"), verdict)
+
+
+def test_compare_has_no_verdict_on_an_unfinished_run(write, analyze):
+    status, out, _ = analyze("compare", write([row()], "a.h5"), write([row()], "b.h5", plan=[1, 0]))
+    assert (status, "NEW is unfinished" in out) == (1, True)

@@ -1,10 +1,12 @@
-"""Imports go one way, and every topic's folder is in the list."""
+"""Imports go one way, every topic's folder is in the list, and a type's name has one meaning."""
 
 import ast
+import re
 from graphlib import TopologicalSorter
 from pathlib import Path
 
 import oxbench
+from oxbench.grouping import group_pairs
 from oxbench.topics import TOPICS, Conclusions
 from synthetic import in_memory, row
 
@@ -22,6 +24,12 @@ def imports(folder):
             elif isinstance(node, ast.Import):
                 names += [alias.name for alias in node.names]
     return [name.split(".")[1:] for name in names if name.startswith("oxbench.")]
+
+
+def public_types(path):
+    """Its classes and aliases, which are named in CamelCase."""
+    definition = r"^(?:class )?([A-Z][a-z]\w*)(?:[(:]| = (?!TypeVar))"
+    return re.findall(definition, path.read_text("utf-8"), re.M)
 
 
 def test_a_folder_imports_only_from_those_below_it():
@@ -50,3 +58,10 @@ def test_no_two_topics_give_a_finding_the_same_name():
     topics = Conclusions(in_memory([row()])).by_topic.values()
     names = [name for found in topics for name in vars(found) if name != "system"]
     assert len(names) == len(set(names))
+
+
+def test_no_two_modules_define_a_type_of_the_same_name():
+    modules = group_pairs(
+        (name, path.name) for path in PACKAGE.rglob("*.py") for name in public_types(path)
+    )
+    assert [name for name, same in modules.items() if len(same) > 1] == ["Findings"]

@@ -45,7 +45,7 @@ def test_latency_may_differ_by_a_switch_or_two():
     assert named(links(16, slowed(1.8, 3), n=8)) == []
     (fault,) = check_links(in_memory([links(16, slowed(3, 3), n=8)]).all_rows).faults
     assert (fault.measure, fault.slow_links, fault.links) == ("latency", 15, 15)
-    assert (fault.value, fault.limit) == pytest.approx((3e-4, 2e-4))
+    assert (fault.value, fault.cutoff) == pytest.approx((3e-4, 2e-4))
 
 
 @pytest.mark.parametrize("notes", ["", "busy", "oversubscribed"])

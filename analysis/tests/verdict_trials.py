@@ -15,8 +15,8 @@ import numpy as np
 from oxbench.results.reading import ResultsFile
 from oxbench.results.rows import LinkTime, RankTime
 from oxbench.results.systems import System
-from oxbench.topics.health import check
-from oxbench.topics.health.verdict import Part, device_part, link_part
+from oxbench.topics.health import judge
+from oxbench.topics.health.parts import Part, device_part, link_part
 from synthetic import MACHINE, after, in_memory, network, row
 
 NODES = (1, 2, 3, 4, 8, 16, 64, 256, 1024)
@@ -114,7 +114,7 @@ def trial(nodes, kind, seed):
     """For a healthy cluster whether it did not pass, and otherwise whether the part was named."""
     rows, part = Cluster(nodes, np.random.default_rng([nodes, len(kind), seed])).rows(kind)
     provenance = {"build": {}, "machine": MACHINE, "run": {}, "environment": {}}
-    verdict = check([System("", [ResultsFile(Path(), {}, rows, provenance, "")])], [])
+    verdict = judge([System("", [ResultsFile(Path(), {}, rows, provenance, "")])], [])[0]
     return part in verdict.failing if part else verdict.outcome != "PASS"
 
 

@@ -6,19 +6,11 @@ import os
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from oxbench.commands.inputs import (
-    add_files,
-    parse_share,
-    read_real_systems,
-)
-from oxbench.commands.outputs import (
-    check_output,
-    say,
-    write,
-)
+from oxbench.commands.inputs import add_files, parse_share, read_real_systems
+from oxbench.commands.outputs import check_output, say, write
 from oxbench.errors import InputError
 from oxbench.render import terminal
-from oxbench.topics.health import check
+from oxbench.topics.health import judge
 from oxbench.topics.health.junit import to_junit
 from oxbench.topics.health.limits.first_limits import first_limits
 from oxbench.topics.health.limits.limits_file import read_limits
@@ -66,10 +58,10 @@ def run(options: Namespace) -> int:
     if options.dry_run:
         return 0
     systems = read_real_systems(options.files)
-    verdict = check(systems, limits, options.strict, options.no_skips)
+    verdict, *_ = judge(systems, limits, options.strict, options.no_skips)
     try:
         print(*map(terminal.printable, verdict_lines(verdict)), sep="\n", flush=True)
-    finally:  # A closed pipe must not cost the report.
+    finally:  # The file is written even if the output's pipe is closed.
         if options.junit:
             write(options.junit, to_junit(verdict), "the verdict")
     if not options.write_limits:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from argparse import ArgumentParser, Namespace
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import geometric_mean, median
@@ -13,7 +13,7 @@ from statistics import geometric_mean, median
 from oxbench.commands.inputs import parse_share, read_one_system
 from oxbench.commands.outputs import add_json
 from oxbench.errors import InputError
-from oxbench.grouping import distinct, group_by
+from oxbench.grouping import distinct, group_by, group_pairs
 from oxbench.render import names, terminal, units
 from oxbench.render.data import to_json
 from oxbench.render.document import Block, Section, Table, table
@@ -21,18 +21,24 @@ from oxbench.render.notes import MEANINGS
 from oxbench.results.estimate import Estimate
 from oxbench.results.rows import VENDOR_HANDICAPS, Case, Row
 from oxbench.results.systems import System
-from oxbench.stats.slowdown import LEAST_PASSES, Judgement, Pair, judge
+from oxbench.stats.slowdown import (
+    LEAST_PASSES,
+    Pair,
+    classify,
+    fastest_s,
+    find_shifts,
+    may_be_slower,
+)
 from oxbench.topics.health.verdict import FAIL, NO_VERDICT, PASS
 
 PURPOSE = "compare two builds or machines; exit 0 only if no case is slower or left open"
 
 
-# These differ between any two runs.
+# Facts that differ between any two runs, and so are not listed as differences.
 _INCIDENTAL = ("started", "command", "slurm_job_id", "resumed")
-# Notes that may explain a change.
-_TELLING = (*VENDOR_HANDICAPS, "small-tile", "throttled")
+_EXPLAINING_NOTES = (*VENDOR_HANDICAPS, "small-tile", "throttled")
 
-Runs = Sequence[Row]
+Passes = tuple[Row, ...]
 _VERDICTS = {"slower": "slower", "faster": "faster", "unsure": "cannot tell", "same": ""}
 
 
@@ -73,7 +79,7 @@ class Difference:
     new: str
 
 
-@dataclass(frozen=True)
+@dataclass
 class Comparison:
     base: str
     new: str
@@ -93,18 +99,17 @@ class Comparison:
     missing: list[Case]
     """Those that BASE measured, and NEW did not try."""
     unfinished: bool
-    """Whether a run of NEW is."""
+    """Whether a run of NEW stopped before its last case."""
     verdict: str = field(init=False)
 
     def __post_init__(self) -> None:
         slower = any(change.verdict == "slower" for change in self.changes)
         if slower or self.newly_failed or self.newly_skipped:
-            verdict = FAIL
+            self.verdict = FAIL
         elif self.undecided or self.missing or self.unfinished:
-            verdict = NO_VERDICT
+            self.verdict = NO_VERDICT
         else:
-            verdict = PASS
-        object.__setattr__(self, "verdict", verdict)
+            self.verdict = PASS
 
     @property
     def undecided(self) -> int:
@@ -142,9 +147,9 @@ def run(options: Namespace) -> int:
 def compare(base: System, new: System, threshold: float, across: str | None = None) -> Comparison:
     if base.simulated != new.simulated:
         raise InputError("one side is simulated and the other real, so they cannot be compared")
-    base_cases, new_cases = _runs_by_case(base), _runs_by_case(new)
+    base_cases, new_cases = ([row.passes for row in side.measured_rows] for side in (base, new))
     pairs = _match(base_cases, new_cases, across)
-    newly_failed = [runs[0].case for runs in _with(new, "failed")]
+    newly_failed = [passes[0].case for passes in _with(new, "failed")]
     compared = {_exactly(old, across) for old, _ in pairs}
     newly_skipped = [
         Skip(now[0].case, now[0].message)
@@ -165,7 +170,7 @@ def compare(base: System, new: System, threshold: float, across: str | None = No
         threshold,
         repeated=all(pair.repeated for pair in sound),
         several_runs=min(len(base.files), len(new.files)) >= LEAST_PASSES,
-        changes=list(map(_change, sound, judge(sound, threshold))),
+        changes=list(_changes(sound, threshold)),
         not_judged=[
             NotJudged(now[0].case, _flaws(old, now)) for old, now in pairs if _flaws(old, now)
         ],
@@ -177,45 +182,43 @@ def compare(base: System, new: System, threshold: float, across: str | None = No
             bool(r.disturbances) for r in base.all_rows + new.all_rows if r.measured
         ),
         differences=_differences(base, new),
-        missing=[runs[0].case for runs in base_cases if _exactly(runs, across) not in tried],
+        missing=[passes[0].case for passes in base_cases if _exactly(passes, across) not in tried],
         unfinished=any(file.done < file.planned for file in new.files),
     )
 
 
-def _runs_by_case(system: System) -> list[Runs]:
-    return [row.passes for row in system.measured_rows]
-
-
-def _with(system: System, status: str) -> list[Runs]:
+def _with(system: System, status: str) -> list[Passes]:
     rows = (row for row in system.all_rows if row.status == status)
-    return list(group_by(rows, lambda row: row.case).values())
+    return list(map(tuple, group_by(rows, lambda row: row.case).values()))
 
 
 def _ignored(across: str | None) -> tuple[str, ...]:
     return {None: (), "variant": ("variant",), "backend": ("backend", "device", "threads")}[across]
 
 
-def _exactly(runs: Runs, across: str | None, *also_ignored: str) -> tuple[object, ...]:
+def _exactly(passes: Passes, across: str | None, *also_ignored: str) -> tuple[object, ...]:
     shape = ["shape"] if across == "backend" else []
-    return runs[0].case.without(*_ignored(across), *shape, *also_ignored)
+    return passes[0].case.without(*_ignored(across), *shape, *also_ignored)
 
 
-def _match(base: list[Runs], new: list[Runs], across: str | None) -> list[tuple[Runs, Runs]]:
+def _match(
+    base: list[Passes], new: list[Passes], across: str | None
+) -> list[tuple[Passes, Passes]]:
     """Pairs cases by what was asked for, so `auto` matches `auto`, whatever size it came to.
 
     If several match, as in a sweep of threads, all their fields must be equal. Of several that
     differ only in the field `across`, the fastest is taken.
     """
     # `mpi_buffers` is filled in only when a case runs.
-    unknown = () if all(runs[0].measured for runs in new) else ("mpi_buffers",)
+    unknown = () if all(passes[0].measured for passes in new) else ("mpi_buffers",)
 
-    def as_asked(runs: Runs) -> tuple[object, ...]:
-        row = runs[0]
+    def as_asked(passes: Passes) -> tuple[object, ...]:
+        row = passes[0]
         case = row.case.without(*_ignored(across), "shape", "threads", "nodes", "mpi_buffers")
         return (case, "auto" if row.size == "auto" else row.shape)
 
-    def exactly(runs: Runs) -> tuple[object, ...]:
-        return _exactly(runs, across, *unknown)
+    def exactly(passes: Passes) -> tuple[object, ...]:
+        return _exactly(passes, across, *unknown)
 
     pairs = []
     new_groups = group_by(new, as_asked)
@@ -228,11 +231,11 @@ def _match(base: list[Runs], new: list[Runs], across: str | None) -> list[tuple[
     return pairs
 
 
-def _best(candidates: list[Runs]) -> Runs:
-    def time(runs: Runs) -> float:
-        return median(row.time_median_s for row in runs) / _work(runs[0])
+def _best(candidates: list[Passes]) -> Passes:
+    def time(passes: Passes) -> float:
+        return median(row.time_median_s for row in passes) / _work(passes[0])
 
-    timed = [runs for runs in candidates if runs[0].measured]
+    timed = [passes for passes in candidates if passes[0].measured]
     return min(timed, key=time) if timed else candidates[0]
 
 
@@ -246,7 +249,7 @@ def _work_ratio(base: Row, new: Row) -> float:
     return 1 if base.is_custom and base.n == new.n else _work(new) / _work(base)
 
 
-def _flaws(base: Runs, new: Runs) -> list[str]:
+def _flaws(base: Passes, new: Passes) -> list[str]:
     """The notes that make a ratio meaningless. A vendor's handicap does so only against another
     variant: between two vendor rows, it is a change worth reporting."""
     rows = [*base, *new]
@@ -256,21 +259,23 @@ def _flaws(base: Runs, new: Runs) -> list[str]:
     return distinct(notes)
 
 
-def _change(pair: Pair, found: Judgement) -> Change:
-    rows = [*pair.base, *pair.new]
-    return Change(
-        pair.base[0].case,
-        pair.new[0].case,
-        found.median.base_s,
-        found.median.new_s,
-        speed=found.median.speed,
-        fastest_speed=found.fastest.speed,
-        passes=(len(pair.base), len(pair.new)),
-        noise_assumed=not all(row.has_interval for row in rows),
-        notes=distinct(note for row in rows for note in row.note_list if note in _TELLING),
-        verdict=found.verdict,
-        may_be_slower=found.may_be_slower,
-    )
+def _changes(pairs: list[Pair], threshold: float) -> Iterator[Change]:
+    of_medians = find_shifts(pairs, lambda row: row.time_median_s)
+    for pair, typical, best in zip(pairs, of_medians, find_shifts(pairs, fastest_s)):
+        rows = [*pair.base, *pair.new]
+        yield Change(
+            pair.base[0].case,
+            pair.new[0].case,
+            typical.base_s,
+            typical.new_s,
+            speed=typical.speed,
+            fastest_speed=best.speed,
+            passes=(len(pair.base), len(pair.new)),
+            noise_assumed=not all(row.has_interval for row in rows),
+            notes=distinct(n for row in rows for n in row.note_list if n in _EXPLAINING_NOTES),
+            verdict=classify(typical, best, threshold, len(pairs)),
+            may_be_slower=may_be_slower(typical, best, threshold),
+        )
 
 
 def _differences(base: System, new: System) -> list[Difference]:
@@ -282,8 +287,7 @@ def _differences(base: System, new: System) -> list[Difference]:
             for name, value in attributes.items()
             if name not in _INCIDENTAL
         ]
-        by_name = group_by(sorted(set(found)), lambda fact: fact[0])
-        return {name: ", ".join(value for _, value in same) for name, same in by_name.items()}
+        return {name: ", ".join(values) for name, values in group_pairs(sorted(set(found))).items()}
 
     old, now = facts(base), facts(new)
     pairs = ((name, old.get(name, ""), now.get(name, "")) for name in sorted(old | now))
@@ -291,31 +295,28 @@ def _differences(base: System, new: System) -> list[Difference]:
 
 
 def _sections(found: Comparison) -> list[Section]:
+    def cases(listed: list[Case]) -> Table:
+        return table(["case"], "l", [[names.cases([case])] for case in listed])
+
+    unjudged = [[names.cases([one.case]), ", ".join(one.notes)] for one in found.not_judged]
+    notes = distinct(note for one in found.not_judged for note in one.notes)
+    why = [f"{note}: {MEANINGS[note]}." for note in notes]
+    skips = [[names.cases([one.case]), one.message] for one in found.newly_skipped]
     differences = [[one.what, one.base or "-", one.new or "-"] for one in found.differences]
-    provenance: Block = "The files record no difference in the machine, the build or the settings."
-    if differences:
-        provenance = table(["", "BASE", "NEW"], "lll", differences)
+    alike = "The files record no difference in the machine, the build or the settings."
     sections = [
-        Section(f"{found.new} (NEW) against {found.base} (BASE)", _verdict_sentences(found))
+        Section(f"{found.new} (NEW) against {found.base} (BASE)", _verdict_sentences(found)),
+        Section("Cases", [_change_table(found.changes)]),
+        Section("Not judged", [table(["case", "note"], "ll", unjudged), *why]),
+        Section("Failed in NEW", [cases(found.newly_failed)]),
+        Section("Skipped in NEW, but not in BASE", [table(["case", "why"], "ll", skips)]),
+        Section("Measured in BASE, but not in NEW", [cases(found.missing)]),
+        Section(
+            "What differs",
+            [table(["", "BASE", "NEW"], "lll", differences) if differences else alike],
+        ),
     ]
-    if found.changes:
-        sections.append(Section("Cases", [_change_table(found.changes)]))
-    if found.not_judged:
-        lines = [[names.cases([one.case]), ", ".join(one.notes)] for one in found.not_judged]
-        notes = distinct(note for one in found.not_judged for note in one.notes)
-        why = [f"{note}: {MEANINGS[note]}." for note in notes]
-        sections.append(Section("Not judged", [table(["case", "note"], "ll", lines), *why]))
-    if found.newly_failed:
-        failures = table(["case"], "l", [[names.cases([case])] for case in found.newly_failed])
-        sections.append(Section("Failed in NEW", [failures], warning=True))
-    if found.newly_skipped:
-        lines = [[names.cases([one.case]), one.message] for one in found.newly_skipped]
-        skips = table(["case", "why"], "ll", lines)
-        sections.append(Section("Skipped in NEW, but not in BASE", [skips], warning=True))
-    if found.missing:
-        missing = table(["case"], "l", [[names.cases([case])] for case in found.missing])
-        sections.append(Section("Measured in BASE, but not in NEW", [missing], warning=True))
-    return [*sections, Section("What differs", [provenance])]
+    return [section for section in sections if not section.is_empty]
 
 
 def _change_table(changes: list[Change]) -> Table:

@@ -3,19 +3,9 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 
-from oxbench.commands.inputs import (
-    add_files,
-    read_real_systems,
-    read_systems,
-)
-from oxbench.commands.outputs import (
-    add_output,
-    format_for,
-    output_file,
-    write,
-)
+from oxbench.commands.inputs import add_files, read_real_systems, read_systems
+from oxbench.commands.outputs import add_output, format_for, output_file, write
 from oxbench.render.data import to_csv, to_json
 from oxbench.render.prometheus import to_prometheus
 from oxbench.results.frame import load
@@ -41,21 +31,17 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    output = output_file(options)
-    text = _exported(options.files, options.format or format_for(options, _FORMATS), options.per)
+    output, paths, per = output_file(options), options.files, options.per
+    form = options.format or format_for(options, _FORMATS)
+    if form == "prometheus":
+        text = to_prometheus(read_real_systems(paths), [per] if per else list(FIELDS))
+    elif per in ("rank", "link"):
+        found = lines(read_systems(paths), per)
+        text = to_json([*found]) if form == "json" else to_csv(FIELDS[per], map(dict.values, found))
+    elif form == "json":
+        text = to_json(load(paths).to_dict("records"))
+    else:
+        frame = load(paths)
+        text = to_csv(frame.columns, frame.itertuples(index=False, name=None))
     write(output, text, "the results")
     return 0
-
-
-def _exported(paths: list[Path], form: str, per: str | None) -> str:
-    if form == "prometheus":
-        return to_prometheus(read_real_systems(paths), [per] if per else list(FIELDS))
-    if per in ("rank", "link"):
-        found = lines(read_systems(paths), per)
-        if form == "json":
-            return to_json(list(found))
-        return to_csv(FIELDS[per], (line.values() for line in found))
-    frame = load(paths)
-    if form == "json":
-        return to_json(frame.to_dict("records"))
-    return to_csv(frame.columns, frame.itertuples(index=False, name=None))

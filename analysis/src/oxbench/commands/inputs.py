@@ -12,7 +12,7 @@ from oxbench.results.pairing import pair_systems
 from oxbench.results.reading import read_all
 from oxbench.results.systems import System, split_into_systems
 
-# A login node is shared.
+# More processes would be unfair to the other users of a login node.
 _MOST_READERS = 4
 
 

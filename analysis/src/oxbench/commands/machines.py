@@ -5,16 +5,8 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 from collections import Counter
 
-from oxbench.commands.inputs import (
-    add_files,
-    read_systems,
-)
-from oxbench.commands.outputs import (
-    add_output,
-    format_for,
-    output_file,
-    write,
-)
+from oxbench.commands.inputs import add_files, read_systems
+from oxbench.commands.outputs import add_output, format_for, output_file, write
 from oxbench.grouping import distinct
 from oxbench.render import digits
 from oxbench.render.document import Table
@@ -28,8 +20,7 @@ from oxbench.topics.speed.headline import find_headlines
 PURPOSE = "set machines side by side, as Markdown, CSV or LaTeX"
 _FORMATS = {".md": "markdown", ".markdown": "markdown", ".csv": "csv", ".tex": "latex"}
 
-
-# By what is measured, and its unit.
+# A machine's column: each cell, by the figure's name and unit.
 Figures = dict[tuple[str, str], str]
 
 
@@ -53,8 +44,8 @@ def run(options: Namespace) -> int:
 
 def _table(systems: list[System]) -> Table:
     rows = []
-    for part in (_hardware, _rates, _break_evens, _outcomes):
-        columns = [part(system) for system in systems]
+    for figures_of in (_hardware, _rates, _break_evens, _outcomes):
+        columns = [figures_of(system) for system in systems]
         for line in distinct(line for column in columns for line in column):
             if any(cells := [column.get(line, "") for column in columns]):
                 rows.append([*line, *cells])
@@ -93,7 +84,7 @@ def _break_evens(system: System) -> Figures:
             f"{one.kernel} {one.type}, GPU wins from ({one.data} data)",
             sizes.get(one.kind, "size"),
         ): _winning_size(one)
-        for one in find_break_even(find_sweep_pairs(system))
+        for one in map(find_break_even, find_sweep_pairs(system))
         if one.is_main and one.device == "gpu" and one.data in ("resident", "pinned")
     }
 

@@ -57,14 +57,14 @@ def _studies(system: System) -> list[dict[str, Any]]:
     swept = (row for row in system.measured_rows if row.in_size_sweep and not row.is_burn_in)
     rows_at = group_by(swept, lambda row: (row.kernel, row.type, row.n))
     sizes: dict[tuple[bool, DeckKeys], set[int]] = {}
-    for found in find_break_even(find_sweep_pairs(system)):
+    for found in map(find_break_even, find_sweep_pairs(system)):
         if found.last_loss and found.size:
             ends = (found.last_loss, found.size)
             for row in (row for n in ends for row in rows_at[found.kernel, found.type, n]):
                 if _competes(row, found):
                     key = (not row.on_host, _deck_keys(row))
                     sizes.setdefault(key, set()).update(_sizes_between(*ends))
-    # The CPU runs first, so an interrupted sweep never sets the GPU against half of its variants.
+    # The CPU runs first, so an interrupted sweep has no GPU row without all the CPU's variants.
     ordered = sorted(sizes.items(), key=lambda item: item[0][0])
     return [
         dict(keys) | {"size": ",".join(map(str, sorted(between)))}

@@ -7,16 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
-from oxbench.commands.inputs import (
-    add_cpu_from,
-    add_files,
-    read_systems,
-)
-from oxbench.commands.outputs import (
-    check_output,
-    format_for,
-    write,
-)
+from oxbench.commands.inputs import add_cpu_from, add_files, read_systems
+from oxbench.commands.outputs import check_output, format_for, write
 from oxbench.errors import InputError
 from oxbench.progress import track
 from oxbench.results.systems import System

@@ -6,18 +6,12 @@ import sys
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from oxbench.commands.inputs import (
-    add_cpu_from,
-    add_files,
-    read_systems,
-)
-from oxbench.commands.outputs import (
-    add_json,
-)
+from oxbench.commands.inputs import add_cpu_from, add_files, read_systems
+from oxbench.commands.outputs import add_json
 from oxbench.progress import track
 from oxbench.render import terminal
 from oxbench.render.data import to_json
-from oxbench.results.rows import position
+from oxbench.results.choosing import position
 from oxbench.topics import Conclusions
 
 PURPOSE = "print the answer, and the tables that fit in 60 lines"

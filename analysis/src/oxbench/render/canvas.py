@@ -21,7 +21,7 @@ from oxbench.render.writing import write_file
 from oxbench.results.estimate import Estimate
 from oxbench.results.rows import Row, is_threaded
 
-# Okabe and Ito's colours, which colour-blind readers can tell apart. Markers say the same again.
+# Okabe and Ito's colours, which colour-blind readers can tell apart. Each has its own marker too.
 BLUE, RED, GREEN, ORANGE = "#0072B2", "#D55E00", "#009E73", "#E69F00"
 PURPLE, SKY, BLACK, GREY = "#CC79A7", "#56B4E9", "#222222", "#888888"
 COLOURS = (BLUE, RED, GREEN, ORANGE, PURPLE, SKY, BLACK, GREY)
@@ -116,7 +116,7 @@ def build(plot: Plot) -> Figure:
         figure.legend(entries.values(), entries, loc="outside lower center", ncols=columns)
         lines = sum(label.count("\n") + 1 for label in entries)
         figure.set_figheight(plot.height + 0.19 * -(-lines // columns))
-    # Once, and not again for each format.
+    # Lay it out once here, and not again for each format that it is saved in.
     layout.execute(figure)
     figure.set_layout_engine(None)
     return figure

@@ -32,7 +32,8 @@ def _cell(value: Any) -> Any:
 
 
 def to_json(value: Any) -> str:
-    """NaN and infinity become null. Dataclass fields with repr=False are left out."""
+    """NaN and infinity become null. A dataclass field with repr=False is left out, and one with a
+    "key" in its metadata gets that name."""
     return json.dumps(_plain(value), indent=1, allow_nan=False) + "\n"
 
 
@@ -46,6 +47,6 @@ def _plain(value: Any) -> Any:
     if isinstance(value, (list, tuple)):
         return [_plain(item) for item in value]
     if dataclasses.is_dataclass(value):
-        names = [field.name for field in dataclasses.fields(value) if field.repr]
-        return {name: _plain(getattr(value, name)) for name in names}
+        shown = (field for field in dataclasses.fields(value) if field.repr)
+        return {f.metadata.get("key", f.name): _plain(getattr(value, f.name)) for f in shown}
     return value

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import base64
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import jinja2
 
 from oxbench.errors import InputError
-from oxbench.grouping import distinct, group_by
+from oxbench.grouping import distinct, group_pairs
 from oxbench.progress import track
 from oxbench.render import names, units
 from oxbench.render.canvas import Plot, to_svg
@@ -26,19 +26,6 @@ MOST_ROWS = 5000
 Families = list[tuple[str, list[Plot]]]
 
 
-@dataclass(frozen=True)
-class Picture:
-    plot: Plot
-    svg_base64: str
-
-
-@dataclass(frozen=True)
-class Gallery:
-    title: str
-    pictures: list[Picture]
-    left_out: int
-
-
 def build_page(
     systems: list[System],
     summaries: list[list[Section]],
@@ -47,7 +34,20 @@ def build_page(
     chosen: list[str] | None,
 ) -> str:
     """With `figures`, also writes the plots there, even those that the page has no room for."""
-    galleries = _galleries(_chosen(_named_as_files(families), chosen), figures)
+    used: set[str] = set()
+    named = [
+        (title, [replace(plot, name=_file_name(plot.name, used)) for plot in family])
+        for title, family in families
+    ]
+    families = _chosen(named, chosen) if chosen else named
+    if figures:
+        figures.mkdir(parents=True, exist_ok=True)
+    room = _room_per_family([len(family) for _, family in families])
+    drawn = [plot for _, family in families for plot in (family if figures else family[:room])]
+    svg_base64 = {
+        plot.name: base64.b64encode(to_svg(plot, figures / plot.name if figures else None)).decode()
+        for plot in track(drawn, "Drawing")
+    }
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("oxbench.render"),
         autoescape=True,
@@ -57,9 +57,10 @@ def build_page(
     )
     return environment.get_template("report.html").render(
         summaries=summaries,
-        lead=galleries[0].pictures[0] if galleries else None,
-        galleries=galleries,
-        machines=[_machine(part) for system in systems for part in system.parts],
+        families=families,
+        plots_per_family=room,
+        svg_base64=svg_base64,
+        machines=[_machine(one) for system in systems for one in system.machines],
         decks=[(f.path, f.deck) for system in systems for f in system.files if f.deck],
         row_tables=[
             (system.name, len(system.all_rows), _rows(system, MOST_ROWS // len(systems)))
@@ -68,17 +69,7 @@ def build_page(
     )
 
 
-def _named_as_files(families: Families) -> Families:
-    used: set[str] = set()
-    return [
-        (title, [replace(plot, name=_file_name(plot.name, used)) for plot in family])
-        for title, family in families
-    ]
-
-
-def _chosen(families: Families, words: list[str] | None) -> Families:
-    if words is None:
-        return families
+def _chosen(families: Families, words: list[str]) -> Families:
     known = [plot.name for _, family in families for plot in family]
     wanted = set()
     for word in words:
@@ -91,23 +82,6 @@ def _chosen(families: Families, words: list[str] | None) -> Families:
         wanted.update(matching)
     kept = ((title, [p for p in family if p.name in wanted]) for title, family in families)
     return [(title, family) for title, family in kept if family]
-
-
-def _galleries(families: Families, figures: Path | None) -> list[Gallery]:
-    if figures:
-        figures.mkdir(parents=True, exist_ok=True)
-    room = _room_per_family([len(family) for _, family in families])
-    drawn = [plot for _, family in families for plot in (family if figures else family[:room])]
-    svg = {
-        plot.name: base64.b64encode(to_svg(plot, figures / plot.name if figures else None)).decode()
-        for plot in track(drawn, "Drawing")
-    }
-    return [
-        Gallery(
-            title, [Picture(plot, svg[plot.name]) for plot in family[:room]], len(family[room:])
-        )
-        for title, family in families
-    ]
 
 
 def _room_per_family(sizes: list[int]) -> int:
@@ -136,8 +110,8 @@ def _machine(system: System) -> Section:
     for group in ("machine", "build", "run", "environment"):
         facts = (fact for file in system.files for fact in file.provenance[group].items())
         rows = [
-            [name, "; ".join(distinct(_fact(name, value) for _, value in same))]
-            for name, same in group_by(facts, lambda fact: fact[0]).items()
+            [name, "; ".join(distinct(_fact(name, value) for value in values))]
+            for name, values in group_pairs(facts).items()
         ]
         if rows:
             blocks.append(table([group, ""], "ll", rows))

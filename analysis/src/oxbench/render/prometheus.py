@@ -10,9 +10,10 @@ from oxbench.results.lines import Line, lines
 from oxbench.results.rows import CASE_COLUMNS, DISTURBANCES, unix_time
 from oxbench.results.systems import System
 
-_PLACE = ("host", "gpu_uuid", "rank", "peer_host", "peer_gpu_uuid", "peer_rank")
+_HARDWARE = ("host", "gpu_uuid", "rank", "peer_host", "peer_gpu_uuid", "peer_rank")
 _CASE = tuple(name for name in CASE_COLUMNS if name not in ("size", "device", "kind"))
-_LABELS = (*_PLACE, *_CASE, "burn_in", "label")
+_LABELS = (*_HARDWARE, *_CASE, "burn_in", "label")
+_ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"'})
 # For each field: the metric, the factor to its base unit, and its help.
 _METRICS = {
     "ok": ("ok", 1, "1 if it was measured, and nothing failed in its latest file"),
@@ -64,12 +65,8 @@ def _latest(systems: list[System], per: str) -> dict[str, Line]:
 def _labels(line: Line) -> str:
     line["burn_in"] = "" if math.isnan(line["duration_s"]) else "true"
     line["parameter"] = "" if math.isnan(line["parameter"]) else f"{line['parameter']:.17g}"
-    values = ((name, _escaped(str(line.get(name, "")))) for name in _LABELS)
-    return ",".join(f'{name}="{value}"' for name, value in values if value)
-
-
-def _escaped(text: str) -> str:
-    return printable(text).replace("\\", "\\\\").replace('"', '\\"')
+    values = ((name, printable(str(line.get(name, "")))) for name in _LABELS)
+    return ",".join(f'{name}="{value.translate(_ESCAPES)}"' for name, value in values if value)
 
 
 def _families(per: str, series: dict[str, Line]) -> Iterator[str]:

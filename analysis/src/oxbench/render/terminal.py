@@ -44,7 +44,7 @@ def summaries_to_text(summaries: list[list[Section]], whole: bool, answer_last: 
 
 
 def _briefly(sections: list[Section], room: int) -> str:
-    """Those that fit in so many lines, with details last in the queue. A footer names the rest."""
+    """The sections that fit in `room` lines, details chosen last. A footer names the rest."""
     shown: dict[int, list[str]] = {}
     for index, section in sorted(enumerate(sections), key=lambda item: item[1].detail):
         lines = _section(section, _WARNING_ROWS if section.warning else _TABLE_ROWS)
@@ -99,5 +99,5 @@ def _table(table: Table, room: int) -> list[str]:
 
 
 def _cell(text: str) -> rich.text.Text:
-    """A Text is never read as markup."""
+    """rich would read a plain string as markup, but not a Text."""
     return rich.text.Text(printable(text).replace(NO_BREAK_SPACE, _GLUE))

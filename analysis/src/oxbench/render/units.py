@@ -1,4 +1,4 @@
-"""Numbers as people read them. What is not known is an empty string."""
+"""Numbers as people read and write them. What is not known is an empty string."""
 
 from __future__ import annotations
 
@@ -72,3 +72,26 @@ def rate(value: float, unit: str) -> str:
     if value >= 10_000:
         value, unit = value / 1000, f"T{unit[1:]}"
     return f"{number(value)}{NO_BREAK_SPACE}{unit}" if value > 0 else ""
+
+
+def parse_number(text: str) -> float:
+    """As in 4096, 1e6, 1_000_000 or 2^20. Raises ValueError."""
+    base, caret, exponent = text.partition("^")
+    try:
+        value = math.pow(float(base), float(exponent)) if caret else float(text)
+    except OverflowError:
+        value = math.inf
+    if not math.isfinite(value):
+        raise ValueError(text)
+    return value
+
+
+def apart(value: float, limit: float) -> tuple[str, str]:
+    """Both as text, with enough digits to differ."""
+    short = float(f"{value:.4g}")
+    shown = short if (short - limit) * (value - limit) > 0 else value
+    for digits in range(6, 18):
+        texts = f"{shown:.{digits}g}", f"{limit:.{digits}g}"
+        if texts[0] != texts[1]:
+            break
+    return texts

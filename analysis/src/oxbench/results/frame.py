@@ -27,10 +27,7 @@ def load(paths: PathLike | Iterable[PathLike]) -> pd.DataFrame:
         raise InputError("no file was given")
     frames = [
         pd.DataFrame(file.columns).assign(
-            system=system.name,
-            label=file.provenance["run"].get("label", ""),
-            host=file.provenance["machine"].get("host", ""),
-            file=str(file.path),
+            system=system.name, label=file.label, host=file.host, file=str(file.path)
         )
         for system in split_into_systems(files)
         for file in system.files

@@ -38,7 +38,9 @@ def open_table(
     """Raises ValueError unless the columns are lists of one length, of the `kinds` given."""
     group = h5g.open(file, table.encode())
     columns: dict[str, Column] = {}
-    for name in map(_text, _members(group)):
+    names: list[bytes] = []
+    group.links.iterate(names.append)
+    for name in map(_text, names):
         column = columns[name] = open_column(group, name, f"/{table}/{name}", file_bytes)
         if column.kind is not kinds.get(name, column.kind):
             raise ValueError(
@@ -86,12 +88,6 @@ def read_attributes(group: h5g.GroupID) -> dict[str, Any]:
             (value,) = _read(attribute, stored_type, kind, shape)
             found[_text(name)] = int(value) if kind is float and value.is_integer() else value
     return found
-
-
-def _members(group: h5g.GroupID) -> list[bytes]:
-    names: list[bytes] = []
-    group.links.iterate(names.append)
-    return names
 
 
 def _read(source: Any, stored_type: h5t.TypeID, kind: type, shape: tuple[int, ...]) -> list[Any]:

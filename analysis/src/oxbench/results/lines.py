@@ -8,7 +8,7 @@ from typing import Any
 
 from oxbench.results.per_rank import RANK_FIELDS, TELEMETRY, rank_values
 from oxbench.results.reading import ResultsFile
-from oxbench.results.rows import CASE_COLUMNS, LinkTime, Row
+from oxbench.results.rows import CASE_COLUMNS, LinkTime
 from oxbench.results.systems import System
 
 _CASE = (*CASE_COLUMNS, "notes", "repeat", "started", "duration_s")
@@ -27,26 +27,21 @@ def lines(systems: list[System], per: str) -> Iterator[Line]:
     """Each has the keys FIELDS[per]."""
     for system in systems:
         for file in system.files:
-            label = str(file.provenance["run"].get("label", ""))
             for index, row in enumerate(file.rows):
                 case = [getattr(row, name) for name in _CASE]
-                source = (system.name, label, row.file, index)
-                for own in _own_values(file, row, per):
+                source = (system.name, file.label, row.file, index)
+                for own in _own_values(file, index, per):
                     yield dict(zip(FIELDS[per], (*case, *own, *source)))
 
 
-def _own_values(file: ResultsFile, row: Row, per: str) -> Iterator[tuple[Any, ...]]:
+def _own_values(file: ResultsFile, index: int, per: str) -> Iterator[tuple[Any, ...]]:
+    row = file.rows[index]
     if per == "link":
         yield from row.link_times
     elif per == "rank":
-        yield from _ranks(row)
+        for line, *values in zip(row.rank_times, *(rank_values(row, name) for name in RANK_FIELDS)):
+            yield (line.rank, line.host, line.cpu, line.gpu, line.gpu_uuid, line.status, *values)
     else:
-        host = str(file.provenance["machine"].get("host", ""))
         time = row.time_median_s if row.measured else math.nan
         speeds = (time, row.flops / time / 1e9, row.bytes / time / 1e9, row.latency_s)
-        yield (host, row.status, *speeds, *(getattr(row, name) for name in TELEMETRY))
-
-
-def _ranks(row: Row) -> Iterator[tuple[Any, ...]]:
-    for line, *values in zip(row.rank_times, *(rank_values(row, name) for name in RANK_FIELDS)):
-        yield (line.rank, line.host, line.cpu, line.gpu, line.gpu_uuid, line.status, *values)
+        yield (file.host, row.status, *speeds, *(file.number(index, name) for name in TELEMETRY))

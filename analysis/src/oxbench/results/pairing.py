@@ -22,13 +22,13 @@ class Pairing(System):
 
     @property
     def provenance(self) -> Provenance:
-        of_cpu, of_gpu = (side.provenance["machine"].items() for side in self.parts)
+        of_cpu, of_gpu = (side.provenance["machine"].items() for side in self.machines)
         facts = {name: value for name, value in of_cpu if not name.startswith(_DEVICE_FACTS)}
         facts |= {name: value for name, value in of_gpu if name.startswith(_DEVICE_FACTS)}
         return self.gpu_side.provenance | {"machine": facts}
 
     @property
-    def parts(self) -> list[System]:
+    def machines(self) -> list[System]:
         return [self.cpu_side, self.gpu_side]
 
     def hardware_of(self, row: Row) -> str:

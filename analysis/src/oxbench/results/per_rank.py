@@ -20,7 +20,7 @@ LINK_FIELDS = _measured(LinkTime)
 
 
 def is_per_rank(row: Row, field: str) -> bool:
-    """In a network row, a rank's time is spent waiting for others, and tells nothing of it."""
+    """In a network row, a rank's time includes waiting for others, so only telemetry counts."""
     return field in (TELEMETRY if row.is_network else RANK_FIELDS)
 
 

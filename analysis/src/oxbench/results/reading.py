@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import signal
 from collections.abc import Iterable, Sequence
@@ -15,8 +16,10 @@ import h5py
 from h5py import h5f, h5g
 
 from oxbench.errors import InputError
+from oxbench.grouping import group_pairs
 from oxbench.progress import track
 from oxbench.results.hdf5 import Column, open_column, open_table, read_attributes
+from oxbench.results.per_rank import TELEMETRY
 from oxbench.results.rows import GpuInventory, HostInventory, LinkTime, RankTime, Row
 
 FORMAT = "oxbench-results"
@@ -42,9 +45,10 @@ _FIELD_TYPES = {
     }
     for record in (Row, RankTime, LinkTime, HostInventory, GpuInventory)
 }
+_OTHER_NUMBERS = ("gflops", "gbytes_per_s", "error", "checksum", *TELEMETRY)
+COLUMN_TYPES: dict[str, type] = _FIELD_TYPES[Row] | dict.fromkeys(_OTHER_NUMBERS, float)
 _TABLES: dict[str, dict[str, type]] = {
-    "results": _FIELD_TYPES[Row]
-    | dict.fromkeys(("gflops", "gbytes_per_s", "error", "checksum"), float),
+    "results": COLUMN_TYPES,
     "rank_times": _FIELD_TYPES[RankTime] | {"row": int},
     "link_times": _FIELD_TYPES[LinkTime] | {"row": int},
     "hosts": _FIELD_TYPES[HostInventory],
@@ -74,9 +78,21 @@ class ResultsFile:
     """How many cases the plan has, and how many of them ran. Older files hold no plan."""
 
     @property
+    def label(self) -> str:
+        return str(self.provenance["run"].get("label", ""))
+
+    @property
+    def host(self) -> str:
+        return str(self.provenance["machine"].get("host", ""))
+
+    @property
     def simulated(self) -> bool:
         """A run is simulated whole, or not at all."""
         return bool(self.rows) and self.rows[0].has("simulated")
+
+    def number(self, index: int, column: str) -> float:
+        """For the columns that `Row` lacks. NaN if the file lacks it too."""
+        return float(self.columns[column][index]) if column in self.columns else math.nan
 
 
 def read_all(paths: Iterable[PathLike], processes: int = 1) -> list[ResultsFile]:
@@ -162,7 +178,10 @@ def _contents(path: Path, root: h5g.GroupID, file_bytes: int) -> ResultsFile:
     _check_counts(rows)
     for name, record in (("rank_times", RankTime), ("link_times", LinkTime)):
         if name in tables:
-            for index, lines in _lines_by_row(name, record, tables[name], length).items():
+            table = _read_table(tables[name])
+            for index, lines in group_pairs(zip(table["row"], _records(record, table))).items():
+                if not 0 <= index < length:
+                    raise ValueError(f"/{name}/row names a row that /results lacks")
                 rows[index] = rows[index]._replace(**{name: tuple(lines)})
     deck = open_column(root, "deck", "/deck", file_bytes) if b"deck" in root else None
     if deck and deck.kind is not str:
@@ -191,16 +210,6 @@ def _check_counts(rows: list[Row]) -> None:
     for name in _COUNTS:
         if any(getattr(row, name) < 1 for row in rows if row.status == "ok"):
             raise ValueError(f"/results/{name} is below 1 in a row that is ok")
-
-
-def _lines_by_row(name: str, record: Any, table: dict[str, Column], rows: int) -> dict[int, Any]:
-    columns = _read_table(table)
-    lines: dict[int, list[Any]] = {}
-    for index, line in zip(columns["row"], _records(record, columns)):
-        lines.setdefault(index, []).append(line)
-    if not all(0 <= index < rows for index in lines):
-        raise ValueError(f"/{name}/row names a row that /results lacks")
-    return lines
 
 
 def _records(record: Any, columns: Columns) -> list[Any]:

@@ -1,32 +1,29 @@
-"""One measured case, and what follows from it alone."""
+"""The records of a results file, and what follows from one row alone."""
 
 from __future__ import annotations
 
 import functools
 import math
 import operator
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from datetime import datetime
-from statistics import median, median_low
+from statistics import median_low
 from typing import NamedTuple
 
-from oxbench.grouping import distinct, group_by
 from oxbench.results.estimate import Estimate
 
-DEVICES = ("host", "gpu", "other")
-_KERNEL_KINDS = ("custom", "vector", "matrix", "network", "probe", "memory")
 VARIANTS = ("naive", "portable", "tuned", "vendor")
 TYPES = ("f64", "f32", "i32", "f16", "bf16", "tf32", "f8", "i8")
 # No scalar unit multiplies these, so only GEMM measures them.
 MATRIX_UNIT_TYPES = ("f16", "bf16", "tf32", "f8", "i8")
 DATA_MODES = ("resident", "pageable", "pinned", "pipelined")
 LAUNCH_MODES = ("fenced", "queued", "graph")
-# Tables follow STREAM's order. Other kernels of a kind come by name.
-_STREAM_ORDER = ("copy", "scale", "add", "triad", "dot")
+# In the order of STREAM's own table.
+STREAM_KERNELS = ("copy", "scale", "add", "triad", "dot")
 
-# A row with too few samples has no interval. Taking it as exact would invent certainty.
+# The uncertainty of a row that has too few samples for an interval.
 ASSUMED_NOISE = 0.10
-# A row whose interval's ends are this far apart supports no ratio.
+# If the ends of a row's interval differ by more than this factor, no ratio is given for it.
 ERRATIC_WIDTH = 2
 
 # Notes that make a row's time say more about its conditions than about the code. Where a row has
@@ -35,11 +32,6 @@ DISTURBANCES = ("unoptimised", "oversubscribed", "busy")
 # Notes that say that the vendor's library did not run at its best.
 VENDOR_HANDICAPS = (
     "reference-blas", "no-vendor-library", "old-vendor-kernels", "idle-vendor-threads",
-)  # fmt: skip
-_ONE_THREAD_PROBES = ("ilp", "latency")
-_MERGED_BY_MEDIAN = (
-    "time_median_s", "ns_per_step", "upload_s", "compute_s", "download_s", "communication_s",
-    "latency_s", "gpu_clock_mhz",
 )  # fmt: skip
 
 
@@ -151,18 +143,8 @@ class Row(NamedTuple):
     communication_s: float = math.nan
     latency_s: float = math.nan
     gpu_clock_mhz: float = math.nan
-    gpu_temperature_c: float = math.nan
-    gpu_link_width: float = math.nan
-    gpu_throttled: float = math.nan
-    gpu_ecc_errors: float = math.nan
-    gpu_ecc_corrected: float = math.nan
-    gpu_link_generation: float = math.nan
-    gpu_link_replays: float = math.nan
     power_w: float = math.nan
     energy_j: float = math.nan
-    gpu_thermal_slowdown: float = math.nan
-    gpu_hardware_slowdown: float = math.nan
-    gpu_remapped_rows: float = math.nan
     duration_s: float = math.nan
     sampled_s: float = math.nan
     repeat: int = 0
@@ -281,7 +263,7 @@ class Row(NamedTuple):
 
     @property
     def erratic(self) -> bool:
-        """Whether the samples of a typical pass leave its time wide open."""
+        """Whether the interval of a typical pass is too wide for a ratio."""
         return median_low(row.time.high / row.time.low for row in self.passes) > ERRATIC_WIDTH
 
     @property
@@ -316,7 +298,7 @@ class Row(NamedTuple):
 
     @property
     def parameter_or_none(self) -> float | None:
-        """NaN would make a case unequal to itself."""
+        """None for NaN, which would make a case unequal to itself."""
         return None if math.isnan(self.parameter) else self.parameter
 
 
@@ -372,84 +354,3 @@ def flop_unit(type_name: str) -> str:
 
 def is_threaded(device: str, backend: str) -> bool:
     return device == "host" and backend != "serial"
-
-
-def backend_order(row: Row) -> tuple[tuple[int, str], bool, str]:
-    """Serial, the threaded host, the GPU, and then other devices."""
-    return (position(row.device, DEVICES), is_threaded(row.device, row.backend), row.backend)
-
-
-def position(name: str, usual: tuple[str, ...]) -> tuple[int, str]:
-    """A sort key that puts the usual names in their order, and any others after them."""
-    return (usual.index(name) if name in usual else len(usual), name)
-
-
-def in_reading_order(rows: Iterable[Row]) -> list[Row]:
-    def key(row: Row) -> tuple[object, ...]:
-        return (
-            position(row.kind, _KERNEL_KINDS), position(row.kernel, _STREAM_ORDER),
-            position(row.type, TYPES), backend_order(row), position(row.data, DATA_MODES),
-            position(row.launch, LAUNCH_MODES), position(row.variant, VARIANTS),
-            row.ranks, row.threads, row.parameter_or_none or 0, row.m * row.n * row.k,
-        )  # fmt: skip
-
-    return sorted(rows, key=key)
-
-
-def fastest(rows: Iterable[Row]) -> Row:
-    return max(rows, key=lambda row: (row.rate.value, -row.time_median_s))
-
-
-def fastest_by_size(rows: Iterable[Row]) -> dict[int, Row]:
-    return {n: fastest(same) for n, same in sorted(group_by(rows, lambda row: row.n).items())}
-
-
-def longest_sweep(rows: Iterable[Row]) -> list[Row]:
-    """By size, the sweep with the most sizes; in a tie, the fewest ranks and most threads."""
-    by_counts = group_by(rows, lambda row: (row.ranks, row.threads)).values()
-    sweeps = (list(fastest_by_size(same).values()) for same in by_counts)
-    return max(sweeps, key=lambda sweep: (len(sweep), -sweep[0].ranks, sweep[0].threads))
-
-
-def merge_repeats(rows: Iterable[Row]) -> list[Row]:
-    """One row per case: the median of its runs, with an interval that spans all of theirs."""
-    return [_merge(_fairest(runs)) for runs in group_by(rows, lambda row: row.case).values()]
-
-
-def _median_known(values: Iterable[float]) -> float:
-    """Of those that are not NaN, as a counter that could not be read is."""
-    return median([value for value in values if not math.isnan(value)] or [math.nan])
-
-
-def _fairest(runs: list[Row]) -> list[Row]:
-    """Leaves out disturbed and handicapped passes, unless the case has no others."""
-    runs = [run for run in runs if not run.disturbances] or runs
-    return [run for run in runs if not run.handicaps] or runs
-
-
-def _merge(runs: list[Row]) -> Row:
-    if len(runs) == 1:
-        return runs[0]
-    return runs[0]._replace(
-        **{name: median(getattr(run, name) for run in runs) for name in _MERGED_BY_MEDIAN},
-        time_min_s=min(run.time_min_s for run in runs),
-        time_low_s=min(run.time.low for run in runs),
-        time_high_s=max(run.time.high for run in runs),
-        power_w=_median_known(run.power_w for run in runs),
-        energy_j=_median_known(run.energy_j for run in runs),
-        samples=sum(run.samples for run in runs),
-        notes=";".join(distinct(note for run in runs for note in run.note_list)),
-        merged=tuple(runs),
-    )
-
-
-def at_one_count(rows: list[Row]) -> list[Row]:
-    """The rows at the ranks and threads that ran the probes, and then the one-thread probes.
-
-    Without probes, those at the fewest ranks and the most threads.
-    """
-    probes = group_by(rows, lambda row: row.is_probe and row.kernel in _ONE_THREAD_PROBES)
-    alone, others = [row for row in probes.get(True, []) if row.ranks == 1], probes.get(False, [])
-    counts = group_by(others, lambda row: (row.ranks, -row.threads))
-    probed = [key for key, same in counts.items() if any(row.is_probe for row in same)]
-    return (counts[min(probed or counts)] if counts else []) + alone or rows

@@ -8,8 +8,10 @@ from functools import cached_property
 from typing import Any
 
 from oxbench.grouping import group_by
+from oxbench.results.choosing import in_reading_order
 from oxbench.results.reading import Provenance, ResultsFile
-from oxbench.results.rows import Row, in_reading_order, merge_repeats
+from oxbench.results.repeats import merge_repeats
+from oxbench.results.rows import Row
 
 # The host name is left out, so that jobs that landed on like nodes join.
 _KIND_OF_MACHINE = ("cpu", "gpu", "device", "cpu_sockets", "cpu_cores")
@@ -26,8 +28,8 @@ class System:
         return self.files[0].provenance
 
     @property
-    def parts(self) -> list[System]:
-        """The machines that were measured."""
+    def machines(self) -> list[System]:
+        """Itself, or the two that --cpu-from has paired."""
         return [self]
 
     @cached_property
@@ -94,14 +96,11 @@ def split_into_systems(files: list[ResultsFile]) -> list[System]:
 def _identity(file: ResultsFile) -> str:
     build, machine = file.provenance["build"], file.provenance["machine"]
     kind = [machine.get(name) for name in _KIND_OF_MACHINE]
-    return repr(
-        (file.provenance["run"].get("label", ""), sorted(build.items()), kind, file.simulated)
-    )
+    return repr((file.label, sorted(build.items()), kind, file.simulated))
 
 
 def _plain_name(file: ResultsFile) -> str:
-    label, host = file.provenance["run"].get("label"), file.provenance["machine"].get("host")
-    return str(label or host or file.path.stem) + (" (simulated)" if file.simulated else "")
+    return (file.label or file.host or file.path.stem) + (" (simulated)" if file.simulated else "")
 
 
 def _name(file: ResultsFile, namesakes: list[ResultsFile]) -> str:

@@ -30,11 +30,11 @@ def uncertainty_of_mean(values: Sequence[float]) -> Uncertainty:
     return Uncertainty(math.sqrt(variance(values) / len(values)), len(values) - 1)
 
 
-def combined(*parts: Uncertainty) -> Uncertainty:
-    """Of a sum or difference of independent parts, by Welch and Satterthwaite."""
-    total = sum(part.error**2 for part in parts)
-    weight = sum(part.error**4 / part.degrees for part in parts)
-    degrees = total**2 / weight if weight else sum(part.degrees for part in parts)
+def combined(*terms: Uncertainty) -> Uncertainty:
+    """Of a sum or difference of independent terms, by Welch and Satterthwaite."""
+    total = sum(term.error**2 for term in terms)
+    weight = sum(term.error**4 / term.degrees for term in terms)
+    degrees = total**2 / weight if weight else sum(term.degrees for term in terms)
     return Uncertainty(math.sqrt(total), degrees)
 
 

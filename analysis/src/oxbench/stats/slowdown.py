@@ -17,7 +17,7 @@ _FALSE_ALARM_RATE_OF_FASTEST = 0.025
 _FALSE_ALARM_RATE_OF_MEDIANS = 0.005
 # The chance that a case which is called slower is so by less than the threshold.
 _CHANCE_WITHIN_THRESHOLD = 0.1
-# 'same' rules out a slowdown this far beyond the threshold.
+# A case is called 'same' only if a slowdown this far beyond the threshold is ruled out.
 _BLIND_SPOT = 0.10
 
 LEAST_PASSES = 3
@@ -35,7 +35,7 @@ class Pair(NamedTuple):
     base: Sequence[Row]
     new: Sequence[Row]
     work: float
-    """NEW's over BASE's."""
+    """NEW's work over BASE's."""
 
     @property
     def repeated(self) -> bool:
@@ -59,26 +59,7 @@ class Shift(NamedTuple):
         return Estimate(1, 1 / factor, factor).scaled(self.work * self.base_s / self.new_s)
 
 
-class Judgement(NamedTuple):
-    median: Shift
-    fastest: Shift
-    verdict: str
-    """'slower', 'faster', 'same' or 'unsure'."""
-    may_be_slower: bool
-
-
-def judge(pairs: list[Pair], threshold: float) -> list[Judgement]:
-    medians = _shifts(pairs, lambda row: row.time_median_s)
-    fastest = _shifts(pairs, _fastest_s)
-    return [
-        Judgement(
-            *shifts, _verdict(*shifts, threshold, len(pairs)), _may_be_slower(*shifts, threshold)
-        )
-        for shifts in zip(medians, fastest)
-    ]
-
-
-def _verdict(median: Shift, fastest: Shift, threshold: float, cases: int) -> str:
+def classify(median: Shift, fastest: Shift, threshold: float, cases: int) -> str:
     tolerated = math.log1p(threshold)
     bar = max(
         fastest.uncertainty.margin(_FALSE_ALARM_RATE_OF_FASTEST / cases),
@@ -90,16 +71,17 @@ def _verdict(median: Shift, fastest: Shift, threshold: float, cases: int) -> str
         medians_allow_it = sign * median.size + median.uncertainty.margin(0.025) > tolerated
         if (sign * fastest.size > bar and medians_allow_it) or sign * median.size > bar_of_medians:
             return verdict
-    close = abs(fastest.size) <= tolerated and not _may_be_slower(median, fastest, threshold)
+    close = abs(fastest.size) <= tolerated and not may_be_slower(median, fastest, threshold)
     return "same" if close else "unsure"
 
 
-def _may_be_slower(median: Shift, fastest: Shift, threshold: float) -> bool:
+def may_be_slower(median: Shift, fastest: Shift, threshold: float) -> bool:
     worst = max(fastest.size + fastest.uncertainty.margin(0.05), median.size)
     return worst >= math.log1p(threshold + _BLIND_SPOT)
 
 
-def _shifts(pairs: list[Pair], seconds: Callable[[Row], float]) -> list[Shift]:
+def find_shifts(pairs: list[Pair], seconds: Callable[[Row], float]) -> list[Shift]:
+    """How the time that `seconds` takes from a row has changed in each pair."""
     shifts = [_shift(pair, seconds) for pair in pairs]
     measured = [shift.uncertainty for pair, shift in zip(pairs, shifts) if pair.repeated]
     prior = _common_noise(measured)
@@ -146,11 +128,11 @@ def _doubt_of_fastest(pair: Pair) -> float:
     """The standard error of the fastest samples' ratio. It grows with their gap to the medians,
     since other work that slowed most samples probably slowed the fastest too."""
     sides = (pair.base, pair.new)
-    gaps = (min(math.log(row.time_median_s / _fastest_s(row)) for row in side) for side in sides)
+    gaps = (min(math.log(row.time_median_s / fastest_s(row)) for row in side) for side in sides)
     return math.hypot(*gaps) / 2
 
 
-def _fastest_s(row: Row) -> float:
+def fastest_s(row: Row) -> float:
     return row.time_min_s if row.time_min_s > 0 else row.time_median_s
 
 
@@ -192,7 +174,7 @@ def _observations(passes: Sequence[Row], size: int, seconds: Callable[[Row], flo
 
 
 def _common_noise(cases: list[Uncertainty]) -> Uncertainty:
-    """The error that the cases share, with the more degrees the more alike theirs are.
+    """The typical error of the cases. The more alike they are, the more degrees of freedom it has.
 
     This is the prior of Smyth's moderated t-test. Its fit takes 1/x for trigamma's inverse.
     """

@@ -1,8 +1,6 @@
-"""Whether every host, GPU and link is sound. `check` and the summary both come here."""
+"""Whether every host, GPU and link is sound. `check` and the summary both use `judge`."""
 
 from __future__ import annotations
-
-from dataclasses import dataclass, field
 
 from oxbench.results.systems import System
 from oxbench.topics.health.coverage import note_coverage, see_parts
@@ -16,35 +14,14 @@ from oxbench.topics.health.peers import judge_links, judge_ranks
 from oxbench.topics.health.series import find_series
 from oxbench.topics.health.soundness import judge_soundness
 from oxbench.topics.health.verdict import Verdict
-from oxbench.topics.health.wording import fault_lines, open_questions
 
 
-@dataclass(frozen=True)
-class Health:
-    verdict: str
-    faults: list[str]
-    open_questions: list[str]
-    table: Verdict = field(repr=False)
-
-
-def check(
+def judge(
     systems: list[System], limits: list[Limit], strict: bool = False, no_skips: bool = False
-) -> Verdict:
-    return _judge(systems, limits, strict, no_skips)[0]
-
-
-def find_health(system: System) -> tuple[Health, NodeCheck, LinkCheck]:
-    """The verdict without limits, and the searches behind it."""
-    table, searches = _judge(system.parts, [], False, False)
-    health = Health(table.outcome, fault_lines(table), open_questions(table), table)
-    return (health, *searches[-1])
-
-
-def _judge(
-    systems: list[System], limits: list[Limit], strict: bool, no_skips: bool
-) -> tuple[Verdict, list[tuple[NodeCheck, LinkCheck]]]:
+) -> tuple[Verdict, NodeCheck, LinkCheck]:
+    """The verdict, and the last system's searches for slow ranks and slow links."""
     files = [file for system in systems for file in system.files]
-    verdict = Verdict(limits=len(limits))
+    verdict = Verdict(limit_count=len(limits))
     see_parts(verdict, files)
     judge_soundness(verdict, files, strict, no_skips)
     judge_inventory(verdict, files)
@@ -52,7 +29,6 @@ def _judge(
         judge_limit(verdict, limit, files)
 
     speed_limits = [limit for limit in limits if limit.bounds_speed]
-    searches = []
     for system in systems:
         left = [row for row in system.all_rows if not any(x.chooses(row) for x in speed_limits)]
         series = find_series(left)
@@ -61,6 +37,5 @@ def _judge(
         judge_links(verdict, links)
         if not system.simulated:
             judge_own_hardware(verdict, system, series)
-        searches.append((nodes, links))
     note_coverage(verdict, files)
-    return verdict, searches
+    return verdict, nodes, links

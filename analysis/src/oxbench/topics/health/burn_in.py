@@ -13,7 +13,7 @@ from oxbench.results.rows import Case, RankTime, Row
 
 @dataclass(frozen=True)
 class Load:
-    """One case. Its rates are the rows', so those of the slowest rank's pace."""
+    """One case. Its rates are those of the rows, which the slowest rank determines."""
 
     case: Case
     duration_s: float
@@ -92,7 +92,7 @@ def _burn_in(file: ResultsFile) -> BurnIn:
 
 
 def _time_covered(turns: list[Row]) -> float:
-    """The host's turns and the GPU's overlap."""
+    """The time in which any turn ran. The host's turns overlap the GPU's, and count once."""
     total, reached = 0.0, -math.inf
     for row in turns:
         end = row.started_s + row.duration_s
@@ -118,8 +118,8 @@ def _load(turns: list[Row]) -> Load:
 
 
 def _failures(row: Row) -> Iterator[Failure]:
-    places = distinct((t.host, t.gpu_uuid) for t in row.rank_times if t.status == "failed")
-    for host, gpu_uuid in places or [("", "")]:
+    devices = distinct((t.host, t.gpu_uuid) for t in row.rank_times if t.status == "failed")
+    for host, gpu_uuid in devices or [("", "")]:
         yield Failure(row.started, row.case, host, gpu_uuid if row.on_gpu else "", row.message)
 
 

@@ -5,18 +5,11 @@ from __future__ import annotations
 from collections import Counter
 
 from oxbench.grouping import group_by
-from oxbench.render import units
+from oxbench.render import names, units
 from oxbench.results.reading import ResultsFile
 from oxbench.results.rows import Row
-from oxbench.topics.health.verdict import (
-    Part,
-    Verdict,
-    device_part,
-    link_ends,
-    link_part,
-    some,
-    speed_name,
-)
+from oxbench.topics.health.parts import Part, device_part, link_ends, link_part, speed_name
+from oxbench.topics.health.verdict import Verdict
 
 _PATHS = {
     "device": "were tested with GPU-aware MPI, on the path that it chose",
@@ -72,7 +65,7 @@ def _find_idle_gpus(verdict: Verdict, files: list[ResultsFile]) -> None:
     idle = [f"{n - taken[host]} of {n} on {host}" for host, n in hosts.items() if n > taken[host]]
     if idle:
         verdict.gaps.append(
-            f"Some GPUs had no rank: {some(idle)}. Start a rank for each, as "
+            f"Some GPUs had no rank: {names.first_few(idle)}. Start a rank for each, as "
             "slurm/acceptance.sh does."
         )
 

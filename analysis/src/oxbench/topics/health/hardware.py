@@ -12,18 +12,11 @@ from oxbench.results.nominal import may_use_matrix_units, tensor_peak
 from oxbench.results.reading import ResultsFile
 from oxbench.results.rows import HostInventory, Row
 from oxbench.results.systems import System
+from oxbench.topics.health.parts import case_name, device_part, speed_name, when
 from oxbench.topics.health.series import Entry, Series, find_series
-from oxbench.topics.health.verdict import (
-    OWN_HARDWARE,
-    Fault,
-    Verdict,
-    case_name,
-    device_part,
-    speed_name,
-    when,
-)
+from oxbench.topics.health.verdict import OWN_HARDWARE, Fault, Verdict
 
-# The least shares that healthy hardware reaches.
+# The lowest shares of its nominal rate that healthy hardware reaches.
 _GPU_BANDWIDTH_FLOOR = 0.6
 _GPU_ARITHMETIC_FLOORS = {"f64": 0.45, "f32": 0.3}
 _COPY_FLOOR, _MOST_GPUS_ON_AN_UPLINK = 0.3, 4
@@ -55,7 +48,7 @@ class _Facts(NamedTuple):
 
     machine: dict[str, object]
     gpu_model: str
-    """As rank 0's lines name the GPU that `machine` describes."""
+    """The name of rank 0's GPU. The facts in `machine` apply only to GPUs of this model."""
     hosts: dict[str, HostInventory]
 
     def of_gpu(self, entry: Entry, name: str) -> float:
@@ -63,16 +56,17 @@ class _Facts(NamedTuple):
         return float(value) if isinstance(value, (int, float)) else math.nan
 
 
-Peaks = dict[tuple[object, ...], list[Entry]]
+_PeaksBySlot = dict[tuple[object, ...], list[Entry]]
 
 
 def judge_own_hardware(verdict: Verdict, system: System, series: list[Series]) -> None:
     facts = {str(file.path): _facts(file) for file in system.files}
-    measured_peaks = find_series([row for row in system.all_rows if _is_cpu_peak(row)])
+    cpu_peaks = (row for row in system.all_rows if row.kernel == "peak" and row.on_host)
+    measured_peaks = find_series(list(filter(_can_be_judged, cpu_peaks)))
     calm = (entry for one in measured_peaks for entry in one.typical if not entry.disturbed)
     peaks = group_by(calm, _peak_key)
     found: list[tuple[Entry, Expectation]] = []
-    for one in (one for one in series if _has_standard(one.rows[0])):
+    for one in (one for one in series if _can_be_judged(one.rows[0])):
         own = facts.get(one.rows[0].file, _Facts({}, "", {}))
         for entry in one.typical:
             expected = _of_gpu(entry, own) if entry.row.on_gpu else _of_cpu(entry, own, peaks)
@@ -115,8 +109,8 @@ def _facts(file: ResultsFile) -> _Facts:
     return _Facts(file.provenance["machine"], next(models, ""), hosts)
 
 
-def _has_standard(row: Row) -> bool:
-    """Only oxbench's own best code, at a size whose launch does not count."""
+def _can_be_judged(row: Row) -> bool:
+    """Whether it ran tuned code, at a size so large that the launch's cost is negligible."""
     if row.variant != "tuned" or row.type not in _BITS or row.has("shared-gpu"):
         return False
     flops = row.flops / row.ranks / row.threads
@@ -130,12 +124,8 @@ def _has_standard(row: Row) -> bool:
     return is_peak and flops >= (1e11 if row.on_gpu else 2e8)
 
 
-def _is_cpu_peak(row: Row) -> bool:
-    return row.kernel == "peak" and row.on_host and _has_standard(row)
-
-
 def _peak_key(entry: Entry) -> tuple[object, ...]:
-    return (entry.device, entry.place, entry.row.backend, entry.row.type)
+    return (entry.device, entry.slot, entry.row.backend, entry.row.type)
 
 
 def _giga_per_s(entry: Entry, work: float) -> float:
@@ -158,7 +148,7 @@ def _of_gpu(entry: Entry, facts: _Facts) -> Expectation | None:
             _LANE_GBYTES_PER_S.get(generation, math.nan) * width,
             "GB/s",
             f"of its PCIe {generation}.0 x{width:.0f} link",
-            _COPY_FLOOR / min(entry.place.ranks, _MOST_GPUS_ON_AN_UPLINK),
+            _COPY_FLOOR / min(entry.slot.ranks, _MOST_GPUS_ON_AN_UPLINK),
             "errors on the link, so its slot or riser"
             if line.gpu_link_replays > 0
             else "a narrow link behind its PCIe switch, the IOMMU, or slow host memory",
@@ -192,7 +182,7 @@ def _gpu_causes(entry: Entry, max_clock_mhz: float, otherwise: str) -> str:
     return f"{otherwise}, since its clock was normal" if line.gpu_clock_mhz > 0 else otherwise
 
 
-def _of_cpu(entry: Entry, facts: _Facts, peaks: Peaks) -> Expectation | None:
+def _of_cpu(entry: Entry, facts: _Facts, peaks: _PeaksBySlot) -> Expectation | None:
     row = entry.row
     rate = _giga_per_s(entry, row.flops)
     if row.is_matrix:
@@ -211,7 +201,7 @@ def _of_cpu(entry: Entry, facts: _Facts, peaks: Peaks) -> Expectation | None:
     bits = re.search(r"(\d+)-bit vectors", row.implementation)
     if not (host and bits):
         return None
-    cores = min(row.threads, host.job_cores / entry.place.ranks)
+    cores = min(row.threads, host.job_cores / entry.slot.ranks)
     nominal = cores * 2 * int(bits[1]) / _BITS[row.type] * host.cpu_max_clock_mhz / 1e3
     source = f"of one vector multiply-add per core and cycle at {host.cpu_max_clock_mhz:.0f} MHz"
     causes = "a low clock, so its power profile, frequency governor or cooling"

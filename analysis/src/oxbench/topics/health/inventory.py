@@ -8,12 +8,13 @@ from collections.abc import Mapping
 from typing import Callable
 
 from oxbench.grouping import group_by
-from oxbench.render import units
+from oxbench.render import names, units
 from oxbench.results.reading import ResultsFile
 from oxbench.results.rows import Row
-from oxbench.topics.health.verdict import Fault, Part, Verdict, case_name, device_part, some
+from oxbench.topics.health.parts import Part, case_name, device_part
+from oxbench.topics.health.verdict import Fault, Verdict
 
-# Firmware keeps a little of the memory, and not the same on every host. One module of 32 is more.
+# Firmware reserves a little memory, which varies by host. A lost module, even 1 of 32, is more.
 _SAME_WITHIN = 0.03
 
 Show = Callable[[float], str]
@@ -80,7 +81,7 @@ def _compare_gpus(verdict: Verdict, file: ResultsFile, rows: list[Row]) -> None:
                 verdict, field, {device_part(*g[:2]): getattr(g, field) for g in same}, show
             )
 
-    # Slots may differ by design, so each meets the same one in the other hosts.
+    # Slots may differ by design, so each is compared with the same one in the other hosts.
     slots = {gpu: (len(own), slot) for own in by_host.values() for slot, gpu in enumerate(own)}
     for gpus in group_by(widths, slots.get).values():
         lanes = {device_part(*gpu): widths[gpu] for gpu in gpus}
@@ -88,9 +89,8 @@ def _compare_gpus(verdict: Verdict, file: ResultsFile, rows: list[Row]) -> None:
     if len(by_host) == 1 and widths:
         widest = max(widths.values())
         if narrow := [f"{gpu[1]} (x{n:.0f})" for gpu, n in widths.items() if n < widest]:
-            verdict.cautions.append(
-                f"These GPUs have narrower PCIe links than the host's widest: {some(narrow)}."
-            )
+            text = "These GPUs have narrower PCIe links than the host's widest"
+            verdict.cautions.append(f"{text}: {names.first_few(narrow)}.")
 
 
 def _compare_models(verdict: Verdict, models: Mapping[Part, str]) -> None:
@@ -107,7 +107,7 @@ def _compare_models(verdict: Verdict, models: Mapping[Part, str]) -> None:
 def _compare_amounts(
     verdict: Verdict, test: str, amounts: Mapping[Part, float], show: Show, verb: str = "has"
 ) -> None:
-    """The standard is the largest amount that over a quarter have, so most may fall short of it."""
+    """The usual amount is the largest that over a quarter have, so a majority can fail too."""
     known = sorted((amount for amount in amounts.values() if amount >= 0), reverse=True)
     if not known:
         return
@@ -147,7 +147,7 @@ def _miss(verdict: Verdict, hosts: set[str], row: Row) -> None:
 
 
 def _meant_for_all(file: ResultsFile) -> list[Row]:
-    """Not a row on fewer ranks than its job had, a pingpong, or one failed call."""
+    """The rows that should name every host: not those on fewer ranks, pingpongs or failed calls."""
     ranks = file.provenance["run"].get("ranks", max((row.ranks for row in file.rows), default=0))
     return [
         row

@@ -6,19 +6,20 @@ from collections import Counter
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from oxbench.render.terminal import printable
-from oxbench.topics.health.verdict import KINDS, Verdict
+from oxbench.topics.health.parts import KINDS
+from oxbench.topics.health.verdict import Verdict
 from oxbench.topics.health.wording import UNJUDGED, fault_texts, headline, remarks, standards
 
-# A case's name, the tag of its result if it did not pass, and that result's lines.
-Case = tuple[str, str, list[str]]
+# Its name, the tag of its result if it did not pass, and that result's lines.
+_TestCase = tuple[str, str, list[str]]
 
 
 def to_junit(verdict: Verdict) -> str:
     """What leaves the verdict open is an error, and a link that nothing judged is skipped."""
     unjudged = set(verdict.unjudged)
-    suites: dict[str, list[Case]] = {kind: [] for kind in KINDS}
+    suites: dict[str, list[_TestCase]] = {kind: [] for kind in KINDS}
     for part, record in sorted(verdict.parts.items()):
-        case: Case = (part.name, "", [])
+        case: _TestCase = (part.name, "", [])
         if record.faults:
             case = (part.name, "failure", fault_texts(record))
         elif record.doubt or part in unjudged:
@@ -40,7 +41,7 @@ def to_junit(verdict: Verdict) -> str:
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n'
 
 
-def _add_suite(root: Element, kind: str, cases: list[Case]) -> None:
+def _add_suite(root: Element, kind: str, cases: list[_TestCase]) -> None:
     """Text goes through `printable`, since XML has no way to hold a control character."""
     name, skipped = f"oxbench.{kind}s", sum(tag == "skipped" for _, tag, _ in cases)
     suite = SubElement(root, "testsuite", _counts(name, cases), skipped=str(skipped))
@@ -50,7 +51,7 @@ def _add_suite(root: Element, kind: str, cases: list[Case]) -> None:
             SubElement(case, tag, message=texts[0], type=kind).text = "\n".join(texts)
 
 
-def _counts(name: str, cases: list[Case]) -> dict[str, str]:
+def _counts(name: str, cases: list[_TestCase]) -> dict[str, str]:
     tags = Counter(tag for _, tag, _ in cases)
     return {
         "name": name,

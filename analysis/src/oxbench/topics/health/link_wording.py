@@ -57,7 +57,7 @@ def _fault(fault: LinkFault) -> list[str]:
         " to ".join(map(end_name, fault.ends)),
         units.byte_size(fault.row.n),
         figure(fault.measure, fault.value),
-        figure(fault.measure, fault.limit),
+        figure(fault.measure, fault.cutoff),
         units.ratio(fault.slowdown),
         "" if fault.what == "link" else f"{fault.slow_links} of {fault.links}",
     ]
@@ -69,7 +69,7 @@ def _groups(groups: list[LinkGroup]) -> Table:
             f"{group.links} {scope(group)}",
             f"{memory(group.mpi_buffers)} ({group.backend})",
             units.byte_size(group.n),
-            *(figure(group.measure, value) for value in (group.usual, group.worst, group.limit)),
+            *(figure(group.measure, value) for value in (group.usual, group.worst, group.cutoff)),
             ", ".join(group.notes),
         ]
         for group in groups

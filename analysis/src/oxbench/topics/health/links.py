@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oxbench.grouping import distinct, group_by
+from oxbench.grouping import distinct, group_by, group_pairs
 from oxbench.results.rows import LinkTime, Row
 from oxbench.topics.health.scatter import (
     FALSE_ALARM_RATE,
@@ -39,7 +39,7 @@ class End(NamedTuple):
     host: str
     gpu_uuid: str = ""
     slot: int | None = None
-    """The GPU's place among the ranks of its host."""
+    """The GPU's number among the ranks of its host."""
 
 
 class Link(NamedTuple):
@@ -69,13 +69,13 @@ class Link(NamedTuple):
 
     @property
     def cost(self) -> float:
-        """Grows with the link's time."""
+        """The latency, or the inverse of the bandwidth, so that more is always slower."""
         return self.value if self.measure == "latency" else 1 / self.value
 
 
 @dataclass(frozen=True)
 class LinkGroup:
-    """Like links at one size. Its figures are in seconds or in GB/s, as `measure` says."""
+    """Similar links at one size. Its figures are in seconds or in GB/s, as `measure` says."""
 
     within_node: bool
     backend: str
@@ -86,7 +86,7 @@ class LinkGroup:
     links: int
     usual: float
     worst: float
-    limit: float
+    cutoff: float = field(metadata={"key": "limit"})
     """NaN if there are too few links to judge."""
     notes: list[str]
     """The disturbances of its rows."""
@@ -105,9 +105,9 @@ class LinkFault:
     measure: str
     value: float
     """In seconds or in GB/s. For a node or a GPU, the median of its slow links."""
-    limit: float
+    cutoff: float = field(metadata={"key": "limit"})
     slowdown: float
-    """Its time over that of its like."""
+    """Its time over the usual one of similar links."""
     slow_links: int
     links: int
     row: Row = field(repr=False)
@@ -124,14 +124,14 @@ class LinkCheck:
 
 
 class _Standard(NamedTuple):
-    """As costs."""
+    """The usual cost of a link, and that above which it is slow. See `Link.cost`."""
 
     usual: float
-    limit: float
+    cutoff: float
 
 
 def check_links(rows: list[Row]) -> LinkCheck:
-    """Disturbed links are judged too, but must show more: a bad cable outweighs a busy core."""
+    """Disturbed links are judged too, but fail only if far slower than other work can explain."""
     links = [link for row in rows if row.link_times for link in _links(row)]
     timed = (link for link in links if not link.failed)
     alike = [_one_per_pair(same) for same in group_by(timed, _likeness).values()]
@@ -185,7 +185,7 @@ def _likeness(link: Link) -> tuple[object, ...]:
 
 
 def _one_per_pair(links: list[Link]) -> list[Link]:
-    """The typical pass of each pair's latest file, so that old days hide no new fault."""
+    """The typical pass of each pair's latest file, so that older files hide no new fault."""
 
     def typical(passes: list[Link]) -> Link:
         latest = max(passes, key=lambda link: link.row.started).row.file
@@ -208,12 +208,12 @@ def _standard(logs: Values, deviation: float, measure: str) -> _Standard:
 
 
 def _among_ends(links: list[Link], chance: float) -> _Standard:
-    """From the links between sound ends, since one slow node of three spoils most links."""
+    """Leaves out the links of suspect ends, since one slow node of three spoils most links."""
     by_end = _by_end(links)
     suspects = {max(by_end, key=lambda end: fmean(math.log(link.cost) for link in by_end[end]))}
     shortest = math.inf
     if not links[0].within_node and links[0].measure == "bandwidth":
-        # A slow network card has no fast link, however many there are of its kind.
+        # A slow network card slows even its node's best link, which shows even if most are slow.
         best = {end: math.log(min(link.cost for link in own)) for end, own in by_end.items()}
         sound = fastest_group(np.array(list(best.values())), chance)
         suspects |= {end for end, cost in best.items() if cost > sound[-1]}
@@ -221,7 +221,7 @@ def _among_ends(links: list[Link], chance: float) -> _Standard:
     logs = _logs([link for link in links if suspects.isdisjoint(link.ends)] or links)
     by_median = _standard(logs, observed_deviation([logs], chance), links[0].measure)
     by_route = _Standard(shortest, _MOST_SLOWDOWN_BY_ROUTE * shortest)
-    return min(by_median, by_route, key=lambda standard: standard.limit)
+    return min(by_median, by_route, key=lambda standard: standard.cutoff)
 
 
 def _standards(links: list[Link], overall: _Standard, chance: float) -> list[_Standard | None]:
@@ -231,16 +231,16 @@ def _standards(links: list[Link], overall: _Standard, chance: float) -> list[_St
     if not links[0].within_node:
         return [overall] * len(links)
     if len({link.ends[0].host for link in links}) > 1:
-        # GPUs are wired in many ways, so a pair meets the same pair in the other nodes.
+        # GPUs are wired in many ways, so a pair is compared with the same pair in the other nodes.
         pairs = {key: same for key, same in group_by(links, _slots).items() if len(same) > 1}
         logs = {key: fastest_group(_logs(same), chance) for key, same in pairs.items()}
         deviation = healthy_deviation(list(logs.values()), chance)
         found = {key: _standard(own, deviation, links[0].measure) for key, own in logs.items()}
         return [found.get(_slots(link)) for link in links]
-    # In a lone node, slow links that every GPU has as many of are its wiring.
-    slow = Counter(end for link in links if link.cost > overall.limit for end in link.ends)
+    # In a lone node, if every GPU has equally many slow links, that is its wiring and no fault.
+    slow = Counter(end for link in links if link.cost > overall.cutoff for end in link.ends)
     wired = len({slow[end] for end in _by_end(links)}) == 1
-    return [None if wired and link.cost > overall.limit else overall for link in links]
+    return [None if wired and link.cost > overall.cutoff else overall for link in links]
 
 
 def _value(link: Link, cost: float) -> float:
@@ -255,7 +255,7 @@ def _group(links: list[Link], overall: _Standard, standards: list[_Standard | No
         links=len(links),
         usual=_value(first, overall.usual),
         worst=max(links, key=lambda link: link.cost).value,
-        limit=_value(first, overall.limit) if len(links) > 1 else math.nan,
+        cutoff=_value(first, overall.cutoff) if len(links) > 1 else math.nan,
         notes=distinct(note for link in links if link.disturbed for note in link.row.disturbances),
         members=links,
         judged=[link for link, standard in zip(links, standards) if standard],
@@ -263,11 +263,7 @@ def _group(links: list[Link], overall: _Standard, standards: list[_Standard | No
 
 
 def _by_end(links: list[Link]) -> dict[End, list[Link]]:
-    by_end: dict[End, list[Link]] = {}
-    for link in links:
-        for end in link.ends:
-            by_end.setdefault(end, []).append(link)
-    return by_end
+    return group_pairs((end, link) for link in links for end in link.ends)
 
 
 def slowdown(group: LinkGroup, value: float) -> float:
@@ -276,17 +272,17 @@ def slowdown(group: LinkGroup, value: float) -> float:
 
 
 def _slow(links: list[Link], standards: list[_Standard | None]) -> Iterator[LinkFault]:
-    slow = [(link, own) for link, own in zip(links, standards) if own and link.cost > own.limit]
+    slow = [(link, own) for link, own in zip(links, standards) if own and link.cost > own.cutoff]
     standard_of = {link.ends: standard for link, standard in slow}
 
     def fault(what: str, ends: list[End], own: list[Link], of: int) -> LinkFault:
         link = sorted(own, key=lambda one: one.cost / standard_of[one.ends].usual)[len(own) // 2]
-        usual, limit = standard_of[link.ends]
+        usual, cutoff = standard_of[link.ends]
         calm = not all(one.disturbed for one in own)
         # A message that waits for a core loses a time slice, which is thousands of latencies.
         glaring = link.cost > _LEAST_SURE_SLOWDOWN * usual and (calm or link.measure != "latency")
         return LinkFault(
-            what, ends, False, link.measure, link.value, _value(link, limit), link.cost / usual,
+            what, ends, False, link.measure, link.value, _value(link, cutoff), link.cost / usual,
             len(own), of, link.row, glaring or (calm and len(links) >= _FEW_LINKS),
         )  # fmt: skip
 
@@ -302,7 +298,7 @@ def _slow(links: list[Link], standards: list[_Standard | None]) -> Iterator[Link
 
 
 def _slow_ends(links: dict[End, list[Link]], slow: dict[End, list[Link]]) -> set[End]:
-    """Those with mostly slow links, but for the links that an end without a fast one explains."""
+    """The ends with only slow links, and those with mostly slow links to the remaining ends."""
     wholly = {end for end, own in slow.items() if len(own) == len(links[end]) > 1}
 
     def is_mostly_slow(end: End) -> bool:

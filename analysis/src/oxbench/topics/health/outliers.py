@@ -1,4 +1,4 @@
-"""The hosts and GPUs that lag like hardware, from each rank's own time in replicated rows."""
+"""The hosts and GPUs that are slower than their peers, by each rank's time in replicated rows."""
 
 from __future__ import annotations
 
@@ -21,45 +21,33 @@ from oxbench.topics.health.scatter import (
     median_error,
     observed_deviation,
 )
-from oxbench.topics.health.series import Entry, Place, Series
+from oxbench.topics.health.series import Entry, Lag, Series, Slot
 from oxbench.topics.health.turns import find_slow_turns
 
 LEAST_LAG = 0.10
-# How much a slot's place may explain: by a GPU's cooling, or by a longer or shared path to memory.
+# One slot may be this much slower than another in every host: through a GPU's cooling, or through
+# a longer or shared path to memory.
 _MOST_BY_COOLING, _MOST_BY_PATH = 1.25, 3.0
 
 History = list[Entry]
-"""One place in the machine, in one case: an entry for each file, the oldest first."""
+"""One slot of one host, in one case: an entry for each file, the oldest first."""
 
 
 class Compared(NamedTuple):
     entry: Entry
     usual_s: float
-    limit_s: float
+    cutoff_s: float
     is_judged: bool
-    """Whether other hardware, undisturbed, set that standard."""
+    """Whether the usual time comes from undisturbed ranks of more than one device."""
 
 
 @dataclass(frozen=True)
 class PeerGroup:
-    """One case on like hardware: one entry per rank's place in the machine."""
+    """One case on like hardware: an entry for each slot of each host."""
 
     of: str
-    """Which of a place's runs its entry is: 'median' or 'latest'; empty if there is one run."""
+    """Which of a slot's runs its entry is: 'median' or 'latest'; empty if there is one run."""
     members: list[Compared]
-
-
-class Lag(NamedTuple):
-    entry: Entry
-    usual_s: float
-    limit_s: float
-    runs: History
-    """The last unbroken series of runs in which it lagged, or its slow turns."""
-    against: str = "peers"
-
-    @property
-    def slowdown(self) -> float:
-        return self.entry.seconds / self.usual_s if self.entry.time.status == "ok" else math.inf
 
 
 @dataclass(frozen=True)
@@ -92,7 +80,7 @@ class NodeCheck:
     lags: list[Lag] = field(repr=False)
     """The worst first. Those of disturbed entries make no outlier."""
     histories: list[list[History]] = field(repr=False)
-    """By case and place, without disturbed runs."""
+    """By case and slot, without disturbed runs."""
 
 
 def check_nodes(rows: list[Row], series: list[Series]) -> NodeCheck:
@@ -100,22 +88,19 @@ def check_nodes(rows: list[Row], series: list[Series]) -> NodeCheck:
     for one in (one for one in series if one.rows[0].scaling == "replicated"):
         case = one.rows[0].case.without("ranks", "nodes", "placement")
         for entry in one.typical:
-            alike.setdefault((case, entry.model, entry.place.ranks), []).append(entry)
+            alike.setdefault((case, entry.model, entry.slot.ranks), []).append(entry)
     every_case = list(map(_histories, alike.values()))
-    cases = [places for places in every_case if len(places) > 1 or len(places[0]) > 2]
-    tests = sum(3 if len(history) > 1 else 1 for places in cases for history in places)
+    cases = [histories for histories in every_case if len(histories) > 1 or len(histories[0]) > 2]
+    tests = sum(3 if len(history) > 1 else 1 for histories in cases for history in histories)
     chance = FALSE_ALARM_RATE / max(tests, 1)
 
     groups: list[PeerGroup] = []
-    lags = [
-        Lag(slow.worst, slow.usual_s, slow.limit_s, slow.entries, slow.against)
-        for slow in find_slow_turns(series)
-    ]
-    for places in cases:
-        for group in _peer_groups(places, chance):
+    lags = list(find_slow_turns(series))
+    for histories in cases:
+        for group in _peer_groups(histories, chance):
             groups.append(group)
-            lags += _behind_peers(places, group)
-        lags += _behind_own_past(_undisturbed(places), chance)
+            lags += _behind_peers(histories, group)
+        lags += _behind_own_past(_undisturbed(histories), chance)
     lags.sort(key=lambda lag: -lag.slowdown)
 
     sure = [*_failures(rows), *(lag for lag in lags if not lag.entry.disturbed)]
@@ -139,17 +124,17 @@ def kernel_and_data(row: Row) -> str:
 def _failures(rows: list[Row]) -> Iterator[Lag]:
     for row in (row for row in rows if row.status == "failed" and row.scaling == "replicated"):
         for line in (line for line in row.rank_times if line.status == "failed"):
-            entry = Entry(row, line, Place(0, 1), False)
+            entry = Entry(row, line, Slot(0, 1), False)
             yield Lag(entry, math.nan, math.nan, [entry])
 
 
 def _histories(alike: list[Entry]) -> list[History]:
-    places = group_by(alike, lambda entry: (entry.device, entry.place)).values()
-    return [sorted(runs, key=lambda entry: entry.row.started) for runs in places]
+    histories = group_by(alike, lambda entry: (entry.device, entry.slot)).values()
+    return [sorted(runs, key=lambda entry: entry.row.started) for runs in histories]
 
 
-def _undisturbed(places: list[History]) -> list[History]:
-    return list(filter(None, ([run for run in runs if not run.disturbed] for runs in places)))
+def _undisturbed(histories: list[History]) -> list[History]:
+    return list(filter(None, ([run for run in runs if not run.disturbed] for runs in histories)))
 
 
 def _typical(entries: list[Entry]) -> Entry:
@@ -157,44 +142,44 @@ def _typical(entries: list[Entry]) -> Entry:
     return sorted(entries, key=lambda entry: entry.seconds)[(len(entries) - 1) // 2]
 
 
-def _peer_groups(places: list[History], chance: float) -> list[PeerGroup]:
-    latest = [history[-1] for history in places]
-    if all(len(history) == 1 for history in places):
+def _peer_groups(histories: list[History], chance: float) -> list[PeerGroup]:
+    latest = [history[-1] for history in histories]
+    if all(len(history) == 1 for history in histories):
         return [PeerGroup("", _compare(latest, chance))]
     # A median over many days hides a node that has just turned slow.
     return [
         PeerGroup("latest", _compare(latest, chance)),
-        PeerGroup("median", _compare(list(map(_typical, places)), chance)),
+        PeerGroup("median", _compare(list(map(_typical, histories)), chance)),
     ]
 
 
 def _compare(entries: list[Entry], chance: float) -> list[Compared]:
-    """Each meets the same slot in the other hosts. A lone host's ranks meet each other, but not in
-    their copies, since some slots are farther from the memory."""
+    """Compares each with the same slot in the other hosts. On a lone host the slots are compared
+    with each other, except in transfers, since some are farther from the memory."""
     lone = len({entry.time.host for entry in entries}) == 1 and entries[0].row.data == "resident"
 
     def slot(entry: Entry) -> int:
-        return 0 if lone else entry.place.slot
+        return 0 if lone else entry.slot.number
 
     slots = group_by(entries, slot)
-    witnesses = {key: _witnesses(same) for key, same in slots.items()}
-    standards = {key: fastest_group(_logs(same), chance) for key, same in witnesses.items()}
+    usable = {key: _usable(same) for key, same in slots.items()}
+    standards = {key: fastest_group(_logs(same), chance) for key, same in usable.items()}
     deviation = healthy_deviation(list(standards.values()), chance)
-    # The lower median, so that one slow rank of two does not set its own standard.
+    # The lower median, so that the slower of two ranks is not compared with itself.
     medians = {key: math.exp(logs[(len(logs) - 1) // 2]) for key, logs in standards.items()}
     own_memory = entries[0].row.on_gpu and entries[0].row.data == "resident"
     longest_s = min(medians.values()) * (_MOST_BY_COOLING if own_memory else _MOST_BY_PATH)
     found = {}
     for key, logs in standards.items():
         usual_s = min(medians[key], longest_s)
-        devices = {entry.device for entry in witnesses[key]}
-        is_judged = len(devices) > 1 and not all(entry.disturbed for entry in witnesses[key])
+        devices = {entry.device for entry in usable[key]}
+        is_judged = len(devices) > 1 and not all(entry.disturbed for entry in usable[key])
         found[key] = (usual_s, usual_s * _allowance(deviation * median_error(len(logs))), is_judged)
     return [Compared(entry, *found[slot(entry)]) for entry in entries]
 
 
-def _witnesses(entries: list[Entry]) -> list[Entry]:
-    """Other work only slows a rank, so a disturbed one counts if it is fast all the same."""
+def _usable(entries: list[Entry]) -> list[Entry]:
+    """Other work only slows a rank, so a disturbed one is usable if it is fast even so."""
     calm = [entry.seconds for entry in entries if not entry.disturbed]
     usual_s = (1 + LEAST_LAG) * median_low(calm) if calm else math.inf
     return [entry for entry in entries if not entry.disturbed or entry.seconds <= usual_s]
@@ -204,31 +189,33 @@ def _logs(entries: list[Entry]) -> Values:
     return np.log([entry.seconds for entry in entries])
 
 
-def _behind_peers(places: list[History], group: PeerGroup) -> Iterator[Lag]:
-    for history, (entry, usual_s, limit_s, _) in zip(places, group.members):
-        if entry.seconds > limit_s:
-            yield Lag(entry, usual_s, limit_s, _last_over(history, limit_s))
+def _behind_peers(histories: list[History], group: PeerGroup) -> Iterator[Lag]:
+    for history, (entry, usual_s, cutoff_s, _) in zip(histories, group.members):
+        if entry.seconds > cutoff_s:
+            yield Lag(entry, usual_s, cutoff_s, _last_over(history, cutoff_s))
 
 
-def _behind_own_past(places: list[History], chance: float) -> Iterator[Lag]:
-    places = [history for history in places if len(history) > 1]
-    if not places:
+def _behind_own_past(histories: list[History], chance: float) -> Iterator[Lag]:
+    histories = [history for history in histories if len(history) > 1]
+    if not histories:
         return
-    steps = np.concatenate([np.diff(_logs(history)) for history in places])
+    steps = np.concatenate([np.diff(_logs(history)) for history in histories])
     deviation = observed_deviation([steps / math.sqrt(2)], chance)
-    for *earlier, latest in places:
+    for *earlier, latest in histories:
         usual_s = _typical(earlier).seconds
-        limit_s = usual_s * _allowance(deviation * median_error(len(earlier)))
-        if latest.seconds > limit_s:
-            yield Lag(latest, usual_s, limit_s, _last_over([*earlier, latest], limit_s), "history")
+        cutoff_s = usual_s * _allowance(deviation * median_error(len(earlier)))
+        if latest.seconds > cutoff_s:
+            yield Lag(
+                latest, usual_s, cutoff_s, _last_over([*earlier, latest], cutoff_s), "history"
+            )
 
 
 def _allowance(deviation: float) -> float:
     return max(1 + LEAST_LAG, math.exp(deviation))
 
 
-def _last_over(history: History, limit_s: float) -> History:
-    series = groupby(history, lambda entry: entry.seconds > limit_s)
+def _last_over(history: History, cutoff_s: float) -> History:
+    series = groupby(history, lambda entry: entry.seconds > cutoff_s)
     return [list(runs) for lags, runs in series if lags][-1]
 
 

@@ -4,18 +4,10 @@ from __future__ import annotations
 
 from oxbench.render import units
 from oxbench.topics.health.links import LinkCheck, LinkFault
-from oxbench.topics.health.outliers import Lag, NodeCheck
-from oxbench.topics.health.verdict import (
-    PEERS,
-    Fault,
-    Part,
-    Verdict,
-    apart,
-    case_name,
-    device_part,
-    link_between,
-    when,
-)
+from oxbench.topics.health.outliers import NodeCheck
+from oxbench.topics.health.parts import Part, case_name, device_part, link_between, when
+from oxbench.topics.health.series import Lag
+from oxbench.topics.health.verdict import PEERS, Fault, Verdict
 
 _AGAINST = {
     "peers": "its peers'",
@@ -32,7 +24,7 @@ def judge_ranks(verdict: Verdict, found: NodeCheck) -> None:
         if lag.entry.disturbed:
             verdict.doubt(part, text)
         else:
-            fault = Fault(text, PEERS, lag.entry.seconds / lag.limit_s - 1)
+            fault = Fault(text, PEERS, lag.entry.seconds / lag.cutoff_s - 1)
             verdict.fail(part, f"{lag.against} in {case_name(lag.entry.row)}", fault)
 
 
@@ -46,7 +38,7 @@ def _lag_text(lag: Lag) -> str:
     heat = entry.time.gpu_temperature_c
     state = f", throttled at {heat:.0f} C" if entry.time.gpu_throttled > 0 and heat > 0 else ""
     return (
-        f"a call takes {units.seconds(entry.seconds)}, above {units.seconds(lag.limit_s)} "
+        f"a call takes {units.seconds(entry.seconds)}, above {units.seconds(lag.cutoff_s)} "
         f"({units.ratio(lag.slowdown)} times {_AGAINST[lag.against]}), "
         f"in {case_name(entry.row)}{span or when(entry.row)}{state}"
     )
@@ -55,9 +47,9 @@ def _lag_text(lag: Lag) -> str:
 def judge_links(verdict: Verdict, found: LinkCheck) -> None:
     for link in (link for group in found.groups for link in group.judged):
         verdict.judge_link(link.row, link.time, PEERS)
-    # The links that failed outright are named in any check.
+    # soundness.py has already entered the links that failed outright.
     for fault in (fault for fault in found.faults if not fault.failed):
-        excess = max(fault.value / fault.limit, fault.limit / fault.value) - 1
+        excess = max(fault.value / fault.cutoff, fault.cutoff / fault.value) - 1
         test = f"peers in {case_name(fault.row)}"
         verdict.fail(_slow_part(fault), test, Fault(_link_text(fault), PEERS, excess))
     for fault in found.doubtful:
@@ -65,7 +57,7 @@ def judge_links(verdict: Verdict, found: LinkCheck) -> None:
 
 
 def _link_text(fault: LinkFault) -> str:
-    shown, allowed = apart(fault.value, float(f"{fault.limit:.4g}"))
+    shown, allowed = units.apart(fault.value, float(f"{fault.cutoff:.4g}"))
     field, word = (
         ("latency_s", "above") if fault.measure == "latency" else ("gbytes_per_s", "below")
     )

@@ -1,4 +1,4 @@
-"""A burn-in's hours, a node's days, each rank's own time, and the matrix of links."""
+"""Rates during a burn-in, each node's trend, each rank's own time, and the matrix of links."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ from oxbench.topics.health.summary import Findings
 from oxbench.topics.health.trends import dated_histories
 from oxbench.topics.network.summary import memory
 
-_READINGS = {"gpu_temperature_c": "temperature, °C", "power_w": "power, W"}
+_SENSORS = {"gpu_temperature_c": "temperature, °C", "power_w": "power, W"}
 _MOST_NAMED = 6
 _MOST_VECTOR_POINTS = 5000
 _MOST_CELLS = 64
@@ -47,20 +47,20 @@ def plot_burn_ins(findings: Findings) -> list[Plot]:
         dated = (x for x in burn_in.loads if all(math.isfinite(r.started_s) for r in x.turns))
         for backend, loads in group_by(dated, lambda load: load.case.backend).items():
             times = [time for load in loads for row in load.turns for time in row.rank_times]
-            readings = [name for name in _READINGS if any(getattr(t, name) > 0 for t in times)]
-            if not readings and not any(load.first_rate > 0 for load in loads):
+            sensors = [name for name in _SENSORS if any(getattr(t, name) > 0 for t in times)]
+            if not sensors and not any(load.first_rate > 0 for load in loads):
                 continue
             title = f"Burn-in on {backend}, {burn_in.started[:10]}"
             caption = "Lines are the median rank, and bands reach the lowest and the highest. "
             caption = caption * (burn_in.ranks > 1) + "Disturbed turns have no rate."
-            draw = partial(_draw_burn_in, burn_in, loads, readings)
-            panels = 1 + len(readings)
+            draw = partial(_draw_burn_in, burn_in, loads, sensors)
+            panels = 1 + len(sensors)
             plots.append(Plot(title, title, draw, caption, panels, height=1.4 + 1.4 * panels))
     return plots
 
 
 def _draw_burn_in(
-    burn_in: BurnIn, loads: list[Load], readings: list[str], rates: Axes, *others: Axes
+    burn_in: BurnIn, loads: list[Load], sensors: list[str], rates: Axes, *others: Axes
 ) -> None:
     begun = min(row.started_s for load in loads for row in load.turns)
     long_run = burn_in.duration_s
@@ -77,10 +77,10 @@ def _draw_burn_in(
         first_s = 1 / median(1 / seconds for seconds in calm[0][1]) if calm else math.nan
         shares = [(row, [first_s / seconds for seconds in own]) for row, own in calm]
         spread(rates, shares, label=legend_label(load_name(load)), **look(index))
-        for axes, name in zip(others, readings):
+        for axes, name in zip(others, sensors):
             values = [(row, list(map(attrgetter(name), row.rank_times))) for row in load.turns]
             spread(axes, values, **look(index))
-            axes.set_ylabel(_READINGS[name])
+            axes.set_ylabel(_SENSORS[name])
     for row in burn_in.rows:
         if row.status == "failed" and row.backend == loads[0].case.backend:
             when = (row.started_s - begun) / scale
@@ -103,22 +103,22 @@ def _percent_y(axes: Axes, label: str) -> None:
 def plot_trends(findings: Findings) -> list[Plot]:
     lagging = [(outlier.host, outlier.gpu_uuid) for outlier in findings.node_check.outliers]
     plots = []
-    for places in dated_histories(findings.node_check):
-        case = names.cases([places[0][0].row.case._replace(scaling="strong", ranks=1)])
-        draw = partial(_draw_trends, places, lagging)
+    for histories in dated_histories(findings.node_check):
+        case = names.cases([histories[0][0].row.case._replace(scaling="strong", ranks=1)])
+        draw = partial(_draw_trends, histories, lagging)
         plots.append(Plot(f"trend {case}", case, draw, "Each line is one rank's place in a node."))
     return plots
 
 
-def _draw_trends(places: list[History], lagging: list[tuple[str, str]], axes: Axes) -> None:
-    usual_s = median(entry.seconds for history in places for entry in history)
+def _draw_trends(histories: list[History], lagging: list[tuple[str, str]], axes: Axes) -> None:
+    usual_s = median(entry.seconds for history in histories for entry in history)
 
     def line(history: History) -> list[tuple[float, float]]:
         days = [datetime.fromtimestamp(entry.row.started_s, timezone.utc) for entry in history]
         numbers = date2num(days)  # type: ignore[no-untyped-call]
         return list(zip(numbers, (usual_s / entry.seconds for entry in history)))
 
-    devices = group_by(places, lambda history: history[0].device)
+    devices = group_by(histories, lambda history: history[0].device)
     named = list(devices) if len(devices) <= _MOST_NAMED else [d for d in lagging if d in devices]
     for index, (host, uuid) in enumerate(named[:_MOST_NAMED]):
         for history in devices.pop((host, uuid)):
@@ -149,17 +149,17 @@ def plot_ranks(findings: Findings) -> list[Plot]:
 
 def _draw_ranks(group: PeerGroup, axes: Axes) -> None:
     shares = [one.entry.seconds / one.usual_s for one in group.members]
-    limits = [one.limit_s / one.usual_s for one in group.members]
+    cutoffs = [one.cutoff_s / one.usual_s for one in group.members]
     for lags, marker, colour, label in ((False, "o", BLUE, "keeps up"), (True, "X", RED, "lags")):
-        places = [place for place, share in enumerate(shares) if (share > limits[place]) == lags]
-        if places:
-            axes.plot(places, [shares[p] for p in places], marker, color=colour, label=label, ms=6)
+        ranks = [rank for rank, share in enumerate(shares) if (share > cutoffs[rank]) == lags]
+        if ranks:
+            axes.plot(ranks, [shares[p] for p in ranks], marker, color=colour, label=label, ms=6)
     axes.axhline(1, color=BLACK, linewidth=1, label="the same slot's median")
-    edges = [place - 0.5 for place in range(len(shares) + 1)]
-    axes.stairs(limits, edges, baseline=None, color=GREY, linestyle="--", label="limit")
+    edges = [rank - 0.5 for rank in range(len(shares) + 1)]
+    axes.stairs(cutoffs, edges, baseline=None, color=GREY, linestyle="--", label="limit")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.set(xlabel="ranks, host by host", ylabel="time over the median")
-    axes.set(xlim=(-0.5, len(shares) - 0.5), ylim=(0, 1.15 * max(*shares, *limits)))
+    axes.set(xlim=(-0.5, len(shares) - 0.5), ylim=(0, 1.15 * max(*shares, *cutoffs)))
 
 
 def plot_link_matrices(findings: Findings) -> list[Plot]:
@@ -221,9 +221,9 @@ def _short(name: str) -> str:
 
 
 def _draw_cells(group: LinkGroup, values: NDArray[np.float64], axes: Axes) -> None:
-    # The scale reaches the limit, so that healthy links stay pale.
+    # The scale reaches the cutoff, so that healthy links stay pale.
     shares = np.vectorize(partial(slowdown, group))(values)
-    darkest = max(np.nanmax(shares), slowdown(group, group.limit), 2)
+    darkest = max(np.nanmax(shares), slowdown(group, group.cutoff), 2)
     norm = LogNorm(1 / darkest**0.15, darkest)
     image = axes.imshow(shares, colormaps["YlOrRd"], norm, interpolation="nearest")
     usual = figure(group.measure, group.usual)

@@ -1,4 +1,4 @@
-"""How far a healthy part may lie from its like. All values are logarithms of times."""
+"""How far a healthy part may differ from its peers. All values are logarithms of times."""
 
 from __future__ import annotations
 
@@ -12,27 +12,27 @@ from numpy.typing import NDArray
 # The chance that one search names a healthy part. There are three: of ranks, turns and links.
 FALSE_ALARM_RATE = 0.01
 _MAD_TO_SIGMA = 1.4826
-# The median deviation of n values knows their scatter as well as the variance of 0.37 n does.
+# The median absolute deviation of n values is as precise as the standard deviation of 0.37 n.
 _MAD_EFFICIENCY = 0.37
 # Healthy hardware may scatter this much, and a few values cannot show that it scatters less.
 _USUAL_SIGMA, _USUAL_DEGREES = 0.05, 2
-# Like hardware that scatters more than this is not healthy, so its scatter excuses nothing.
+# Identical hardware that scatters more than this is not healthy, so no more is allowed for.
 _MOST_SIGMA = 0.10
 _FEW = 8
-# A minority is the standard for the rest only if it is this much faster.
+# A majority is judged against a faster minority only if that is this much faster.
 _LEAST_LEAD = math.log(1.3)
 
 Values = NDArray[np.float64]
 
 
 def healthy_deviation(groups: Sequence[Values], chance: float) -> float:
-    """From its group's true middle, what one of like parts exceeds with this chance, if healthy."""
+    """The distance from its group's true median that a healthy part exceeds with this chance."""
     return min(observed_deviation(groups, chance), _MOST_SIGMA * _normal(chance))
 
 
 def observed_deviation(groups: Sequence[Values], chance: float) -> float:
     """The same for values that may scatter by any amount, such as routes through a network."""
-    if sum(map(len, groups)) < _FEW:  # One slow value would pass for their scatter.
+    if sum(map(len, groups)) < _FEW:  # Among so few, one slow value would inflate the scatter.
         groups = [np.sort(group)[:-1] for group in groups]
     groups = [group for group in groups if len(group) > 1]
     degrees = _MAD_EFFICIENCY * sum(len(group) - 1 for group in groups)
@@ -48,12 +48,12 @@ def observed_deviation(groups: Sequence[Values], chance: float) -> float:
 
 
 def median_error(count: int) -> float:
-    """The factor by which a deviation grows if the middle is that of so many values."""
+    """The factor by which a deviation grows if the median is estimated from so many values."""
     return math.sqrt(1 + 2 / max(count, 2))
 
 
 def fastest_group(values: Values, chance: float) -> Values:
-    """The values that set the standard: all, or the fastest of those that lie too far apart."""
+    """The values that count as healthy: all, or the fastest cluster if they lie too far apart."""
     values = np.sort(values)
     while len(values) > 1:
         fast, slow = np.split(values, [int(np.argmax(np.diff(values))) + 1])
@@ -73,7 +73,7 @@ def _normal(chance: float) -> float:
 
 
 def _residuals(group: Values) -> Values:
-    """The median of an odd number is one of them, whose zero says nothing."""
+    """Absolute deviations from the median, without the zero of a value that is the median."""
     sizes: Values = np.sort(np.abs(group - np.median(group)))[len(group) % 2 :]
     return sizes * math.sqrt(len(group) / (len(group) - 1))
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -10,15 +10,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from oxbench.grouping import group_by
+from oxbench.grouping import group_by, group_pairs
 from oxbench.results.rows import RankTime, Row
 
 
-class Place(NamedTuple):
-    slot: int
-    """The rank's place among those on its host."""
+class Slot(NamedTuple):
+    number: int
+    """Of the rank among those on its host, from 0."""
     ranks: int
-    """How many its host has. They share its memory and its links."""
+    """How many ranks its host has. They share its memory and its links."""
 
 
 class Entry(NamedTuple):
@@ -26,7 +26,7 @@ class Entry(NamedTuple):
 
     row: Row
     time: RankTime
-    place: Place
+    slot: Slot
     disturbed: bool
 
     @property
@@ -40,6 +40,21 @@ class Entry(NamedTuple):
     @property
     def model(self) -> str:
         return self.time.gpu if self.row.on_gpu else self.time.cpu
+
+
+class Lag(NamedTuple):
+    """A rank that took longer than the cutoff."""
+
+    entry: Entry
+    usual_s: float
+    cutoff_s: float
+    runs: list[Entry]
+    """The last unbroken series of runs in which it lagged, or its slow turns."""
+    against: str = "peers"
+
+    @property
+    def slowdown(self) -> float:
+        return self.entry.seconds / self.usual_s if self.entry.time.status == "ok" else math.inf
 
 
 @dataclass(frozen=True)
@@ -62,18 +77,14 @@ class Series:
         return np.array([row.disturbed_ranks() for row in self.rows])
 
     @cached_property
-    def places(self) -> list[Place]:
-        hosts = [line.host for line in self.rows[0].rank_times]
-        counts, seen = Counter(hosts), Counter[str]()
-        places = []
-        for host in hosts:
-            places.append(Place(seen[host], counts[host]))
-            seen[host] += 1
-        return places
+    def slots(self) -> dict[int, Slot]:
+        """By rank."""
+        hosts = group_pairs((line.host, rank) for rank, line in enumerate(self.rows[0].rank_times))
+        return {rank: Slot(i, len(own)) for own in hosts.values() for i, rank in enumerate(own)}
 
     def entry(self, row: int, rank: int) -> Entry:
         own = self.rows[row]
-        return Entry(own, own.rank_times[rank], self.places[rank], bool(self.disturbed[row, rank]))
+        return Entry(own, own.rank_times[rank], self.slots[rank], bool(self.disturbed[row, rank]))
 
     @cached_property
     def typical(self) -> list[Entry]:

@@ -2,22 +2,20 @@
 
 from __future__ import annotations
 
-from oxbench.grouping import distinct, group_by
+from oxbench.grouping import distinct, group_by, group_pairs
 from oxbench.render import names, units
 from oxbench.render.notes import MEANINGS
 from oxbench.results.reading import ResultsFile
 from oxbench.results.rows import DISTURBANCES, RankTime, Row
-from oxbench.topics.health.verdict import (
-    Fault,
-    Verdict,
+from oxbench.topics.health.parts import (
     case_name,
     case_part,
     device_part,
     link_part,
     rank_part,
-    some,
     when,
 )
+from oxbench.topics.health.verdict import Fault, Verdict
 
 _COUNTERS = {"gpu_ecc_errors": "uncorrected ECC errors", "gpu_remapped_rows": "remapped rows"}
 _SLOWDOWNS = {
@@ -25,7 +23,8 @@ _SLOWDOWNS = {
     "gpu_hardware_slowdown": "its hardware slowed it down, as for a fault in its power supply",
 }
 
-Readings = list[tuple[Row, RankTime]]
+# One GPU's line in each row, the oldest first.
+_GpuLines = list[tuple[Row, RankTime]]
 
 
 def judge_soundness(
@@ -47,7 +46,7 @@ def judge_soundness(
 
 
 def unmeasured(rows: list[Row]) -> list[Row]:
-    """The skipped rows, but for those that a resumed run made up for."""
+    """The skipped rows, except those that a resumed run has since measured."""
     skipped = [row for row in rows if row.status not in ("ok", "failed")]
     kernels = {row.kernel for row in skipped}
     ran = {_attempt(r) for r in rows if r.kernel in kernels and r.status in ("ok", "failed")}
@@ -75,47 +74,45 @@ def _judge_gpus(verdict: Verdict, files: list[ResultsFile]) -> None:
     damaged, correcting = set(), set()
     for file in files:
         at_start = {gpu[:2]: gpu for gpu in file.gpus}
-        gpus: dict[tuple[str, str], Readings] = {}
-        for row in sorted((row for row in file.rows if row.on_gpu), key=lambda row: row.started):
-            for line in row.rank_times:
-                gpus.setdefault((line.host, line.gpu_uuid), []).append((row, line))
-        for gpu, readings in gpus.items():
+        rows = sorted((row for row in file.rows if row.on_gpu), key=lambda row: row.started)
+        gpus = group_pairs(((x.host, x.gpu_uuid), (row, x)) for row in rows for x in row.rank_times)
+        for gpu, lines in gpus.items():
             part, start = device_part(*gpu), at_start.get(gpu)
             for field, what in _COUNTERS.items():
-                if rise := _rise(readings, field, start):
+                if rise := _rise(lines, field, start):
                     verdict.fail(part, field, Fault(f"its {what} {rise}"))
             for field, what in _SLOWDOWNS.items():
-                if slowed := [one for one in readings if getattr(one[1], field) > 0]:
+                if slowed := [one for one in lines if getattr(one[1], field) > 0]:
                     verdict.fail(part, field, Fault(_slowdown(what, slowed)))
-            if readings[0][1].gpu_ecc_errors > 0 and not verdict.see(part).faults:
+            if lines[0][1].gpu_ecc_errors > 0 and not verdict.see(part).faults:
                 damaged.add(part.name)
-            if _rise(readings, "gpu_ecc_corrected", start):
+            if _rise(lines, "gpu_ecc_corrected", start):
                 correcting.add(part.name)
     for found, text in (
         (damaged, "had uncorrected ECC errors before the run"),
         (correcting, "corrected ECC errors during the run"),
     ):
         if found:
-            verdict.cautions.append(f"These GPUs {text}: {some(sorted(found))}.")
+            verdict.cautions.append(f"These GPUs {text}: {names.first_few(sorted(found))}.")
 
 
-def _rise(readings: Readings, field: str, at_start: object) -> str:
-    """Says how a counter rose, if it did. It starts again when the driver is loaded."""
-    counts = [getattr(line, field) for _, line in readings]
+def _rise(lines: _GpuLines, field: str, at_start: object) -> str:
+    """Says how a counter rose, if it did. It is reset when the driver is loaded."""
+    counts = [getattr(line, field) for _, line in lines]
     before = getattr(at_start, field, counts[0])
     for index, count in enumerate(counts):
         if count > before:
             highest = max(later for later in counts[index:] if later >= 0)
-            row = readings[index][0]
+            row = lines[index][0]
             return f"rose from {before:.0f} to {highest:.0f}, first in {case_name(row)}{when(row)}"
         before = count if count >= 0 else before
     return ""
 
 
-def _slowdown(what: str, readings: Readings) -> str:
-    row, line = readings[0]
+def _slowdown(what: str, lines: _GpuLines) -> str:
+    row, line = lines[0]
     heat = f" ({line.gpu_temperature_c:.0f} C)" if line.gpu_temperature_c > 0 else ""
-    later = f", and in {units.plural(len(readings) - 1, 'later result')}" if readings[1:] else ""
+    later = f", and in {units.plural(len(lines) - 1, 'later result')}" if lines[1:] else ""
     return f"{what}{heat}, in {case_name(row)}{when(row)}{later}"
 
 
@@ -133,4 +130,4 @@ def _weigh_note(verdict: Verdict, note: str, rows: list[Row], strict: bool) -> N
 
 def _cases(rows: list[Row]) -> str:
     by_kernel = group_by(rows, lambda row: (row.kernel, row.backend, row.is_burn_in)).values()
-    return some([names.cases([row.case for row in same]) for same in by_kernel], "; ")
+    return names.first_few([names.cases([row.case for row in same]) for same in by_kernel], "; ")

@@ -2,27 +2,41 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass, field
+
 from oxbench.grouping import distinct
 from oxbench.render import names, units
 from oxbench.render.document import Section, table
 from oxbench.results.rows import Row
 from oxbench.results.systems import System
 from oxbench.topics.findings import Placed, TopicFindings
-from oxbench.topics.health import find_health
+from oxbench.topics.health import judge
 from oxbench.topics.health.burn_in import find_burn_ins
 from oxbench.topics.health.burn_in_wording import burn_in
 from oxbench.topics.health.link_wording import links
 from oxbench.topics.health.outliers import LEAST_LAG, NodeCheck, Outlier
+from oxbench.topics.health.parts import HARDWARE
 from oxbench.topics.health.trends import Trend, find_trends
-from oxbench.topics.health.verdict import FAIL, HARDWARE, PASS, Verdict
-from oxbench.topics.health.wording import fault_texts, judged_parts
+from oxbench.topics.health.verdict import FAIL, PASS, Verdict
+from oxbench.topics.health.wording import fault_lines, fault_texts, judged_parts, open_questions
 from oxbench.topics.run.summary import caveats
+
+
+@dataclass(frozen=True)
+class Health:
+    verdict: str
+    faults: list[str]
+    open_questions: list[str]
+    table: Verdict = field(repr=False)
 
 
 class Findings(TopicFindings):
     def __init__(self, system: System) -> None:
         super().__init__(system)
-        self.health, self.node_check, self.links = find_health(system)
+        verdict, self.node_check, self.links = judge(system.machines, [])
+        self.health = Health(
+            verdict.outcome, fault_lines(verdict), open_questions(verdict), verdict
+        )
         self.burn_ins = find_burn_ins(system.files)
         self.trends = find_trends(self.node_check)
 

@@ -12,7 +12,7 @@ from oxbench.topics.health.outliers import History, NodeCheck, kernel_and_data
 
 @dataclass(frozen=True)
 class Trend:
-    """Of the case in which this host or GPU has lost most. Below 1, it has become slower."""
+    """For the case in which this host or GPU has lost most. Below 1, it has become slower."""
 
     host: str
     gpu_uuid: str
@@ -27,17 +27,17 @@ class Trend:
 
 
 def dated_histories(check: NodeCheck) -> list[list[History]]:
-    """By case, the places that have a date for each of several runs."""
+    """By case, the slots that have a date for each of several runs."""
     cases = (
-        [h for h in places if len(h) > 1 and all(math.isfinite(e.row.started_s) for e in h)]
-        for places in check.histories
+        [h for h in histories if len(h) > 1 and all(math.isfinite(e.row.started_s) for e in h)]
+        for histories in check.histories
     )
-    return [places for places in cases if places]
+    return [histories for histories in cases if histories]
 
 
 def find_trends(check: NodeCheck) -> list[Trend]:
     """The greatest loss first."""
-    trends = [_trend(history) for places in dated_histories(check) for history in places]
+    trends = [_trend(history) for histories in dated_histories(check) for history in histories]
     trends.sort(key=lambda trend: min(trend.drift, trend.latest))
     return [own[0] for own in group_by(trends, lambda t: (t.host, t.gpu_uuid)).values()]
 

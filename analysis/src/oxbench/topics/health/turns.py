@@ -5,30 +5,19 @@ from __future__ import annotations
 import math
 import warnings
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 
 from oxbench.grouping import group_by
 from oxbench.topics.health.scatter import FALSE_ALARM_RATE, Values, healthy_deviation, median_error
-from oxbench.topics.health.series import Entry, Series
+from oxbench.topics.health.series import Lag, Series
 
 # Healthy hardware loses up to an eighth of its speed as it warms up.
-_LEAST_LAG = math.log(1.25)
+_WARM_UP_ALLOWANCE = math.log(1.25)
 _MOST_FIRST_TURNS = 3
 
 
-class SlowTurns(NamedTuple):
-    entries: list[Entry]
-    """One rank's, the oldest first."""
-    worst: Entry
-    usual_s: float
-    limit_s: float
-    """Both for the worst."""
-    against: str
-
-
-def find_slow_turns(series: list[Series]) -> Iterator[SlowTurns]:
+def find_slow_turns(series: list[Series]) -> Iterator[Lag]:
     burn_ins = [one for one in series if one.rows[0].is_burn_in and len(one.rows) > 1]
     chance = FALSE_ALARM_RATE / max(2 * sum(one.seconds.size for one in burn_ins), 1)
     for one in burn_ins:
@@ -54,21 +43,21 @@ def _first_turns(calm: Values, chance: float) -> tuple[Values, float]:
 
 def _peers(series: Series, calm: Values, chance: float) -> tuple[Values, float]:
     ranks = range(calm.shape[1])
-    slots = group_by(ranks, lambda rank: (series.entry(0, rank).model, series.places[rank]))
+    slots = group_by(ranks, lambda rank: (series.entry(0, rank).model, series.slots[rank]))
     usual = np.full_like(calm, np.nan)
     groups: list[Values] = []
-    for same in (same for same in slots.values() if len(same) > 1):
+    alike = [same for same in slots.values() if len(same) > 1]
+    for same in alike:
         times = np.sort(calm[:, same], axis=1)
-        # The lower median, so that one slow rank of two does not set its own standard.
+        # The lower median, so that the slower of two ranks is not compared with itself.
         middle = (np.isfinite(times).sum(axis=1, keepdims=True) - 1) // 2
         usual[:, same] = np.take_along_axis(times, middle, axis=1)
         groups += map(_known, times)
-    fewest = min((len(same) for same in slots.values() if len(same) > 1), default=2)
-    return usual, median_error(fewest) * healthy_deviation(groups, chance)
+    return usual, median_error(min(map(len, alike), default=2)) * healthy_deviation(groups, chance)
 
 
-def _behind(series: Series, usual: Values, allowed: float, against: str) -> Iterator[SlowTurns]:
-    allowed = max(allowed, _LEAST_LAG)
+def _behind(series: Series, usual: Values, allowed: float, against: str) -> Iterator[Lag]:
+    allowed = max(allowed, _WARM_UP_ALLOWANCE)
     lags = np.log(series.seconds) - usual
     slow = lags > allowed
     # A disturbed turn proves nothing, so it is named only if no other is slow.
@@ -78,6 +67,4 @@ def _behind(series: Series, usual: Values, allowed: float, against: str) -> Iter
         worst = turns[int(np.argmax(lags[turns, rank]))]
         usual_s = math.exp(usual[worst, rank])
         entries = [series.entry(turn, rank) for turn in turns]
-        yield SlowTurns(
-            entries, series.entry(worst, rank), usual_s, usual_s * math.exp(allowed), against
-        )
+        yield Lag(series.entry(worst, rank), usual_s, usual_s * math.exp(allowed), entries, against)

@@ -4,31 +4,29 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field
-from functools import cache
 from typing import NamedTuple
 
-from oxbench.render import names, units
 from oxbench.results.rows import LinkTime, RankTime, Row
+from oxbench.topics.health.parts import (
+    KINDS,
+    Part,
+    device_part,
+    link_ends,
+    link_part,
+    rank_part,
+    speed_name,
+)
 
 PASS, FAIL, NO_VERDICT = "PASS", "FAIL", "NO VERDICT"
-HARDWARE = ("host", "GPU", "link")
-# A case fails where no hardware can be blamed, and a limit where it has nothing to judge.
-KINDS = (*HARDWARE, "case", "limit")
-# What a part can be judged by. A fault by an earlier one says more about its cause.
+# What a part can be judged by. Its faults are listed in this order, the most specific first.
 RULE, LIMIT, PEERS, OWN_HARDWARE = STANDARDS = ("rule", "limit", "peers", "own hardware")
-_MOST_NAMES = 8
-
-
-class Part(NamedTuple):
-    kind: str
-    name: str
 
 
 class Fault(NamedTuple):
     text: str
     standard: str = RULE
     severity: float = math.inf
-    """How far beyond its limit, as a share of that."""
+    """How far the value is beyond what is allowed, as a share of that."""
     times: int = 1
     """How many results failed in this way. The text is that of the worst."""
 
@@ -38,13 +36,13 @@ class Fault(NamedTuple):
 
 
 @dataclass
-class Record:
+class PartRecord:
     measured: set[str] = field(default_factory=set)
     """Its speeds, each as in 'triad on cuda'."""
     judged: dict[str, str] = field(default_factory=dict)
     """Those that were judged, and by which standard."""
     judged_indirectly: bool = False
-    """Whether a GPU of this host, or a link from it, was."""
+    """Whether a GPU of this host, or a link from it, was judged."""
     faults: dict[str, Fault] = field(default_factory=dict)
     """By the test that it failed."""
     doubt: str = ""
@@ -57,8 +55,8 @@ class Record:
 
 @dataclass
 class Verdict:
-    limits: int = 0
-    parts: dict[Part, Record] = field(default_factory=dict)
+    limit_count: int = 0
+    parts: dict[Part, PartRecord] = field(default_factory=dict)
     gaps: list[str] = field(default_factory=list)
     """What the run lacks, and how to make up for it."""
     finished: bool = True
@@ -86,16 +84,16 @@ class Verdict:
 
     @property
     def unjudged(self) -> list[Part]:
-        """The hosts and GPUs of which nothing is known. A link may go without a standard."""
+        """The hosts and GPUs of which nothing is known. A link need not be judged for a PASS."""
         return [
             part
             for part, one in self.parts.items()
             if part.kind in ("host", "GPU") and not (one.is_judged or one.faults or one.doubt)
         ]
 
-    def see(self, part: Part) -> Record:
+    def see(self, part: Part) -> PartRecord:
         if part not in self.parts:
-            self.parts[part] = Record()
+            self.parts[part] = PartRecord()
         return self.parts[part]
 
     def judge_rank(self, row: Row, line: RankTime, standard: str) -> None:
@@ -121,65 +119,3 @@ class Verdict:
     def doubt(self, part: Part, text: str) -> None:
         record = self.see(part)
         record.doubt = record.doubt or text
-
-
-@cache
-def device_part(host: str, gpu_uuid: str) -> Part:
-    return Part("GPU", f"{gpu_uuid} on {host}") if gpu_uuid else Part("host", host)
-
-
-def rank_part(row: Row, line: RankTime) -> Part:
-    return device_part(line.host, line.gpu_uuid if row.on_gpu else "")
-
-
-def link_part(line: LinkTime) -> Part:
-    """Between two nodes, whichever of their GPUs held the message; within one, between its GPUs."""
-    if line.host != line.peer_host:
-        return link_between(Part("host", line.host), Part("host", line.peer_host))
-    first, second = line.gpu_uuid, line.peer_gpu_uuid
-    return link_between(device_part(line.host, first), device_part(line.host, second))
-
-
-def link_ends(line: LinkTime) -> list[Part]:
-    ends = ((line.host, line.gpu_uuid), (line.peer_host, line.peer_gpu_uuid))
-    return [part for end in ends for part in (Part("host", end[0]), device_part(*end))]
-
-
-def link_between(*ends: Part) -> Part:
-    return Part("link", " to ".join(sorted(end.name for end in ends)))
-
-
-def speed_name(row: Row) -> str:
-    copies = "" if row.data == "resident" else f" with {row.data} copies"
-    return f"{row.kernel}{copies} on {row.backend}"
-
-
-def case_name(row: Row) -> str:
-    return names.cases([row.case])
-
-
-def case_part(row: Row) -> Part:
-    return Part("case", case_name(row))
-
-
-def when(row: Row) -> str:
-    """The end of a fault's text: the row's time, and what may have spoiled it."""
-    time = f" at {row.started}" if row.started else ""
-    return f"{time} ({', '.join(row.disturbances)})" if row.disturbances else time
-
-
-def apart(value: float, limit: float) -> tuple[str, str]:
-    """Both as text, with enough digits to differ."""
-    short = float(f"{value:.4g}")
-    shown = short if (short - limit) * (value - limit) > 0 else value
-    for digits in range(6, 18):
-        texts = f"{shown:.{digits}g}", f"{limit:.{digits}g}"
-        if texts[0] != texts[1]:
-            break
-    return texts
-
-
-def some(listed: list[str], separator: str = ", ") -> str:
-    more = len(listed) - _MOST_NAMES
-    rest = f" and {units.plural(more, 'other')}" if more > 0 else ""
-    return separator.join(listed[:_MOST_NAMES]) + rest

@@ -6,16 +6,14 @@ from collections import Counter
 
 from oxbench.grouping import group_by
 from oxbench.render import names, units
+from oxbench.topics.health.parts import HARDWARE, KINDS, Part
 from oxbench.topics.health.verdict import (
     FAIL,
-    HARDWARE,
-    KINDS,
     LIMIT,
     OWN_HARDWARE,
     PASS,
     PEERS,
-    Part,
-    Record,
+    PartRecord,
     Verdict,
 )
 
@@ -62,12 +60,12 @@ def judged_parts(verdict: Verdict) -> str:
 def standards(verdict: Verdict) -> str:
     used = {standard for record in verdict.parts.values() for standard in record.judged.values()}
     words = {
-        LIMIT: units.plural(verdict.limits, "limit"),
+        LIMIT: units.plural(verdict.limit_count, "limit"),
         PEERS: "peers",
         OWN_HARDWARE: "each part's own hardware",
     }
     found = [
-        text for key, text in words.items() if key in used or (key == LIMIT and verdict.limits)
+        text for key, text in words.items() if key in used or (key == LIMIT and verdict.limit_count)
     ]
     return f"Judged against {names.joined(found)}." if found else "No speed was judged."
 
@@ -81,8 +79,8 @@ def fault_lines(verdict: Verdict) -> list[str]:
     return lines
 
 
-def fault_texts(record: Record) -> list[str]:
-    """The most telling first."""
+def fault_texts(record: PartRecord) -> list[str]:
+    """The most specific first."""
     return [
         fault.text + (f", the worst of {fault.times} such results" if fault.times > 1 else "")
         for fault in sorted(record.faults.values(), key=lambda fault: fault.order)

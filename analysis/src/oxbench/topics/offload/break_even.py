@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from oxbench.grouping import start_of_last_streak
 from oxbench.results.estimate import Estimate
-from oxbench.results.rows import Row
-from oxbench.topics.offload.sweep_pairs import Offload, SweepPair
+from oxbench.topics.offload.sweep_pairs import SweepPair
 
 
 @dataclass(frozen=True)
-class BreakEven(Offload):
+class BreakEven(SweepPair):
     verdict: str
     """'from', 'always' or 'never'."""
     size: int | None
@@ -28,29 +27,16 @@ class BreakEven(Offload):
     smallest: int
     largest: int
     speedup_at_largest: Estimate
-    by_size: list[tuple[Row, Row]] = field(repr=False)
 
     @property
     def last_loss(self) -> int | None:
         """The measured size just below `size`; only for 'from'."""
         return max((gpu.n for gpu, _ in self.by_size if gpu.n < (self.size or 0)), default=None)
 
-    @property
-    def speedups(self) -> list[Estimate]:
-        return _speedups(self.by_size)
 
-
-def find_break_even(sweep_pairs: list[SweepPair]) -> list[BreakEven]:
-    return [_break_even(pair) for pair in sweep_pairs]
-
-
-def _speedups(by_size: list[tuple[Row, Row]]) -> list[Estimate]:
-    return [cpu.time.over(gpu.time) for gpu, cpu in by_size]
-
-
-def _break_even(pair: SweepPair) -> BreakEven:
+def find_break_even(pair: SweepPair) -> BreakEven:
     sizes = [gpu.n for gpu, _ in pair.by_size]
-    speedups = _speedups(pair.by_size)
+    speedups = pair.speedups
     first = start_of_last_streak([speedup.value > 1 for speedup in speedups])
     first_sure = start_of_last_streak([speedup.low > 1 for speedup in speedups])
     first_possible = start_of_last_streak([speedup.high > 1 for speedup in speedups])
@@ -60,7 +46,7 @@ def _break_even(pair: SweepPair) -> BreakEven:
         below, above = (math.log(speedups[index].value) for index in (first - 1, first))
         crossing = sizes[first - 1] * (sizes[first] / sizes[first - 1]) ** (below / (below - above))
     return BreakEven(
-        **vars(pair.offload),
+        **vars(pair),
         verdict=verdict,
         size=sizes[first] if first < len(sizes) else None,
         crossing=crossing,
@@ -70,5 +56,4 @@ def _break_even(pair: SweepPair) -> BreakEven:
         smallest=sizes[0],
         largest=sizes[-1],
         speedup_at_largest=speedups[-1],
-        by_size=pair.by_size,
     )

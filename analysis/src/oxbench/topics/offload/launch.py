@@ -5,8 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from oxbench.grouping import group_by
+from oxbench.results.choosing import at_one_count
 from oxbench.results.estimate import Estimate
-from oxbench.results.rows import Row, at_one_count
+from oxbench.results.rows import Row
 from oxbench.results.systems import System
 from oxbench.topics.findings import from_row
 from oxbench.topics.probes.devices import TINY, find_devices
@@ -20,7 +21,7 @@ class LaunchCost:
     type: str
     variant: str
     n: int
-    """Tiny for a vector kernel, and the smallest measured for a custom one."""
+    """At most TINY for a vector kernel, and the smallest measured for a custom one."""
     time_s: dict[str, Estimate]
     """By launch mode."""
     sweep: list[Row] = field(repr=False)

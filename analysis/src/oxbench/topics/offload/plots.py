@@ -24,14 +24,8 @@ from oxbench.render.canvas import (
     dashes,
     look,
 )
-from oxbench.results.rows import (
-    DATA_MODES,
-    LAUNCH_MODES,
-    Row,
-    fastest_by_size,
-    longest_sweep,
-    position,
-)
+from oxbench.results.choosing import fastest_by_size, longest_sweep, position
+from oxbench.results.rows import DATA_MODES, LAUNCH_MODES, Row
 from oxbench.topics.offload import summary
 from oxbench.topics.offload.break_even import BreakEven
 from oxbench.topics.offload.launch import LaunchCost

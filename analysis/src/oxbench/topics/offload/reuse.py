@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from oxbench.grouping import group_by
 from oxbench.results.estimate import Estimate
 from oxbench.results.rows import Row
-from oxbench.topics.offload.sweep_pairs import Offload, SweepPair
+from oxbench.topics.offload.sweep_pairs import SweepPair
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class ReusePoint:
 
 
 @dataclass(frozen=True)
-class Reuse(Offload):
+class Reuse(SweepPair):
     points: list[ReusePoint]
 
 
@@ -35,17 +35,17 @@ def calls_to_repay(round_trip_s: float, gpu_s: float, cpu_s: float) -> float:
 
 def find_reuse(sweep_pairs: list[SweepPair]) -> list[Reuse]:
     found = []
-    main = (pair for pair in sweep_pairs if pair.offload.is_main)
-    groups = group_by(main, lambda p: (p.offload.kernel, p.offload.type, p.offload.gpu))
+    main = (pair for pair in sweep_pairs if pair.is_main)
+    groups = group_by(main, lambda p: (p.kernel, p.type, p.gpu))
     for modes in groups.values():
         resident = {
             gpu.n: gpu.time for pair in modes for gpu, _ in pair.by_size if gpu.data == "resident"
         }
         for pair in modes:
-            if pair.offload.data != "resident":
+            if pair.data != "resident":
                 points = [_point(gpu, cpu, resident.get(gpu.n)) for gpu, cpu in pair.by_size]
                 if any(points):
-                    found.append(Reuse(**vars(pair.offload), points=[p for p in points if p]))
+                    found.append(Reuse(**vars(pair), points=[p for p in points if p]))
     return found
 
 

@@ -5,11 +5,12 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 
-from oxbench.grouping import distinct, group_by
+from oxbench.grouping import distinct, group_by, group_pairs
 from oxbench.render import names, units
 from oxbench.render.document import Block, Section, table
+from oxbench.results.choosing import position
 from oxbench.results.estimate import Estimate
-from oxbench.results.rows import DATA_MODES, LAUNCH_MODES, position
+from oxbench.results.rows import DATA_MODES, LAUNCH_MODES
 from oxbench.results.systems import System
 from oxbench.topics.findings import Placed, TopicFindings, representatives
 from oxbench.topics.offload.break_even import BreakEven, find_break_even
@@ -19,7 +20,7 @@ from oxbench.topics.offload.sweep_pairs import (
     BEST_CPU,
     ONE_THREAD,
     TEXTBOOK,
-    Offload,
+    SweepPair,
     find_sweep_pairs,
 )
 from oxbench.topics.speed.plain_engine import plain_engine_clause
@@ -31,7 +32,7 @@ class Findings(TopicFindings):
     def __init__(self, system: System) -> None:
         super().__init__(system)
         sweep_pairs = find_sweep_pairs(system)
-        self.break_even = find_break_even(sweep_pairs)
+        self.break_even = list(map(find_break_even, sweep_pairs))
         self.reuse = find_reuse(sweep_pairs)
         self.launch = find_launch_costs(system)
 
@@ -46,50 +47,50 @@ class Findings(TopicFindings):
         ]
 
 
-def device_noun(*offloads: Offload) -> str:
-    return "GPU" if all(offload.device == "gpu" for offload in offloads) else "device"
+def device_noun(*pairs: SweepPair) -> str:
+    return "GPU" if all(pair.device == "gpu" for pair in pairs) else "device"
 
 
-def opponents(offload: Offload) -> str:
-    gpu = offload.gpu[:1].upper() + offload.gpu[1:]
-    if offload.against == TEXTBOOK:
+def opponents(pair: SweepPair) -> str:
+    gpu = pair.gpu[:1].upper() + pair.gpu[1:]
+    if pair.against == TEXTBOOK:
         return f"{gpu} against one CPU thread, both with the naive kernel"
-    if offload.against == ONE_THREAD:
+    if pair.against == ONE_THREAD:
         return f"{gpu} against one CPU thread"
-    return f"{gpu} against {offload.cpu}"
+    return f"{gpu} against {pair.cpu}"
 
 
-def fairness_warning(*offloads: Offload) -> str:
+def fairness_warning(*pairs: SweepPair) -> str:
     """For results that have the same `opponents`."""
-    first = offloads[0]
+    first = pairs[0]
     flattering = first.against == BEST_CPU and first.part_of_cpu
     text = f" Warning: that is only part of the CPU, which flatters the {device_noun(first)}."
-    return text * flattering + engine_warning(*offloads)
+    return text * flattering + engine_warning(*pairs)
 
 
-def engine_warning(*offloads: Offload) -> str:
-    noun, text = device_noun(*offloads), ""
+def engine_warning(*pairs: SweepPair) -> str:
+    noun, text = device_noun(*pairs), ""
     for side, plain, outcome in (
-        (noun, [one for one in offloads if one.gpu_plain_engine], "sooner"),
-        ("CPU", [one for one in offloads if one.cpu_plain_engine], "later"),
+        (noun, [one for one in pairs if one.gpu_plain_engine], "sooner"),
+        ("CPU", [one for one in pairs if one.cpu_plain_engine], "later"),
     ):
         if plain:
-            where = f" ({_some_of(plain, offloads)})" if len(plain) < len(offloads) else ""
+            where = f" ({_some_of(plain, pairs)})" if len(plain) < len(pairs) else ""
             text += (
                 f" {plain_engine_clause([side])}{where}. With one, the {noun} may win {outcome}."
             )
     return text
 
 
-def _some_of(some: list[Offload], every: Sequence[Offload]) -> str:
+def _some_of(some: list[SweepPair], every: Sequence[SweepPair]) -> str:
     """Names them by those of kernel, type and mode in which they differ from the rest."""
-    columns: list[Callable[[Offload], str]] = [lambda o: o.kernel, lambda o: o.type, mode]
+    columns: list[Callable[[SweepPair], str]] = [lambda o: o.kernel, lambda o: o.type, mode]
     values = [(distinct(map(of, some)), distinct(map(of, every))) for of in columns]
     return "; ".join(", ".join(own) for own, every in values if own != every) or "in part"
 
 
-def mode(offload: Offload) -> str:
-    return offload.data if offload.launch == "fenced" else offload.launch
+def mode(pair: SweepPair) -> str:
+    return pair.data if pair.launch == "fenced" else pair.launch
 
 
 def winning_sizes(found: BreakEven) -> str:
@@ -144,7 +145,7 @@ def reuse(found: list[Reuse]) -> Section:
         rows = []
         for (kernel, type_name), line in group_by(same, lambda o: (o.kernel, o.type)).items():
             # The largest of the sizes that ran in the most data modes.
-            at = group_by(((one.data, p) for one in line for p in one.points), lambda x: x[1].n)
+            at = group_pairs((p.n, (one.data, p)) for one in line for p in one.points)
             points = dict(max(at.values(), key=lambda modes: (len(modes), modes[0][1].n)))
             first = next(iter(points.values()))
             rows.append(

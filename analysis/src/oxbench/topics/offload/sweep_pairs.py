@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from oxbench.grouping import group_by
-from oxbench.results.rows import Row, fastest_by_size
+from oxbench.results.choosing import fastest_by_size
+from oxbench.results.estimate import Estimate
+from oxbench.results.rows import Row
 from oxbench.results.systems import System
 from oxbench.topics.findings import from_row
 from oxbench.topics.speed.plain_engine import understates_its_side
@@ -16,8 +18,8 @@ TEXTBOOK = "textbook"  # The naive GPU kernel against the naive loop on one thre
 
 
 @dataclass(frozen=True)
-class Offload:
-    """What is offloaded, and what it is measured against."""
+class SweepPair:
+    """A sweep of sizes on the GPU, and the sweep on the CPU that it is measured against."""
 
     kernel: str
     type: str
@@ -33,18 +35,17 @@ class Offload:
     gpu_plain_engine: bool
     cpu_plain_engine: bool
     """At the largest size, that side ran GEMM's plain engine, and no vendor's library."""
+    by_size: list[tuple[Row, Row]] = field(repr=False)
+    """The fastest GPU row and CPU row at each size that both have, smallest first."""
+
+    @property
+    def speedups(self) -> list[Estimate]:
+        return [cpu.time.over(gpu.time) for gpu, cpu in self.by_size]
 
     @property
     def is_main(self) -> bool:
         """Whether it is the comparison that the answer gives."""
         return self.against == BEST_CPU and self.launch == "fenced"
-
-
-@dataclass(frozen=True)
-class SweepPair:
-    offload: Offload
-    by_size: list[tuple[Row, Row]]
-    """The fastest GPU row and CPU row at each size that both have, smallest first."""
 
 
 def find_sweep_pairs(system: System) -> list[SweepPair]:
@@ -88,8 +89,8 @@ def _sweep_pair(system: System, against: str, gpu: list[Row], cpu: list[Row]) ->
         if len(sizes) > 1:
             first = gpu[0]
             on_its_nodes = widest[0]._replace(nodes=first.nodes)
-            offload = from_row(
-                Offload,
+            return from_row(
+                SweepPair,
                 first,
                 against=against,
                 gpu=system.hardware_of(first),
@@ -97,6 +98,6 @@ def _sweep_pair(system: System, against: str, gpu: list[Row], cpu: list[Row]) ->
                 part_of_cpu=system.leaves_cores_idle(on_its_nodes),
                 gpu_plain_engine=understates_its_side(gpu_at[sizes[-1]], gpu),
                 cpu_plain_engine=understates_its_side(cpu_at[sizes[-1]], cpu),
+                by_size=[(gpu_at[n], cpu_at[n]) for n in sizes],
             )
-            return SweepPair(offload, [(gpu_at[n], cpu_at[n]) for n in sizes])
     return None

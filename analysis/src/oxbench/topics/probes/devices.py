@@ -5,13 +5,14 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, field
 
-from oxbench.grouping import group_by
+from oxbench.grouping import group_by, group_pairs
+from oxbench.results.choosing import at_one_count, backend_order, fastest
 from oxbench.results.nominal import (
     may_use_matrix_units,
     share_of_nominal,
     share_of_nominal_bandwidth,
 )
-from oxbench.results.rows import Row, at_one_count, backend_order, fastest
+from oxbench.results.rows import Row
 from oxbench.results.systems import System
 
 # Up to this many elements, a call's time is its overhead.
@@ -46,7 +47,7 @@ class Device:
     upload_gbytes_per_s: dict[str, float]
     download_gbytes_per_s: dict[str, float]
     rows: list[Row] = field(repr=False)
-    """Never a custom kernel's, whose flops and bytes are only its author's word."""
+    """Without custom kernels, whose flops and bytes are declared and not checked."""
 
     @property
     def on_gpu(self) -> bool:
@@ -129,7 +130,5 @@ def _intensity_roof(system: System, rows: list[Row]) -> Roof | None:
 def _transfer_rates(transfers: list[tuple[str, float, float]]) -> dict[str, float]:
     """By data mode, at the largest transfer: smaller ones may come from the host's cache."""
     large = (t for t in transfers if t[1] >= _LARGE_TRANSFER and t[2] > 0)
-    return {
-        mode: max((size, size / time / 1e9) for _, size, time in same)[1]
-        for mode, same in group_by(large, lambda transfer: transfer[0]).items()
-    }
+    rates = group_pairs((mode, (size, size / time / 1e9)) for mode, size, time in large)
+    return {mode: max(same)[1] for mode, same in rates.items()}

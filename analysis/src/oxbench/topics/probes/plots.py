@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from functools import partial
-from typing import Callable
 
 from matplotlib.axes import Axes
 
@@ -22,8 +20,9 @@ from oxbench.render.canvas import (
     legend_label,
     look,
 )
+from oxbench.results.choosing import fastest, position
 from oxbench.results.estimate import Estimate
-from oxbench.results.rows import TYPES, Row, fastest, position
+from oxbench.results.rows import TYPES, Row
 from oxbench.results.systems import System
 from oxbench.topics.probes.devices import Device, cpu_and_gpu
 from oxbench.topics.probes.readings import sweeps
@@ -31,21 +30,13 @@ from oxbench.topics.probes.summary import Findings, probe_sentences
 from oxbench.topics.speed.plots import cache_sizes
 from oxbench.topics.speed.rates import best_row
 
-
-@dataclass(frozen=True)
-class _Sweep:
-    title: str
-    x_label: str
-    y_label: str = "GFLOP/s"
-    x_name: Callable[[float], str] = ax.power_of_two
-
-
+# Each probe's title, and the labels of x and y.
 _SWEEPS = {
-    "intensity": _Sweep("The measured roofline", "flops per byte"),
-    "ilp": _Sweep("Independent chains in one thread", "chains"),
-    "concurrency": _Sweep("Throughput against concurrency", "work items at once"),
-    "branch": _Sweep("Equal work behind branches", "branch paths", "ns per item"),
-    "latency": _Sweep("Latency of a load", "footprint", "ns per load", units.byte_size),
+    "intensity": ("The measured roofline", "flops per byte", "GFLOP/s"),
+    "ilp": ("Independent chains in one thread", "chains", "GFLOP/s"),
+    "concurrency": ("Throughput against concurrency", "work items at once", "GFLOP/s"),
+    "branch": ("Equal work behind branches", "branch paths", "ns per item"),
+    "latency": ("Latency of a load", "footprint", "ns per load"),
 }
 
 
@@ -59,11 +50,11 @@ def plot_probes(findings: Findings) -> list[Plot]:
         plots.append(
             Plot("probe peak", "Multiply-add peaks", draw, caption, height=1.4 + 0.2 * bars)
         )
-    for probe, sweep in _SWEEPS.items():
+    for probe, (title, *_) in _SWEEPS.items():
         if probe in sentences:
             devices = cpu_and_gpu(findings.devices, probe)
             draw = partial(_draw_sweep, findings.system, devices, probe)
-            plots.append(Plot(f"probe {probe}", sweep.title, draw, sentences[probe]))
+            plots.append(Plot(f"probe {probe}", title, draw, sentences[probe]))
     return plots
 
 
@@ -87,14 +78,14 @@ def _draw_peaks(devices: list[Device], axes: Axes) -> None:
 
 
 def _draw_sweep(system: System, devices: list[Device], probe: str, axes: Axes) -> None:
-    sweep = _SWEEPS[probe]
+    _, x_label, y_label = _SWEEPS[probe]
 
     def x(row: Row) -> float:
         return row.flops / row.bytes if probe == "intensity" else row.parameter
 
     def y(row: Row) -> Estimate:
         per_step = row.time.scaled(row.ns_per_step / row.time_median_s)
-        return row.gflops if sweep.y_label == "GFLOP/s" else per_step
+        return row.gflops if y_label == "GFLOP/s" else per_step
 
     for device in devices:
         curves = sweeps(device, probe)
@@ -110,8 +101,8 @@ def _draw_sweep(system: System, devices: list[Device], probe: str, axes: Axes) -
                 markerfacecolor="white" if index else None,
                 **backend_look(device.rows[0]),
             )
-    ax.log_x(axes, sweep.x_label, sweep.x_name)
-    ax.log_y(axes, sweep.y_label)
+    ax.log_x(axes, x_label, units.byte_size if probe == "latency" else ax.power_of_two)
+    ax.log_y(axes, y_label)
     if probe == "latency":
         ax.mark_x(axes, cache_sizes(system, {device.device for device in devices}))
 

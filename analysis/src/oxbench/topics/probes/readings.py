@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from oxbench.grouping import group_by, start_of_last_streak
 from oxbench.results.rows import Row
@@ -53,13 +53,13 @@ class Latency:
 class Probes:
     """Each result is keyed by 'CPU' or 'GPU'."""
 
-    peak: dict[str, Peak] = field(default_factory=dict)
-    intensity: dict[str, Intensity] = field(default_factory=dict)
-    ilp: dict[str, Plateau] = field(default_factory=dict)
-    concurrency: dict[str, Plateau] = field(default_factory=dict)
-    branch: dict[str, Branch] = field(default_factory=dict)
-    latency: dict[str, Latency] = field(default_factory=dict)
-    gpu_overtakes_at: float | None = None
+    peak: dict[str, Peak]
+    intensity: dict[str, Intensity]
+    ilp: dict[str, Plateau]
+    concurrency: dict[str, Plateau]
+    branch: dict[str, Branch]
+    latency: dict[str, Latency]
+    gpu_overtakes_at: float | None
     """Work items at once from which the GPU is the faster; infinite if it never is."""
 
 

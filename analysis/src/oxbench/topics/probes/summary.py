@@ -91,7 +91,7 @@ def roofline(points: list[RooflinePoint]) -> Section:
         unit = "GB/s" if point.bound == "memory" else flop_unit(point.type)
         return [
             f"{point.kernel} {point.type}",
-            names.backend_and_counts(point),
+            names.backend_and_counts(point.row),
             units.count(point.n),
             units.number(point.flops_per_byte),
             point.bound or "not known",
@@ -151,8 +151,8 @@ def probe_sentences(found: Probes) -> dict[str, str]:
 
 def _each(opening: str, results: Mapping[str, Result], figure: Callable[[Result], str]) -> str:
     """As in 'A load takes 1 ns on the CPU and 20 ns on the GPU'; empty without a figure."""
-    parts = [f"{figure(one)} on the {name}" for name, one in results.items() if figure(one)]
-    return f"{opening} {' and '.join(parts)}" if parts else ""
+    clauses = [f"{figure(one)} on the {name}" for name, one in results.items() if figure(one)]
+    return f"{opening} {' and '.join(clauses)}" if clauses else ""
 
 
 def _peak(found: Probes) -> str:

@@ -84,7 +84,9 @@ def _by_kernel(cases: list[Case]) -> list[str]:
 def _machine(findings: Findings) -> str:
     system, facts = findings.system, findings.provenance["machine"]
     cores = system.number("cpu_cores")
-    of_cpu, of_gpu = (f" of {part.name}" for part in system.parts) if system.parts[1:] else ("", "")
+    of_cpu, of_gpu = (
+        (f" of {one.name}" for one in system.machines) if system.machines[1:] else ("", "")
+    )
     text = f"The processor{of_cpu} is {system.cpu}"
     text += f", with {units.plural(int(cores), 'core')}" if cores > 0 else ""
     if "gpu" in facts and any(row.on_gpu for row in system.all_rows):

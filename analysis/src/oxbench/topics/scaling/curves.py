@@ -12,7 +12,7 @@ from oxbench.results.rows import Row
 from oxbench.stats.passes import time_ratio
 from oxbench.topics.findings import TOO_NOISY, Withheld, from_row
 
-# A serial fraction that is less certain than this says nothing.
+# A serial fraction is withheld if its interval is wider than this.
 _WIDEST_SERIAL_FRACTION = 0.25
 # `auto` sizes differ by a factor of two or more, and a rank's halo adds far less than this.
 _SAME_SIZE = 1.5
@@ -51,7 +51,7 @@ class ScalingCurve:
     placement: str
     mpi_buffers: str
     shape: tuple[int, int, int]
-    """The baseline's. In weak scaling it is one rank's, but for a custom kernel."""
+    """The baseline's. In weak scaling it is one rank's, except for a custom kernel."""
     baseline_ranks: int
     baseline_threads: int
     unit: str
@@ -193,8 +193,8 @@ def _share_of_loss(row: Row, base: Row, efficiency: Estimate) -> float:
 
 
 def _serial_fraction(speedup: Estimate, factor: float) -> tuple[float, str]:
-    """Amdahl's law holds only for a speed-up between 1 and the factor."""
-    value, most, least = (_karp_flatt(each, factor) for each in speedup)
+    """By Karp and Flatt. Amdahl's law holds only for a speed-up between 1 and the factor."""
+    value, most, least = ((1 / each - 1 / factor) / (1 - 1 / factor) for each in speedup)
     if least > 1:
         return math.nan, "slowdown"
     if most < 0:
@@ -202,7 +202,3 @@ def _serial_fraction(speedup: Estimate, factor: float) -> tuple[float, str]:
     if most - least > _WIDEST_SERIAL_FRACTION:
         return math.nan, TOO_NOISY
     return min(max(value, 0.0), 1.0), ""
-
-
-def _karp_flatt(speedup: float, factor: float) -> float:
-    return (1 / speedup - 1 / factor) / (1 - 1 / factor)

@@ -6,9 +6,10 @@ import math
 from dataclasses import dataclass, field
 
 from oxbench.grouping import group_by
+from oxbench.results.choosing import at_one_count, backend_order
 from oxbench.results.estimate import Estimate
 from oxbench.results.nominal import nominal_rate
-from oxbench.results.rows import Row, at_one_count, backend_order
+from oxbench.results.rows import Row
 from oxbench.results.systems import System
 from oxbench.topics.speed.held import fastest_held, is_held
 from oxbench.topics.speed.plain_engine import understates_its_side

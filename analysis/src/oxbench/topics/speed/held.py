@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from oxbench.grouping import group_by
-from oxbench.results.rows import Row, fastest, merge_repeats
+from oxbench.results.choosing import fastest
+from oxbench.results.repeats import merge_repeats
+from oxbench.results.rows import Row
 
 HELD_S = 1
 HELD_SAMPLES = 10
-# A burst gains at most this from a higher clock. Any more comes from its code or its size.
+# A higher clock makes a burst at most this much faster. A larger lead is due to its code or size.
 MOST_BURST_GAIN = 1.25
 
 

@@ -12,7 +12,8 @@ from oxbench.render import axes as ax
 from oxbench.render import names
 from oxbench.render.canvas import HATCHES, Plot, backend_look, band, bar, dashes, look
 from oxbench.render.terminal import printable
-from oxbench.results.rows import Row, longest_sweep
+from oxbench.results.choosing import longest_sweep
+from oxbench.results.rows import Row
 from oxbench.results.systems import System
 from oxbench.topics.speed.rates import BestRate
 from oxbench.topics.speed.summary import Findings
@@ -63,7 +64,7 @@ def _draw_bars(bars: list[tuple[str, BestRate]], by_backend: bool, axes: Axes) -
         ticks[textwrap.fill(printable(f"{kernel} {type_name}"), 24)] = y + (len(group) - 1) / 2
         for name, best in group:
             index = series.index(name)
-            remark = names.backend_and_counts(best).replace(best.backend, " ")
+            remark = names.backend_and_counts(best.row).replace(best.backend, " ")
             remark += "".join(f" {mode}" for mode in names.unusual(best.variant, best.data))
             colour = (backend_look(best.row) if by_backend else look(index))["color"]
             style = {"color": colour, "hatch": HATCHES[index % len(HATCHES)], "edgecolor": "white"}

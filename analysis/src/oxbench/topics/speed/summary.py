@@ -53,7 +53,7 @@ def best_rates(found: list[BestRate]) -> Section:
         rows.append(
             [
                 "" if repeated else f"{best.kernel} {best.type}",
-                names.backend_and_counts(best),
+                names.backend_and_counts(best.row),
                 names.size(best.kind, best.shape),
                 units.number(best.rate.value),
                 best.unit,
@@ -128,7 +128,7 @@ def _setting(setting: Setting) -> list[str]:
     modes = names.unusual(setting.data, setting.launch, setting.scaling)
     return [
         f"{setting.kernel} {setting.type}",
-        " ".join([names.backend_and_counts(setting), *modes]),
+        " ".join([names.backend_and_counts(setting.row), *modes]),
     ]
 
 

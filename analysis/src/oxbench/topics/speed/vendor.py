@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from statistics import geometric_mean
 
 from oxbench.grouping import distinct, group_by
@@ -38,6 +38,7 @@ class Setting:
     unit: str
     kind: str
     device: str
+    row: Row = field(repr=False, compare=False)
 
 
 @dataclass(frozen=True)
@@ -112,7 +113,7 @@ def _variants_by_case(rows: list[Row]) -> list[dict[str, Row]]:
 
 
 def _setting(row: Row) -> Setting:
-    return from_row(Setting, row, scaling=row.scaling if row.ranks > 1 else "strong")
+    return from_row(Setting, row, row=row, scaling=row.scaling if row.ranks > 1 else "strong")
 
 
 def vendor_caution(ours: Row, vendor: Row) -> str:

@@ -2,45 +2,46 @@
 
 from __future__ import annotations
 
-import json
 import math
 from collections.abc import Iterator, Sequence
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from typing import Union
 
+import tomli_w
+
 from oxbench.errors import InputError
 from oxbench.grouping import distinct, group_by
-from oxbench.render import units
+from oxbench.render import names, units
 from oxbench.render.terminal import printable
 from oxbench.results.reading import ResultsFile
 from oxbench.results.rows import Row
-from oxbench.topics.health.limits.bounds import read
+from oxbench.topics.health.limits.bounds import values_of
 from oxbench.topics.health.limits.limit import Limit, choice
 from oxbench.topics.health.soundness import unmeasured
-from oxbench.topics.health.verdict import some
 
 _ALWAYS = ("kernel", "backend", "variant", "type", "data", "launch", "scaling", "size")
-# These are named only to tell cases apart, so that a few nodes' limits serve for many.
+# These are written only where cases differ in them, so that limits from a few nodes fit many.
 _IF_THEY_DIFFER = ("parameter", "placement", "threads", "ranks", "mpi_buffers")
 # A message up to this size measures the latency, and a larger one the bandwidth.
 _SHORT_MESSAGE_BYTES = 2**16
 
-Place = tuple[ResultsFile, int]
+_RowInFile = tuple[ResultsFile, int]
 Choices = tuple[tuple[str, Union[str, float]], ...]
 
 
 def first_limits(files: list[ResultsFile], margin: float) -> str:
-    places = [(file, index) for file in files for index in range(len(file.rows))]
+    indexed = [(file, index) for file in files for index in range(len(file.rows))]
+    paths = names.first_few([str(file.path) for file in files])
     lines = _comments(
-        f"Limits for `oxbench-analyze check`, from {some([str(file.path) for file in files])}.",
+        f"Limits for `oxbench-analyze check`, from {paths}.",
         f"Each speed is that of the worst rank or link, with a margin of {100 * margin:g}%.",
         "They show what this hardware did, not what it should do: hold them against your contract.",
     )
     tables = []
-    for choices in _cases([file.rows[index] for file, index in places]):
+    for choices in _cases([file.rows[index] for file, index in indexed]):
         # These may choose other cases too, as size 4096 does an 'auto' that came to 4096.
         limit = _limit(choices)
-        chosen = [(file, index) for file, index in places if limit.chooses(file.rows[index])]
+        chosen = [(file, index) for file, index in indexed if limit.chooses(file.rows[index])]
         if not unmeasured([file.rows[index] for file, index in chosen]):
             measured = [(file, index) for file, index in chosen if file.rows[index].status == "ok"]
             tables += _table(measured, choices, margin)
@@ -68,18 +69,13 @@ def _choices(row: Row, fields: Sequence[str]) -> Choices:
     return tuple((n, v) for n, v in values if (v if isinstance(v, str) else math.isfinite(v)))
 
 
-def _toml(value: str | float) -> str:
-    # JSON's strings are TOML's, but for this one character.
-    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
-
-
 def _comments(*sentences: str) -> list[str]:
     return [f"# {printable(sentence)}" for sentence in sentences]
 
 
-def _table(places: list[Place], choices: Choices, margin: float) -> list[str]:
-    rows = [file.rows[index] for file, index in places]
-    bounds = list(_bounds(places, rows, margin)) if rows else []
+def _table(indexed: list[_RowInFile], choices: Choices, margin: float) -> list[str]:
+    rows = [file.rows[index] for file, index in indexed]
+    bounds = list(_bounds(indexed, rows, margin)) if rows else []
     if not bounds:
         return []
     notes = distinct(note for row in rows for note in row.disturbances)
@@ -89,17 +85,17 @@ def _table(places: list[Place], choices: Choices, margin: float) -> list[str]:
         "",
         *_comments(f"Measured with {where}.{caution}"),
         "[[limit]]",
-        *(f"{name} = {_toml(value)}" for name, value in choices),
+        tomli_w.dumps(dict(choices)).removesuffix("\n"),
         *bounds,
     ]
 
 
-def _bounds(places: list[Place], rows: list[Row], margin: float) -> Iterator[str]:
+def _bounds(indexed: list[_RowInFile], rows: list[Row], margin: float) -> Iterator[str]:
     wanted = [(*_speed(rows[0]), margin)]
     if rows[0].on_gpu:
         wanted += [("min", "gpu_link_width", 0), ("max", "gpu_ecc_errors", 0)]
     for side, field, slack in wanted:
-        values = [value for place in places for value in read(*place, field).values]
+        values = [value for one in indexed for value in values_of(*one, field).values]
         if not all(map(math.isfinite, values)):
             continue
         if side == "min":

@@ -2,25 +2,19 @@
 
 from __future__ import annotations
 
-import math
 import re
-from typing import NamedTuple, Union, get_type_hints
+from typing import NamedTuple
 
-from oxbench.results.rows import Row
+from oxbench.render import units
+from oxbench.results.reading import COLUMN_TYPES
+from oxbench.results.rows import STREAM_KERNELS, Row
 
-_ROW_TYPES = get_type_hints(Row)
-TEXT_FIELDS = tuple(name for name, kind in _ROW_TYPES.items() if kind is str and name != "file")
-NUMERIC_FIELDS = (
-    *("gflops", "gbytes_per_s", "error", "checksum"),
-    *(name for name, kind in _ROW_TYPES.items() if kind in (int, float)),
-)
+TEXT_FIELDS = tuple(name for name, kind in COLUMN_TYPES.items() if kind is str and name != "file")
+NUMERIC_FIELDS = tuple(name for name, kind in COLUMN_TYPES.items() if kind is not str)
 _SPEED_BOUNDS = {
     ("min", "gflops"), ("min", "gbytes_per_s"), ("max", "time_median_s"), ("max", "latency_s"),
 }  # fmt: skip
-_STREAM = ("copy", "scale", "add", "triad", "dot")
 _BYTE_UNITS = {"b": 1, "kib": 2**10, "mib": 2**20, "gib": 2**30}
-
-Value = Union[str, float]
 
 
 class Size(NamedTuple):
@@ -33,7 +27,7 @@ class Choice(NamedTuple):
     """One value that a row's field may have."""
 
     written: str
-    value: Value | Size
+    value: str | float | Size
 
 
 class Bound(NamedTuple):
@@ -44,7 +38,7 @@ class Bound(NamedTuple):
 
 
 class Limit(NamedTuple):
-    place: str
+    source: str
     """The file's name and the line."""
     choices: dict[str, list[Choice]]
     bounds: list[Bound]
@@ -61,11 +55,11 @@ class Limit(NamedTuple):
 
 
 def choice(field: str, written: str) -> Choice:
-    """Raises ValueError for a size or a number that is none."""
+    """Raises ValueError if a size or a number cannot be read."""
     if field == "size":
         return Choice(written, parse_size(written))
     return Choice(
-        written, written.strip().lower() if field in TEXT_FIELDS else parse_number(written)
+        written, written.strip().lower() if field in TEXT_FIELDS else units.parse_number(written)
     )
 
 
@@ -78,20 +72,8 @@ def matches(row: Row, field: str, wanted: Choice) -> bool:
     if field == "notes":
         return row.has(value)
     if (field, value) == ("kernel", "stream"):
-        return row.kernel in _STREAM
+        return row.kernel in STREAM_KERNELS
     return bool(getattr(row, field).lower() == value)
-
-
-def parse_number(text: str) -> float:
-    """As in 4096, 1e6, 1_000_000 or 2^20. Raises ValueError."""
-    base, caret, exponent = text.partition("^")
-    try:
-        value = math.pow(float(base), float(exponent)) if caret else float(text)
-    except OverflowError:
-        value = math.inf
-    if not math.isfinite(value):
-        raise ValueError(text)
-    return value
 
 
 def parse_size(text: str) -> Size:
@@ -100,9 +82,9 @@ def parse_size(text: str) -> Size:
     if text == "auto":
         return Size(())
     if unit := re.fullmatch(r"(.*?)(b|[kmg]ib)", text):
-        size = Size((parse_number(unit[1]) * _BYTE_UNITS[unit[2]],), in_bytes=True)
+        size = Size((units.parse_number(unit[1]) * _BYTE_UNITS[unit[2]],), in_bytes=True)
     else:
-        size = Size(tuple(map(parse_number, text.split("x"))))
+        size = Size(tuple(map(units.parse_number, text.split("x"))))
     if len(size.extents) not in (1, 3) or not all(n >= 1 and n % 1 == 0 for n in size.extents):
         raise ValueError(text)
     return size

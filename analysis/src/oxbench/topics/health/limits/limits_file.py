@@ -24,11 +24,11 @@ from oxbench.topics.health.limits.limit import (
 
 _MOST_BYTES = 2**20
 _SIDES = ("min", "max")
-# Results, which no two rows share, cannot choose rows.
+# The fields by which a limit can choose rows. Measured values are not among them.
 _CHOOSING = (*TEXT_FIELDS, "m", "n", "k", "parameter", "threads", "ranks", "nodes", "repeat")
 _EXAMPLE = "min.gbytes_per_s = 100"
 
-Key = tuple[Union[str, int], ...]
+KeyPath = tuple[Union[str, int], ...]
 
 
 def read_limits(path: Path) -> list[Limit]:
@@ -56,10 +56,10 @@ def _read_text(path: Path) -> str:
         raise InputError(f"{path}:{line}: not UTF-8 text; save a limits file as UTF-8") from error
 
 
-def _lines_of_keys(text: str) -> dict[Key, int]:
+def _lines_of_keys(text: str) -> dict[KeyPath, int]:
     """The parser keeps no positions, so each statement is parsed again, alone."""
-    lines: dict[Key, int] = {}
-    table: Key = ()
+    lines: dict[KeyPath, int] = {}
+    table: KeyPath = ()
     limits = 0
     for line, is_header, parsed in _statements(text):
         keys = list(_keys(parsed))
@@ -87,7 +87,7 @@ def _statements(text: str) -> Iterator[tuple[int, bool, dict[str, Any]]]:
         first = last + 1
 
 
-def _keys(table: dict[str, Any]) -> Iterator[Key]:
+def _keys(table: dict[str, Any]) -> Iterator[KeyPath]:
     for name, value in table.items():
         yield (name,)
         if isinstance(value, dict):
@@ -95,7 +95,7 @@ def _keys(table: dict[str, Any]) -> Iterator[Key]:
 
 
 class _Reader:
-    def __init__(self, path: Path, lines: dict[Key, int]) -> None:
+    def __init__(self, path: Path, lines: dict[KeyPath, int]) -> None:
         self._path, self._lines = path, lines
 
     def limits(self, document: dict[str, Any]) -> list[Limit]:
@@ -109,7 +109,7 @@ class _Reader:
             self._refuse(("limit",), "there is no [[limit]] in this file")
         return [self._limit(("limit", index), table) for index, table in enumerate(tables)]
 
-    def _limit(self, key: Key, table: dict[str, Any]) -> Limit:
+    def _limit(self, key: KeyPath, table: dict[str, Any]) -> Limit:
         choices = {
             name: self._choices((*key, name), name, value)
             for name, value in table.items()
@@ -124,21 +124,19 @@ class _Reader:
                 self._refuse((*key, side, name), f"min.{name} is above max.{name}")
         return Limit(f"{self._path.name}:{self._line(key)}", choices, bounds)
 
-    def _bounds(self, key: Key, side: str, limit: dict[str, Any]) -> Iterator[Bound]:
+    def _bounds(self, key: KeyPath, side: str, limit: dict[str, Any]) -> Iterator[Bound]:
         table = limit.get(side, {})
         if not isinstance(table, dict):
             self._refuse((*key, side), f"'{side}' needs a field, as in {_EXAMPLE}")
         for name, value in table.items():
-            place = (*key, side, name)
+            path = (*key, side, name)
             if name not in NUMERIC_FIELDS:
-                self._refuse(place, f"'{name}' is not a numeric field{_hint(name, NUMERIC_FIELDS)}")
+                self._refuse(path, f"'{name}' is not a numeric field{_hint(name, NUMERIC_FIELDS)}")
             if type(value) not in (int, float) or not abs(value) <= sys.float_info.max:
-                self._refuse(
-                    place, f"{side}.{name} must be a finite number, with no quotes or unit"
-                )
+                self._refuse(path, f"{side}.{name} must be a finite number, with no quotes or unit")
             yield Bound(side, name, float(value))
 
-    def _choices(self, key: Key, name: str, given: Any) -> list[Choice]:
+    def _choices(self, key: KeyPath, name: str, given: Any) -> list[Choice]:
         if name in NUMERIC_FIELDS and name not in _CHOOSING:
             self._refuse(key, f"'{name}' cannot choose rows; write min.{name} or max.{name}")
         if name not in _CHOOSING:
@@ -149,7 +147,7 @@ class _Reader:
             self._refuse(key, f"'{name}' is an empty list, which chooses no row")
         return [self._choice(key, name, value) for value in values]
 
-    def _choice(self, key: Key, name: str, value: Any) -> Choice:
+    def _choice(self, key: KeyPath, name: str, value: Any) -> Choice:
         written = str(value)
         if name in TEXT_FIELDS and name != "size" and not isinstance(value, str):
             self._refuse(key, f"'{name}' must be text in quotes, or a list of such")
@@ -161,12 +159,12 @@ class _Reader:
                 key, f"{name}: '{written}' is not {wanted if name == 'size' else 'a number'}"
             )
 
-    def _line(self, key: Key) -> int:
-        """Inside an inline table or a list, that of the statement."""
+    def _line(self, key: KeyPath) -> int:
+        """For a key inside an inline table or a list, the line on which that begins."""
         enclosing = (key[:depth] for depth in range(len(key), 0, -1))
         return next((self._lines[outer] for outer in enclosing if outer in self._lines), 1)
 
-    def _refuse(self, key: Key, reason: str) -> NoReturn:
+    def _refuse(self, key: KeyPath, reason: str) -> NoReturn:
         raise InputError(f"{self._path}:{self._line(key)}: {reason}")
 
 
