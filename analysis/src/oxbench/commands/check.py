@@ -1,7 +1,5 @@
 """Gives the verdict on health, against the user's limits if there are any."""
 
-from __future__ import annotations
-
 import os
 from argparse import ArgumentParser, Namespace
 from pathlib import Path

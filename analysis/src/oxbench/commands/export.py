@@ -1,7 +1,5 @@
 """Writes the results as they are, for other programs."""
 
-from __future__ import annotations
-
 from argparse import ArgumentParser, Namespace
 
 from oxbench.commands.inputs import add_files, read_real_systems, read_systems

@@ -1,7 +1,5 @@
 """Machines side by side: a column for each, and a line for each figure that any of them has."""
 
-from __future__ import annotations
-
 from argparse import ArgumentParser, Namespace
 from collections import Counter
 

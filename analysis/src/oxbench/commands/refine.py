@@ -1,7 +1,5 @@
 """The deck of a second sweep, which finds each break-even to within 25 %."""
 
-from __future__ import annotations
-
 import math
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator

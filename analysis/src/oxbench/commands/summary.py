@@ -1,7 +1,5 @@
 """Prints what every topic finds."""
 
-from __future__ import annotations
-
 import sys
 from argparse import ArgumentParser, Namespace
 from typing import Any

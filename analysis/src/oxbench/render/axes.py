@@ -1,7 +1,5 @@
 """Logarithmic axes whose ticks read as the tables do. Call these after drawing."""
 
-from __future__ import annotations
-
 import math
 from typing import Callable
 

@@ -1,7 +1,5 @@
 """Rows as CSV, and anything as JSON."""
 
-from __future__ import annotations
-
 import csv
 import dataclasses
 import io

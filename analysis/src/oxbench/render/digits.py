@@ -1,7 +1,5 @@
 """An estimate, in no more digits than its interval supports."""
 
-from __future__ import annotations
-
 import math
 
 from oxbench.results.estimate import Estimate

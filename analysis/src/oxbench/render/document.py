@@ -1,7 +1,5 @@
 """Sentences and tables, before they are laid out for a terminal or a page."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Union
 

@@ -1,7 +1,5 @@
 """A table for a document or a spreadsheet. Text from a file stays text in each format."""
 
-from __future__ import annotations
-
 from tabulate import tabulate
 
 from oxbench.render.data import to_csv

@@ -1,7 +1,5 @@
 """The latest results in Prometheus' text format, as node_exporter's textfile collector reads it."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 

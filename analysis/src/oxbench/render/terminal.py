@@ -1,7 +1,5 @@
 """Lays sections out as plain text."""
 
-from __future__ import annotations
-
 import io
 import sys
 import textwrap

@@ -1,7 +1,5 @@
 """Numbers as people read and write them. What is not known is an empty string."""
 
-from __future__ import annotations
-
 import math
 
 from oxbench.render.document import NO_BREAK_SPACE

@@ -1,7 +1,5 @@
 """Puts rows in order, and chooses among them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from oxbench.grouping import group_by

@@ -3,8 +3,6 @@
 This is h5py's low-level interface, since the usual one takes three times as long on a small file.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """A line for each row, rank or link, with the case that it belongs to."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from typing import Any

@@ -1,7 +1,5 @@
 """The rates that a GPU's data sheet allows. NaN where none is known."""
 
-from __future__ import annotations
-
 import math
 import re
 

@@ -1,7 +1,5 @@
 """One machine's CPU set against another machine's GPU."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from itertools import compress
 

@@ -1,7 +1,5 @@
 """A row's times, rates and telemetry for each of its ranks."""
 
-from __future__ import annotations
-
 import math
 from typing import Any, get_type_hints
 

@@ -1,7 +1,5 @@
 """Finds results files, and reads them as docs/file-format.md describes them."""
 
-from __future__ import annotations
-
 import math
 import os
 import signal

@@ -1,7 +1,5 @@
 """Merges the passes of each case into one row."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable
 from statistics import median

@@ -1,7 +1,5 @@
 """Ratios of times, with the uncertainty that the passes of a case show."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from statistics import median_low, variance

@@ -1,7 +1,5 @@
 """Tells real changes from noise, over all the cases of a comparison. See docs/analysis.md."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from statistics import fmean, stdev, variance

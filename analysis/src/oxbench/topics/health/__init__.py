@@ -1,7 +1,5 @@
 """Whether every host, GPU and link is sound. `check` and the summary both use `judge`."""
 
-from __future__ import annotations
-
 from oxbench.results.systems import System
 from oxbench.topics.health.coverage import note_coverage, see_parts
 from oxbench.topics.health.hardware import judge_own_hardware

@@ -1,7 +1,5 @@
 """What a burn-in ran, what went wrong in it, and how the rates and the GPUs held up."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """The section on a burn-in."""
 
-from __future__ import annotations
-
 import math
 
 from oxbench.render import names, units

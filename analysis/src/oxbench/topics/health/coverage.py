@@ -1,7 +1,5 @@
 """Which parts there are, and how much of them the run has tested."""
 
-from __future__ import annotations
-
 from collections import Counter
 
 from oxbench.grouping import group_by

@@ -1,7 +1,5 @@
 """The hosts and GPUs that differ from the others of their job, or that some of its rows lack."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from collections.abc import Mapping

@@ -1,7 +1,5 @@
 """The verdict as JUnit XML: a suite for each kind of part, and a test case for each part."""
 
-from __future__ import annotations
-
 from collections import Counter
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 

@@ -1,7 +1,5 @@
 """The section on links."""
 
-from __future__ import annotations
-
 import math
 
 from oxbench.render import units

@@ -1,7 +1,5 @@
 """The hosts and GPUs that are slower than their peers, by each rank's time in replicated rows."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """The parts that can fail, such as a host, a GPU or a link, and how a finding names a row."""
 
-from __future__ import annotations
-
 from functools import cache
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Enters what the searches for slow ranks and slow links found into the table of parts."""
 
-from __future__ import annotations
-
 from oxbench.render import units
 from oxbench.topics.health.links import LinkCheck, LinkFault
 from oxbench.topics.health.outliers import NodeCheck

@@ -1,7 +1,5 @@
 """Rates during a burn-in, each node's trend, each rank's own time, and the matrix of links."""
 
-from __future__ import annotations
-
 import math
 from datetime import datetime, timezone
 from functools import partial

@@ -1,7 +1,5 @@
 """How far a healthy part may differ from its peers. All values are logarithms of times."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from statistics import NormalDist

@@ -1,7 +1,5 @@
 """Each rank's own times, in the cases that every rank runs by itself."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from functools import cached_property

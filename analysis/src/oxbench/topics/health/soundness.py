@@ -1,7 +1,5 @@
 """What fails or earns a caution whatever the limits are."""
 
-from __future__ import annotations
-
 from oxbench.grouping import distinct, group_by, group_pairs
 from oxbench.render import names, units
 from oxbench.render.notes import MEANINGS

@@ -1,7 +1,5 @@
 """The verdict on health and what lies behind it, as the summary words them."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
 from oxbench.grouping import distinct

@@ -1,7 +1,5 @@
 """How each host's and GPU's speed has moved over a folder of node checks."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from statistics import median

@@ -1,7 +1,5 @@
 """The turns of a burn-in in which a rank fell behind its peers, or behind its own first turns."""
 
-from __future__ import annotations
-
 import math
 import warnings
 from collections.abc import Iterator

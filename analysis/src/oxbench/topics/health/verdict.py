@@ -1,7 +1,5 @@
 """The table of parts: what judged each, and what was found. The verdict follows from it."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass, field
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """The verdict in words. Lines are not wrapped, so that each can be found by its part's name."""
 
-from __future__ import annotations
-
 from collections import Counter
 
 from oxbench.grouping import group_by

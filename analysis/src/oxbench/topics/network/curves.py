@@ -1,7 +1,5 @@
 """Latency and bandwidth over the sizes of a message."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from oxbench.grouping import distinct, group_by

@@ -1,7 +1,5 @@
 """Latency and bandwidth against the size of a message."""
 
-from __future__ import annotations
-
 from functools import partial
 
 from matplotlib.axes import Axes

@@ -1,7 +1,5 @@
 """The latency and bandwidth of messages, in words."""
 
-from __future__ import annotations
-
 from oxbench.render import units
 from oxbench.render.document import Section, table
 from oxbench.results.systems import System

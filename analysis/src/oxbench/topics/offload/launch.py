@@ -1,7 +1,5 @@
 """What a call costs when it has almost nothing to do, in each launch mode."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
 from oxbench.grouping import group_by

@@ -1,7 +1,5 @@
 """When the GPU pays: break-even, reuse, the phases of an offloaded call, and launch cost."""
 
-from __future__ import annotations
-
 import math
 from functools import partial
 from typing import Any

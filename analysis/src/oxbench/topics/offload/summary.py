@@ -1,7 +1,5 @@
 """When the GPU pays."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Sequence
 

@@ -1,7 +1,5 @@
 """One plot per probe, and one roofline per backend."""
 
-from __future__ import annotations
-
 from functools import partial
 
 from matplotlib.axes import Axes

@@ -1,7 +1,5 @@
 """The rows that enter no finding: disturbed, failed and skipped ones."""
 
-from __future__ import annotations
-
 from collections import Counter
 from dataclasses import dataclass
 

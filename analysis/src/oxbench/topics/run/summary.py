@@ -1,7 +1,5 @@
 """The machine, the build, and what was kept out of the findings."""
 
-from __future__ import annotations
-
 from collections import Counter
 
 from oxbench.grouping import group_by

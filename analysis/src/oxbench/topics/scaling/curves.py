@@ -1,7 +1,5 @@
 """Speed-up and efficiency over ranks and over threads."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from typing import Callable

@@ -1,7 +1,5 @@
 """Speed-up and efficiency, against the ideal."""
 
-from __future__ import annotations
-
 import math
 from functools import partial
 

@@ -1,7 +1,5 @@
 """Scaling curves: one line each, in one table per study."""
 
-from __future__ import annotations
-
 import math
 
 from oxbench.grouping import distinct, group_by

@@ -1,7 +1,5 @@
 """Tells rates that were held for a second from bursts, which may exceed the power limit."""
 
-from __future__ import annotations
-
 from oxbench.grouping import group_by
 from oxbench.results.choosing import fastest
 from oxbench.results.repeats import merge_repeats

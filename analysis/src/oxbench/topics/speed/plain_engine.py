@@ -1,7 +1,5 @@
 """GEMM's engine in plain C++, which may reach a small part of what the hardware can do."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from oxbench.results.rows import Row

@@ -1,7 +1,5 @@
 """Rates: the best of each backend side by side, and against size."""
 
-from __future__ import annotations
-
 import textwrap
 from functools import partial
 

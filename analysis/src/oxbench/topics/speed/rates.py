@@ -1,7 +1,5 @@
 """The best rate of each kernel on each backend, and its work per joule."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass, field
 

@@ -1,7 +1,5 @@
 """Best rates, how they stand beside the vendor's, and work per joule."""
 
-from __future__ import annotations
-
 from oxbench.grouping import distinct
 from oxbench.render import names, units
 from oxbench.render.document import NO_BREAK_SPACE, Section, table

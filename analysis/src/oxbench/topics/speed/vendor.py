@@ -1,7 +1,5 @@
 """The tuned kernels against the vendor's, and the steps from the textbook loop up to them."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from statistics import geometric_mean
 

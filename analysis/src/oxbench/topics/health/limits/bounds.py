@@ -1,7 +1,5 @@
 """Tests each rank, link or row against a limit."""
 
-from __future__ import annotations
-
 import math
 from typing import Callable, NamedTuple
 

@@ -1,7 +1,5 @@
 """Writes a first limits file from a good run."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Sequence
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context

@@ -1,7 +1,5 @@
 """Reads a limits file. Whatever is wrong with it is reported with its line."""
 
-from __future__ import annotations
-
 import difflib
 import math
 import re
