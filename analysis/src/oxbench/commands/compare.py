@@ -23,7 +23,7 @@ from oxbench.results.rows import VENDOR_HANDICAPS, Case, Row
 from oxbench.results.systems import System
 from oxbench.stats.slowdown import (
     LEAST_PASSES,
-    Pair,
+    CasePair,
     classify,
     fastest_s,
     find_shifts,
@@ -162,7 +162,9 @@ def compare(base: System, new: System, threshold: float, across: str | None = No
         hint = "" if across else "; --across backend or --across variant ignores that field"
         raise InputError(f"BASE and NEW have no measured case in common{hint}")
     sound = [
-        Pair(old, now, _work_ratio(old[0], now[0])) for old, now in pairs if not _flaws(old, now)
+        CasePair(old, now, _work_ratio(old[0], now[0]))
+        for old, now in pairs
+        if not _flaws(old, now)
     ]
     return Comparison(
         base.name,
@@ -259,7 +261,7 @@ def _flaws(base: Passes, new: Passes) -> list[str]:
     return distinct(notes)
 
 
-def _changes(pairs: list[Pair], threshold: float) -> Iterator[Change]:
+def _changes(pairs: list[CasePair], threshold: float) -> Iterator[Change]:
     of_medians = find_shifts(pairs, lambda row: row.time_median_s)
     for pair, typical, best in zip(pairs, of_medians, find_shifts(pairs, fastest_s)):
         rows = [*pair.base, *pair.new]

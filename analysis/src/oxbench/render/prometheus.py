@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 
 from oxbench.render.terminal import printable
-from oxbench.results.lines import Line, lines
+from oxbench.results.lines import ExportLine, lines
 from oxbench.results.rows import CASE_COLUMNS, DISTURBANCES, unix_time
 from oxbench.results.systems import System
 
@@ -42,9 +42,9 @@ def to_prometheus(systems: list[System], pers: list[str]) -> str:
     return "".join(f"{text}\n" for per in pers for text in _families(per, _latest(systems, per)))
 
 
-def _latest(systems: list[System], per: str) -> dict[str, Line]:
+def _latest(systems: list[System], per: str) -> dict[str, ExportLine]:
     """The format allows one value for each set of labels."""
-    latest: dict[str, Line] = {}
+    latest: dict[str, ExportLine] = {}
     # A later pass or burn-in row of the same file must not hide a failure.
     failed = set()
     for line in lines(systems, per):
@@ -60,14 +60,14 @@ def _latest(systems: list[System], per: str) -> dict[str, Line]:
     return latest
 
 
-def _labels(line: Line) -> str:
+def _labels(line: ExportLine) -> str:
     line["burn_in"] = "" if math.isnan(line["duration_s"]) else "true"
     line["parameter"] = "" if math.isnan(line["parameter"]) else f"{line['parameter']:.17g}"
     values = ((name, printable(str(line.get(name, "")))) for name in _LABELS)
     return ",".join(f'{name}="{value.translate(_ESCAPES)}"' for name, value in values if value)
 
 
-def _families(per: str, series: dict[str, Line]) -> Iterator[str]:
+def _families(per: str, series: dict[str, ExportLine]) -> Iterator[str]:
     for field, (metric, factor, meaning) in _METRICS.items():
         name = f"oxbench_{per}_{metric}"
         values = ((labels, line.get(field, math.nan) * factor) for labels, line in series.items())

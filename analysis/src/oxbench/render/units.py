@@ -84,12 +84,12 @@ def parse_number(text: str) -> float:
     return value
 
 
-def apart(value: float, limit: float) -> tuple[str, str]:
+def apart(value: float, other: float) -> tuple[str, str]:
     """Both as text, with enough digits to differ."""
     short = float(f"{value:.4g}")
-    shown = short if (short - limit) * (value - limit) > 0 else value
+    shown = short if (short - other) * (value - other) > 0 else value
     for digits in range(6, 18):
-        texts = f"{shown:.{digits}g}", f"{limit:.{digits}g}"
+        texts = f"{shown:.{digits}g}", f"{other:.{digits}g}"
         if texts[0] != texts[1]:
             break
     return texts

@@ -18,10 +18,10 @@ _OWN = {
 }
 FIELDS = {per: (*_CASE, *own, *_SOURCE) for per, own in _OWN.items()}
 
-Line = dict[str, Any]
+ExportLine = dict[str, Any]
 
 
-def lines(systems: list[System], per: str) -> Iterator[Line]:
+def lines(systems: list[System], per: str) -> Iterator[ExportLine]:
     """Each has the keys FIELDS[per]."""
     for system in systems:
         for file in system.files:

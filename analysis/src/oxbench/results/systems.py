@@ -13,7 +13,7 @@ from oxbench.results.reading import Provenance, ResultsFile
 from oxbench.results.repeats import merge_repeats
 from oxbench.results.rows import Row
 
-# The host name is left out, so that jobs that landed on like nodes join.
+# The host name is left out, so that jobs on identical nodes form one system.
 _KIND_OF_MACHINE = ("cpu", "gpu", "device", "cpu_sockets", "cpu_cores")
 _TELLING_APART = ("backends", "compiler", "gpu", "device", "cpu", "kokkos", "blas", "mpi", "commit")
 

@@ -27,7 +27,7 @@ _MANY_CASES = 10
 _QUARTILES_APART = 1.349  # In standard deviations.
 
 
-class Pair(NamedTuple):
+class CasePair(NamedTuple):
     """The passes of one case."""
 
     base: Sequence[Row]
@@ -78,7 +78,7 @@ def may_be_slower(median: Shift, fastest: Shift, threshold: float) -> bool:
     return worst >= math.log1p(threshold + _BLIND_SPOT)
 
 
-def find_shifts(pairs: list[Pair], seconds: Callable[[Row], float]) -> list[Shift]:
+def find_shifts(pairs: list[CasePair], seconds: Callable[[Row], float]) -> list[Shift]:
     """How the time that `seconds` takes from a row has changed in each pair."""
     shifts = [_shift(pair, seconds) for pair in pairs]
     measured = [shift.uncertainty for pair, shift in zip(pairs, shifts) if pair.repeated]
@@ -87,7 +87,7 @@ def find_shifts(pairs: list[Pair], seconds: Callable[[Row], float]) -> list[Shif
         [shift.size for pair, shift in zip(pairs, shifts) if not pair.repeated]
     )
 
-    def informed(pair: Pair, own: Uncertainty) -> Uncertainty:
+    def informed(pair: CasePair, own: Uncertainty) -> Uncertainty:
         if not pair.repeated:
             return own._replace(error=max(own.error, across))
         degrees = own.degrees + prior.degrees
@@ -100,7 +100,7 @@ def find_shifts(pairs: list[Pair], seconds: Callable[[Row], float]) -> list[Shif
     ]
 
 
-def _shift(pair: Pair, seconds: Callable[[Row], float]) -> Shift:
+def _shift(pair: CasePair, seconds: Callable[[Row], float]) -> Shift:
     # The fastest of more passes is faster, so both sides have batches of one size.
     size = min(_batch_size(pair.base), _batch_size(pair.new))
     base, new = (_observations(side, size, seconds) for side in (pair.base, pair.new))
@@ -122,7 +122,7 @@ def _shift(pair: Pair, seconds: Callable[[Row], float]) -> Shift:
     return Shift(base_s, new_s, pair.work, uncertainty)
 
 
-def _doubt_of_fastest(pair: Pair) -> float:
+def _doubt_of_fastest(pair: CasePair) -> float:
     """The standard error of the fastest samples' ratio. It grows with their gap to the medians,
     since other work that slowed most samples probably slowed the fastest too."""
     sides = (pair.base, pair.new)

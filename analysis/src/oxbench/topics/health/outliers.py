@@ -41,7 +41,7 @@ class Compared(NamedTuple):
 
 @dataclass(frozen=True)
 class PeerGroup:
-    """One case on like hardware: an entry for each slot of each host."""
+    """One case on identical hardware: an entry for each slot of each host."""
 
     of: str
     """Which of a slot's runs its entry is: 'median' or 'latest'; empty if there is one run."""

@@ -26,7 +26,7 @@ def rank_part(row: Row, line: RankTime) -> Part:
 
 
 def link_part(line: LinkTime) -> Part:
-    """Between two nodes, whichever of their GPUs held the message; within one, between its GPUs."""
+    """A link between nodes is named by the two hosts, and one within a node by its two GPUs."""
     if line.host != line.peer_host:
         return link_between(Part("host", line.host), Part("host", line.peer_host))
     first, second = line.gpu_uuid, line.peer_gpu_uuid
