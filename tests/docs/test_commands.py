@@ -40,7 +40,8 @@ def cases():
         for command in commands:
             needs = [f"needs-{need}" for need in sorted(command.needs)]
             name = "-".join([f"{page}:{command.line}", command.text.split()[0], *needs])
-            yield pytest.param(page, command, id=name)
+            # A page's commands build on each other, so one worker runs them all.
+            yield pytest.param(page, command, id=name, marks=pytest.mark.xdist_group(page))
 
 
 def run(checkout, text, *prefix):
@@ -91,8 +92,7 @@ def submit(checkout, text, needs_gpu):
         pytest.skip(output.splitlines()[-1])
     assert "has stopped" not in output, output  # --timeout ends a job with status 1 too
     if needs_gpu and not HAS_GPU:
-        # A build without CUDA may skip the GPU's rows, and still measure the CPU's.
-        assert status in ({1} if "cuda" in BACKENDS else {0, 1}), output
+        assert status == 1, output
         assert re.search(NO_GPU_MESSAGE, " ".join(output.split())), output
     else:
         assert status == 0, output
