@@ -116,16 +116,28 @@ def test_each_hosts_own_cores_are_recorded():
     assert (host["cpu_sockets"], host["cpu_cores"], host["cpu_threads"]) == (2, 6, 12)
 
 
+def is_quiet(core):
+    """Whether a thread that spins on it for half a second has it to itself."""
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {core})
+    clock, own = time.monotonic(), time.thread_time()
+    while time.monotonic() < clock + 0.5:
+        pass
+    os.sched_setaffinity(0, allowed)
+    return time.thread_time() - own > 0.475
+
+
 @pytest.mark.parametrize("policy", ["active", "passive"])
 def test_quiet_cores_give_no_note_even_if_threads_sleep(policy):
     options = ["--kernel", "ilp", "--parameter", 1, "--backend", HOST, "--repeat", 8]
-    rows = measure(*options, "--max-time", 0.1, "--min-time", 0.1, env={"OMP_WAIT_POLICY": policy})
-    if all("busy" in notes(row) for row in rows):
-        clock, own = time.monotonic(), time.thread_time()
-        while time.monotonic() < clock + 1:
-            pass
-        assert time.thread_time() - own < 0.95, "this machine is quiet, and every row is busy"
-        pytest.skip("this machine is busy")
+    options += ["--max-time", 0.1, "--min-time", 0.1]
+    for _ in range(3):  # Other work may end just before the cores are tried.
+        rows = measure(*options, env={"OMP_WAIT_POLICY": policy})
+        if not all("busy" in notes(row) for row in rows):
+            return
+        if not all(map(is_quiet, os.sched_getaffinity(0))):
+            pytest.skip("this machine is busy")
+    pytest.fail("this machine is quiet, and every row is busy")
 
 
 @needs("cuda")
