@@ -90,7 +90,9 @@ def test_a_probe_validates_and_a_faulty_one_fails(probe):
 
 
 def test_a_long_f32_dot_passes_and_zero_or_half_of_it_fails():
-    options = ["--kernel", "dot", "--type", "f32", "--size", "2^28", "--backend", backends()[-1]]
+    # Both are past 2^24, where a plain f32 sum stalls. SYCL's CPU device reduces very slowly.
+    size = "2^26" if DEVICE == "sycl" else "2^28"
+    options = ["--kernel", "dot", "--type", "f32", "--size", size, "--backend", backends()[-1]]
     rows = measure(*options, "--variant", "tuned,naive", status=None)
     if rows[0]["status"] == "skipped":
         pytest.skip(rows[0]["message"])
