@@ -26,7 +26,7 @@ set_up_python() {
   say "installing oxbench-analyze into $venv"
   "$python" -m venv --clear "$venv" &&
     pip_install 'pip>=21.3' &&
-    pip_install --editable "$root/analysis" pytest &&
+    pip_install --editable "$root/analysis" pytest pytest-xdist &&
     python_stamp >"$venv/stamp"
 }
 

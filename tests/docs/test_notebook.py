@@ -4,13 +4,13 @@ import pytest
 
 from test_commands import BACKENDS, HAS_GPU, OXBENCH, ROOT
 
-nbclient = pytest.importorskip("nbclient", reason="needs the dev extra of analysis/")
-nbformat = pytest.importorskip("nbformat")
 
-
+@pytest.mark.alone
 @pytest.mark.skipif("serial" not in BACKENDS, reason="needs Serial")
 @pytest.mark.skipif("cuda" in BACKENDS and not HAS_GPU, reason="a CUDA build needs its GPU")
 def test_the_notebook_draws_two_plots_and_answers_its_questions(monkeypatch):
+    nbclient = pytest.importorskip("nbclient", reason="needs the dev extra of analysis/")
+    nbformat = pytest.importorskip("nbformat")
     monkeypatch.setenv("OXBENCH_BIN_DIR", str(OXBENCH.parent))
     monkeypatch.delenv("MPLBACKEND", raising=False)
     notebook = nbformat.read(ROOT / "examples/lessons.ipynb", as_version=4)

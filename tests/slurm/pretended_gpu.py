@@ -7,13 +7,13 @@ import os
 import subprocess
 import sys
 
-import h5py
-import numpy as np
-
 CROSSING = 150
 
 
 def pretend(path):
+    import h5py  # Slow to import, and most calls do without it.
+    import numpy as np
+
     with h5py.File(path, "r+") as file:
         rows = file["results"]
         on_gpu = rows["backend"].asstr()[:] == "serial"

@@ -70,6 +70,7 @@ def test_sound_nodes_pass(cpu_cluster):
 
 
 @measures
+@pytest.mark.alone
 def test_a_slowed_node_is_named(cpu_cluster):
     slowed = {"OXBENCH_PROGRAM": FAULTY, "OXBENCH_FAULT": "slow", "OXBENCH_FAULT_RANK": 1}
     headline, _, faults = verdict(cpu_cluster(f"submit -N2 -c1 {JOB}", status=1, **slowed))
@@ -160,7 +161,7 @@ def test_under_plain_bash_there_are_no_links_and_a_skipped_case_fails(shell):
 def test_one_node_without_limits_gets_a_verdict_on_its_own_hardware(shell):
     # A shared machine may be too busy for a PASS, but its rates are set against its cores.
     job = "bash $slurm/acceptance.sh --duration 1 --min-time 0.2 --max-time 0.2 --threads 1"
-    log = shell(f"{job} -o results/trial || true", SLURM_MEM_PER_NODE=4000)
+    log = shell(f"{job} -o results/trial || true", SLURM_MEM_PER_NODE=2000)
     verdict(log)
     assert re.search(r"Note: peak f64 openmp .* gives .*% of the .* per core and cycle", log)
     assert "Note: memtest covered" in log
