@@ -11,7 +11,7 @@
 namespace oxbench {
 int list_command(const Communicator& world) {
   if (world.rank() != 0) return 0;
-  constexpr const char* line = "{:<12} {:<28} {:<21} {}\n";
+  constexpr const char* line = "{:<12} {:<36} {:<21} {}\n";
   print(fmt::format(line, "kernel", "variants", "types", "operation"));
   for (const Kernel& kernel : kernel_table()) {
     print(fmt::format(line, kernel.name, join(kernel.variants, ","),

@@ -6,6 +6,7 @@ target_link_libraries(oxbench_workloads PRIVATE oxbench::kernels MPI::MPI_CXX)
 target_sources(
   oxbench_core
   PRIVATE benchmarks.cpp
+          gemm/emulation.cpp
           gemm/gemm.cpp
           gemm/grid.cpp
           gemm/summa.cpp

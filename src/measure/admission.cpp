@@ -11,12 +11,44 @@
 namespace oxbench {
 namespace {
 
-void require_fit(const char* where, double needed, double available) {
+// What some ranks need of one kind of memory, each of them.
+struct MemoryNeed {
+  const char* where;
+  int ranks;
+  double each, available;
+
   // The rest is for page tables, the libraries' work space and the shell.
-  constexpr double usable = 0.95;
-  if (needed <= usable * available) return;
-  throw CannotRun(fmt::format("needs {} of {} memory, and {} is available", bytes_text(needed),
-                              where, bytes_text(usable * available)));
+  double usable() const { return 0.95 * available; }
+};
+
+std::vector<MemoryNeed> memory_needs(const Case& c, const Machine& machine,
+                                     const std::vector<int>& ranks) {
+  int on_node = 0;
+  int on_gpu = 0;
+  for (const int rank : ranks) {
+    on_node += int(machine.locations()[rank].node == machine.location().node);
+    on_gpu += int(machine.locations()[rank].gpu_uuid == machine.location().gpu_uuid);
+  }
+  const Footprint each = footprint(c);
+  std::vector<MemoryNeed> needs;
+  if (c.on_device())
+    needs.push_back({"GPU", on_gpu, each.backend_bytes, executor(c.backend).free_bytes()});
+  needs.push_back({"host", on_node, each.host_bytes, host_memory().available_bytes});
+  needs.push_back({"virtual (ulimit -v or -d)", 1, each.host_bytes, address_space_left()});
+  return needs;
+}
+
+// The largest workspace that fits beside all else that the case needs.
+double room_for_workspace(Case c, const Machine& machine) {
+  // Not all that is left, since the free memory may have changed by the time that it is checked.
+  constexpr double share = 0.8;
+  c.workspace_limit = 0;
+  std::vector<MemoryNeed> needs = memory_needs(c, machine, machine.ranks_for(c));
+  if (c.on_device()) needs.resize(1);  // it takes none of the host's memory
+  double spare = HUGE_VAL;
+  for (const MemoryNeed& need : needs)
+    spare = std::min(spare, need.usable() / need.ranks - need.each);
+  return workspace_bytes(c) + share * spare;
 }
 
 }  // namespace
@@ -47,8 +79,10 @@ bool is_possible(const Case& c, const Resources& resources, Row& row) {
 }
 
 Case fitted_to_free_memory(Case c, const Machine& machine, const Communicator& group) {
-  if (c.kernel->kind != Kind::memory || c.size != "auto" || !machine.resources().has(c.backend))
-    return c;
+  // A burn-in comes here before it knows whether the case is possible.
+  if (!machine.resources().has(c.backend) || c.ranks > machine.resources().ranks) return c;
+  if (workspace_bytes(c) > 0) c.workspace_limit = group.min(room_for_workspace(c, machine));
+  if (c.kernel->kind != Kind::memory || c.size != "auto") return c;
   const std::vector<std::size_t> systems = group.all_gather(operating_system_id());
   const auto sharers = std::count(systems.begin(), systems.end(), systems[group.rank()]);
   const bool own_memory = c.on_device() && !machine.gpu()->shares_host_memory;
@@ -70,17 +104,12 @@ Case fitted_to_free_memory(Case c, const Machine& machine, const Communicator& g
 }
 
 void require_memory(const Case& c, const Machine& machine, const std::vector<int>& ranks) {
-  int on_node = 0;
-  int on_gpu = 0;
-  for (const int rank : ranks) {
-    on_node += int(machine.locations()[rank].node == machine.location().node);
-    on_gpu += int(machine.locations()[rank].gpu_uuid == machine.location().gpu_uuid);
+  for (const MemoryNeed& need : memory_needs(c, machine, ranks)) {
+    if (need.ranks * need.each <= need.usable()) continue;
+    throw CannotRun(fmt::format("needs {} of {} memory, and {} is available",
+                                bytes_text(need.ranks * need.each), need.where,
+                                bytes_text(need.usable())));
   }
-  const Footprint each = footprint(c);
-  if (c.on_device())
-    require_fit("GPU", on_gpu * each.backend_bytes, executor(c.backend).free_bytes());
-  require_fit("host", on_node * each.host_bytes, host_memory().available_bytes);
-  require_fit("virtual (ulimit -v or -d)", each.host_bytes, address_space_left());
 }
 
 }  // namespace oxbench

@@ -112,6 +112,7 @@ std::string BurnIn::check_call() {
 void BurnIn::run_turn(Case turn, const std::function<bool()>& is_needed,
                       const std::function<void(const Failure&)>& report) {
   turn.shape = case_.shape;
+  turn.workspace_limit = case_.workspace_limit;
   row_ = started_row(turn, machine_.resources());
   if (!turn.on_device()) trial_.take_threads();
 

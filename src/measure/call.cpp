@@ -7,16 +7,15 @@
 #include "model/stopwatch.hpp"
 
 namespace oxbench {
-namespace {
 
 // A piece is large enough to copy at the link's full rate, and for GEMM to fill its tiles. Its
 // edges keep vectors aligned.
-std::vector<Piece> cut_into_pieces(Index slices, std::size_t bytes) {
-  constexpr std::size_t least_bytes = std::size_t{4} << 20U;
+std::vector<Piece> cut_into_pieces(Index slices, double bytes) {
+  constexpr double least_bytes = 0x1p22;
   constexpr Index granule = 256;
   const Index granules = (slices + granule - 1) / granule;
   const int count =
-      int(std::clamp<Index>(std::min(Index(bytes / least_bytes), granules), 1, most_pieces));
+      int(std::clamp<double>(std::min(bytes / least_bytes, double(granules)), 1, most_pieces));
   std::vector<Piece> pieces;
   for (int index = 0; index < count; ++index) {
     const Range part = part_of(granules, count, index);
@@ -27,8 +26,6 @@ std::vector<Piece> cut_into_pieces(Index slices, std::size_t bytes) {
   return pieces;
 }
 
-}  // namespace
-
 Caller::Caller(Workload& workload)
     : data_(workload.setup.c.data),
       launch_(workload.setup.c.launch),
@@ -38,12 +35,12 @@ Caller::Caller(Workload& workload)
       whole_(workload.whole()) {
   if (data_ == Data::resident) return;
   const Memory where = data_ == Data::pageable ? Memory::host : Memory::pinned;
-  std::size_t sliced_bytes = 0;
+  double sliced_bytes = 0;
   for (const Buffer& array : *workload.setup.arrays) {
     if (array.access == Access::reduce || array.access == Access::scratch || array.size() == 0)
       continue;
     mirrors_.push_back({array, executor_.allocate("oxbench::host", array.size_bytes(), where)});
-    if (array.sliced) sliced_bytes += array.size_bytes();
+    if (array.sliced) sliced_bytes += array.bytes();
   }
   if (sliced_bytes > 0) pieces_ = cut_into_pieces(whole_.slices.size(), sliced_bytes);
 }

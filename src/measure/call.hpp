@@ -10,6 +10,9 @@
 
 namespace oxbench {
 
+// The pieces of a pipelined call whose sliced arrays have that many slices and bytes.
+std::vector<Piece> cut_into_pieces(Index slices, double bytes);
+
 // In seconds. What is left of a call's time is computing.
 struct Phases {
   double upload = 0, download = 0, communication = 0;

@@ -38,6 +38,8 @@ double slowest_call(const std::vector<Report>& reports) {
 void Report::take(const Verdict& verdict) {
   error = verdict.error;
   checksum = verdict.checksum;
+  relative_error = verdict.relative_error;
+  moduli = verdict.moduli;
   independent = verdict.independent;
 }
 
@@ -145,6 +147,8 @@ void Trial::record_ranks(const std::vector<Report>& reports) {
          on_gpu ? at.gpu_uuid : "", report.passed() ? "ok" : "failed",
          report.passed() ? report.call : absent, double(report.conditions.busy)});
     row_.error = std::fmax(row_.error, report.error);
+    row_.relative_error = std::fmax(row_.relative_error, report.relative_error);
+    row_.moduli = joint_moduli(row_.moduli, report.moduli);
     if (int(i) >= c_.ranks_per_copy()) continue;
     checksum += report.checksum;
     if (is_integer) integer_checksum += std::uint64_t(report.checksum);

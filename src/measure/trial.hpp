@@ -12,6 +12,7 @@ namespace oxbench {
 // What one rank found.
 struct Report {
   double error = absent, checksum = 0;
+  double relative_error = absent, moduli = absent;
   bool independent = true;
   Conditions conditions;
   double call = absent, compute = absent;  // the median, or in a burn-in the mean

@@ -1,6 +1,7 @@
 // A kernel on one backend and type, with its arrays. Only `launch` must be written.
 #pragma once
 
+#include <cmath>
 #include <functional>
 
 #include "../model/row.hpp"
@@ -23,7 +24,11 @@ struct Verdict {
   double checksum = 0;
   std::string reason{};     // what is wrong, where a residual does not say it
   bool independent = true;  // false if the kernel could only be compared with itself
+  double relative_error = absent, moduli = absent;  // as in a row, where the kernel has them
 };
+
+// The moduli of several emulated products: none if any fell back, and otherwise the most.
+inline double joint_moduli(double a, double b) { return a == 0 || b == 0 ? 0 : std::fmax(a, b); }
 
 // An integer checksum must fit a double exactly.
 inline constexpr std::uint64_t integer_checksum_modulus = std::uint64_t{1} << 53U;

@@ -62,6 +62,7 @@ struct Case {
   std::uint64_t seed = 1;
   MpiBuffers mpi_buffers{};
   Budget budget;
+  double workspace_limit = std::numeric_limits<double>::infinity();  // in bytes, for each rank
 
   int copies() const { return scaling == Scaling::replicated ? ranks : 1; }
   int ranks_per_copy() const { return ranks / copies(); }

@@ -42,6 +42,11 @@ struct Footprint {
   double host_bytes = 0;     // in the host's
 };
 
+// Of the backend's memory, for a workload that also runs with less than it wants, but slower.
+struct WorkspaceBytes {
+  double least = 0, wanted = 0;
+};
+
 struct Kernel {
   template <class Result>
   using OfCase = std::function<Result(const Case&)>;
@@ -79,6 +84,8 @@ struct Kernel {
   OfCase<void> require;
   // A generous estimate of one call's time, for its deadline and the warning before a long one.
   OfCase<double> guessed_seconds;
+  // Beside `own_memory`. The workload allocates what `workspace_bytes` grants of it.
+  OfCase<WorkspaceBytes> workspace;
 
   bool is_users = false;  // the harness sets this
 };

@@ -108,11 +108,16 @@ Footprint footprint(const Case& c) {
     if (array.is_output()) kept += (array.is_input() ? 2 : 1) * array.bytes();
   }
   const Footprint own = c.kernel->own_memory ? c.kernel->own_memory(c) : Footprint{};
-  const double backend = arrays + own.backend_bytes;
+  const double backend = arrays + own.backend_bytes + workspace_bytes(c);
   const double transferred = c.data == Data::resident ? 0 : arrays;
   const double checking = c.kernel->workloads.checked_on_host ? backend : 0;
   const double held = backend + (c.is_burn_in() && c.kernel->kind != Kind::memory ? kept : 0);
   return {held, (c.on_device() ? transferred : held) + own.host_bytes + checking};
+}
+
+double workspace_bytes(const Case& c) {
+  const WorkspaceBytes bytes = c.kernel->workspace ? c.kernel->workspace(c) : WorkspaceBytes{};
+  return std::clamp(c.workspace_limit, bytes.least, bytes.wanted);
 }
 
 bool ranks_communicate(const Case& c) {

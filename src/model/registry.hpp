@@ -21,6 +21,8 @@ std::vector<std::string> variant_names();
 std::vector<Array> arrays_of(const Case& c, int rank);
 // The memory that a case needs, including the copies for transfers and for the check.
 Footprint footprint(const Case& c);
+// The part of that which is the kernel's workspace, within the case's limit.
+double workspace_bytes(const Case& c);
 bool ranks_communicate(const Case& c);
 // A generous estimate of one call's time.
 double guessed_seconds(const Case& c);

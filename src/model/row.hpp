@@ -60,7 +60,9 @@
   FIELD(double, duration_s, optional)          \
   FIELD(double, sampled_s, optional)           \
   FIELD(std::string, tile, optional)           \
-  FIELD(double, k_splits, optional)
+  FIELD(double, k_splits, optional)            \
+  FIELD(double, moduli, optional)              \
+  FIELD(double, relative_error, optional)
 
 namespace oxbench {
 namespace detail {

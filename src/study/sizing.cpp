@@ -36,6 +36,7 @@ Shape automatic_size(Case c, const std::vector<int>& ranks, const Resources& res
     const auto bytes = Index(tested_share(c.on_device()) * resources.memory_bytes_per_rank(c));
     return {1, std::clamp<Index>(bytes, 1, largest_size), 1};
   }
+  c.workspace_limit = 0;  // a workspace can shrink, so it is no reason for a smaller size
   const auto wanted_size = c.kernel->auto_size ? c.kernel->auto_size : size_beyond_cache;
   Index n = 1;
   for (const int count : ranks) {

@@ -13,7 +13,7 @@ pytestmark = needs_device
 
 EVERY_FORM = {
     "stream,daxpy": ["--variant", "tuned,naive", "--size", "1,1025,300007"],
-    "gemm": ["--variant", "tuned,naive,portable", "--size", "1,129x65x33,24x8x8200,301"],
+    "gemm": ["--variant", "tuned,naive,portable,emulated", "--size", "1,129x65x33,24x8x8200,301"],
     "invert": ["--size", "1,67,300"],
     "peak,intensity,ilp,concurrency,branch": ["--parameter", 4, "--size", 1001],
     "latency": ["--parameter", 4096, "--size", 1001],

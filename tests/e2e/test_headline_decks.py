@@ -22,10 +22,11 @@ def test_every_kernel_is_held_beyond_the_caches_on_the_whole_cpu_and_the_gpu(nam
     path = ROOT / f"inputs/{name}.toml"
     deck = tomli.loads(path.read_text())
     studies = [deck | study for study in deck.pop("study")]
-    held = [study for study in studies if study["max-time"] > study["min-time"] >= 1]
+    native = [study for study in studies if study.get("variant") != "emulated"]
+    held = [study for study in native if study["max-time"] > study["min-time"] >= 1]
     Path("held.toml").write_text(tomli_w.dumps({"study": held}))
     rows = plan("held.toml", env=LARGE_CACHE)
-    kernels = [row for row in plan(path) if row["kind"] != "probe"]
+    kernels = [row for row in plan(path) if row["kind"] != "probe" and row["variant"] != "emulated"]
     assert sides(rows) == {side for side in sides(kernels) if side[3] in (HOST, DEVICE)}
     assert {row["size"] for row in rows} == {"auto"}
     vectors = [row for row in rows if (row["kind"], row["backend"]) == ("vector", HOST)]

@@ -1,6 +1,7 @@
 // C = AB, on one rank or by SUMMA on several.
 #include "backends/blas.hpp"
 #include "benchmarks/benchmarks.hpp"
+#include "benchmarks/gemm/emulation.hpp"
 #include "benchmarks/gemm/grid.hpp"
 #include "benchmarks/gemm/matrix_kernel.hpp"
 #include "model/registry.hpp"
@@ -37,7 +38,7 @@ Footprint own_memory(const Case& c) {
 
 std::vector<Kernel> gemm() {
   Kernel k = matrix_kernel("gemm", "C = A*B");
-  k.variants = {"tuned", "naive", "portable", "vendor"};
+  k.variants = {"tuned", "naive", "portable", "vendor", "emulated"};
   k.takes_shapes = true;
   k.ranks = Ranks::communicating;
   k.bytes = [](const Case& c) {
@@ -47,7 +48,12 @@ std::vector<Kernel> gemm() {
   };
   k.arrays = arrays;
   k.own_memory = own_memory;
+  k.workspace = emulation_workspace;
   k.objection = [](const Case& c) -> const char* {
+    if (is_emulated(c) && c.type != Type::f64 && c.type != Type::f32)
+      return "only f64 and f32 are emulated";
+    if (is_emulated(c) && c.launch == Launch::graph)
+      return "an emulated call waits for its guard, so no graph can record it";
     if (!c.calls_vendor()) return nullptr;
     if (c.type == Type::i32) return "no BLAS has i32";
     const bool narrow = c.type != traits(c.type).accumulator;

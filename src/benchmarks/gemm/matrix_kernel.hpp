@@ -6,6 +6,7 @@
 
 #include "../../model/errors.hpp"
 #include "../benchmarks.hpp"
+#include "emulation.hpp"
 
 namespace oxbench::benchmarks {
 
@@ -28,9 +29,9 @@ inline Kernel matrix_kernel(const char* name, const char* operation) {
     return 2 * double(c.shape.m) * double(c.shape.n) * double(c.shape.k);
   };
   k.guessed_seconds = [flops = k.flops](const Case& c) {
-    const bool textbook = c.variant == "naive";
-    const double gflops =
-        c.on_device() ? (textbook ? 200 : 2000) : (textbook ? 0.5 : 20) * c.threads;
+    // Without fast i8 units, emulation is no quicker than the textbook loop.
+    const bool slow = c.variant == "naive" || is_emulated(c);
+    const double gflops = c.on_device() ? (slow ? 200 : 2000) : (slow ? 0.5 : 20) * c.threads;
     return flops(c) / (1e9 * gflops * c.ranks_per_copy());
   };
   k.require = [](const Case& c) {

@@ -1,12 +1,16 @@
+#include <array>
 #include <optional>
 
 #include "backends/executor.hpp"
 #include "benchmarks/benchmarks.hpp"
 #include "benchmarks/gemm/check.hpp"
+#include "benchmarks/gemm/emulation.hpp"
+#include "benchmarks/gemm/relative_error.hpp"
 #include "benchmarks/gemm/summa.hpp"
 #include "harness/harness.hpp"
 #include "kernels/fill.hpp"
 #include "kernels/gemm/gemm.hpp"
+#include "model/registry.hpp"
 
 namespace oxbench::benchmarks {
 namespace {
@@ -42,12 +46,23 @@ class Gemm : public Workload {
         blas_(executor(setup.c.backend).blas()) {
     if (setup.c.variant == "naive") engine_ = GemmEngine::naive;
     if (setup.c.variant == "portable") engine_ = GemmEngine::portable;
+    if (is_emulated(setup.c)) {
+      engine_ = GemmEngine::emulated;
+      const int streams = streams_of_gemm(setup.c);
+      workspace_bytes_ = std::size_t(workspace_bytes(setup.c)) / streams;
+      for (int stream = 0; stream < streams; ++stream) {
+        workspaces_.at(stream) =
+            executor(setup.c.backend)
+                .allocate("oxbench::gemm::workspace", workspace_bytes_, Memory::backend);
+      }
+    }
     if (setup.c.calls_vendor()) describe_vendor_ = blas_.prepare(Blas::Routine::gemm, setup.c.type);
     if (setup.ranks.size() > 1) summa_.emplace(setup);
   }
 
   void reset() override {
     if (summa_) summa_->connect(setup.ranks);
+    moduli_ = absent;
     const Shape& whole = setup.c.shape;
     fill_block(a_, 0, whole.m, blocks_.rows, blocks_.a_depth);
     for (const Panel& panel : panels_) {
@@ -70,7 +85,11 @@ class Gemm : public Workload {
   Verdict check() override {
     const bool truncates =
         describe_vendor_ ? blas_.has_matrix_units() : kernels::detail::truncates_sums(engine_);
-    return GemmCheck<T>(setup.c, blocks_.rows, blocks_.columns, truncates)(c_);
+    Verdict verdict = GemmCheck<T>(setup.c, blocks_.rows, blocks_.columns, truncates)(c_);
+    if constexpr (std::is_floating_point_v<T>)
+      verdict.relative_error = relative_error(setup.c, blocks_.rows, blocks_.columns, c_);
+    verdict.moduli = moduli_;
+    return verdict;
   }
 
   double communication_seconds() const override { return summa_ ? summa_->exposed_seconds() : 0; }
@@ -83,6 +102,7 @@ class Gemm : public Workload {
     }
     if (setup.c.variant == "tuned" && !kernels::detail::gemm_has_every_tile<Space, T>())
       row.add_note("small-tile");
+    if (row.moduli == 0) row.add_note("fell-back");
     if (describe_vendor_) describe_vendor_(row);
     if (summa_) row.mpi_buffers = setup.mpi_buffers();
   }
@@ -107,9 +127,12 @@ class Gemm : public Workload {
     const Sum beta = panel.depth.begin == 0 ? 0 : 1;
     if (describe_vendor_) return blas_.gemm(stream, setup.c.type, {m, n, k}, a, b, beta, c);
     using Factor = kernels::Matrix<Space, const T>;
+    const kernels::Vector<Space, char> workspace(static_cast<char*>(workspaces_.at(stream).get()),
+                                                 workspace_bytes_);
     last_run_ = kernels::detail::gemm<Space, T>(instance<Space>(stream), engine_, 1,
                                                 Factor(a, m, k), Factor(b, k, n), beta,
-                                                kernels::Matrix<Space, Sum>(c, m, n));
+                                                kernels::Matrix<Space, Sum>(c, m, n), workspace);
+    if (engine_ == GemmEngine::emulated) moduli_ = joint_moduli(moduli_, last_run_.moduli);
   }
 
   GemmBlocks blocks_;
@@ -118,6 +141,9 @@ class Gemm : public Workload {
   Sum* c_;
   GemmEngine engine_;
   kernels::GemmRun last_run_;
+  double moduli_ = absent;  // of the products since the reset
+  std::array<std::shared_ptr<void>, stream_count> workspaces_;
+  std::size_t workspace_bytes_ = 0;  // of each
   Blas& blas_;
   Blas::Describe describe_vendor_;
   std::optional<Summa> summa_;
