@@ -32,7 +32,10 @@ TELEMETRY = (
     "gpu_link_replays gpu_thermal_slowdown gpu_hardware_slowdown gpu_remapped_rows"
 )
 # Older files lack these, so they are written only if a row has them.
-LATER_DOUBLES = f"latency_s duration_s sampled_s gpu_temperature_c gpu_link_width {TELEMETRY}"
+LATER_DOUBLES = (
+    "latency_s duration_s sampled_s moduli relative_error gpu_temperature_c gpu_link_width "
+    + TELEMETRY
+)
 LINK_TIME = {
     "row": 0, "rank": 0, "host": "", "gpu_uuid": "", "peer_rank": 0, "peer_host": "",
     "peer_gpu_uuid": "", "status": "ok", "latency_s": math.nan, "gbytes_per_s": math.nan,

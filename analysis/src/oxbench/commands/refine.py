@@ -52,7 +52,7 @@ def refining_deck(file: ResultsFile) -> str:
 
 
 def _studies(system: System) -> list[dict[str, Any]]:
-    swept = (row for row in system.measured_rows if row.in_size_sweep and not row.is_burn_in)
+    swept = (row for row in system.native_rows if row.in_size_sweep and not row.is_burn_in)
     rows_at = group_by(swept, lambda row: (row.kernel, row.type, row.n))
     sizes: dict[tuple[bool, DeckKeys], set[int]] = {}
     for found in map(find_break_even, find_sweep_pairs(system)):

@@ -19,6 +19,7 @@ MEANINGS = {
     "old-vendor-kernels": "the vendor's BLAS ran its kernels for an older CPU than this one",
     "idle-vendor-threads": "the vendor's BLAS left most of the threads idle",
     "simulated": "the ranks ran in a simulator, so the time is no real machine's",
+    "fell-back": "GEMM could not show that emulation would be accurate enough, so native code ran",
     "small-tile": "GEMM left out its best tile, since Kokkos or the GPU grants too little shared "
     "memory",
 }

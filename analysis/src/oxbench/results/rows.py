@@ -147,6 +147,8 @@ class Row(NamedTuple):
     energy_j: float = math.nan
     duration_s: float = math.nan
     sampled_s: float = math.nan
+    moduli: float = math.nan
+    relative_error: float = math.nan
     repeat: int = 0
     started: str = ""
     file: str = ""
@@ -209,6 +211,11 @@ class Row(NamedTuple):
     @property
     def is_true_vendor(self) -> bool:
         return self.variant == "vendor" and not self.handicaps
+
+    @property
+    def asks_for_emulation(self) -> bool:
+        """Also if it fell back. A user's kernel may mean anything by that variant."""
+        return self.is_matrix and self.variant == "emulated"
 
     @property
     def handicaps(self) -> list[str]:

@@ -43,12 +43,17 @@ class System:
         return in_reading_order(merge_repeats(row for row in self.all_rows if row.measured))
 
     @cached_property
+    def native_rows(self) -> list[Row]:
+        """Those of them that show what the hardware does in their type: all but emulated GEMM."""
+        return [row for row in self.measured_rows if not row.asks_for_emulation]
+
+    @cached_property
     def rows(self) -> list[Row]:
-        """The cases that findings may use: those that ran undisturbed at least once.
+        """The cases that findings may use: the native ones that ran undisturbed at least once.
 
         A burn-in's are not among them, since they ran beside the other side's load.
         """
-        return [row for row in self.measured_rows if not (row.disturbances or row.is_burn_in)]
+        return [row for row in self.native_rows if not (row.disturbances or row.is_burn_in)]
 
     @cached_property
     def simulated(self) -> bool:

@@ -42,7 +42,7 @@ class BestRate:
 
 def find_best_rates(system: System) -> list[BestRate]:
     """If every row was disturbed, busy and oversubscribed ones are used, but get no shares."""
-    stand_ins = (r for r in system.measured_rows if not (r.has("unoptimised") or r.is_burn_in))
+    stand_ins = (r for r in system.native_rows if not (r.has("unoptimised") or r.is_burn_in))
     rows = system.rows or list(stand_ins)
     kernels = (row for row in rows if not row.is_probe)
     groups = group_by(kernels, lambda row: (row.kernel, row.type, row.backend))

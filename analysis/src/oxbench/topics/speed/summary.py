@@ -24,7 +24,7 @@ class Findings(TopicFindings):
         super().__init__(system)
         self.headlines = find_headlines(system)
         self.best_rates = find_best_rates(system)
-        self.energy = find_energy(system.measured_rows)
+        self.energy = find_energy(system.native_rows)
         self.steps = find_steps(system.rows)
         self.vendor_ratios = find_vendor_ratios(system.rows)
 
