@@ -6,6 +6,7 @@
 #include <Kokkos_Core.hpp>
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
 #include <limits>
 #include <memory>
 #include <random>
@@ -51,6 +52,7 @@ TEST(CpuBlocks, NoPlannedTileExceedsItsScratch) {
       expect_planned_tiles_fit<f16>(engine, l2);
       expect_planned_tiles_fit<bf16>(engine, l2);
       expect_planned_tiles_fit<f8>(engine, l2);
+      expect_planned_tiles_fit<std::int8_t>(engine, l2);
     }
   }
 }
@@ -140,6 +142,40 @@ TEST(CpuBlocks, RaggedEdgesTouchNothingBeyondTheMatrices) {
   }
 }
 
+// Whole numbers over the range of a signed byte, whose sums are exact in T's accumulator.
+template <class T>
+void expect_exact(const BlockKernel<T>& kernel, const Extents& whole, Index a_stride, int beta) {
+  using Sum = Accumulator<T>;
+  const auto [m, n, k] = whole;
+  std::minstd_rand random(m);
+  const auto next = [&] { return static_cast<T>(static_cast<int>(random() % 256) - 128); };
+  std::vector<T> a(a_stride * k), b(k * n);
+  std::generate(a.begin(), a.end(), next);
+  std::generate(b.begin(), b.end(), next);
+  std::vector<Sum> c(m * n, 1), expected(m * n, Sum(beta));
+  for (Index j = 0; j < n; ++j) {
+    for (Index p = 0; p < k; ++p) {
+      for (Index i = 0; i < m; ++i) expected[i + j * m] += a[i + p * a_stride] * b[p + j * k];
+    }
+  }
+  const Extents tile{kernel.model.max_rows, 64, k};
+  Driver<Host, PackedEngine<T>>::launch(
+      Host(), {m, n, k, 1, Sum(beta), {a.data(), a_stride}, {b.data(), k}, {c.data(), m}}, tile,
+      kernel);
+  Host().fence();
+  EXPECT_EQ(c, expected) << m << 'x' << n << 'x' << k << ", stride " << a_stride;
+}
+
+TEST(CpuBlocks, BytesOfEitherSignMultiplyOverSeveralBlocks) {
+  for (const GemmEngine engine : cpu_engines) {
+    if (!runs_on_this_processor(engine)) continue;
+    for (const auto& kernel : block_kernels<std::int8_t>(engine, 2048 * kibibyte)) {
+      expect_exact(kernel, {kernel.model.max_rows + 33, 70, 67}, kernel.model.max_rows + 40, 0);
+      expect_exact(kernel, {35, 33, kernel.max_depth + 70}, 35, 1);
+    }
+  }
+}
+
 #ifdef __x86_64__
 struct Way {
   Plan plan;
@@ -167,6 +203,36 @@ TEST(CpuBlocks, OnlyThinProductsGoUnpacked) {
     for (const Extents& whole : {Extents{256, 256, 256}, {4096, 16, 1024}, {64, 2000, 2000}})
       EXPECT_TRUE(packs(whole)) << whole.rows << 'x' << whole.cols << 'x' << whole.depth;
   }
+}
+
+// The line that only a large L2 cache has.
+template <class T>
+BlockKernel<T> cached_line(GemmEngine engine) {
+  const auto kernels = block_kernels<T>(engine, 2048 * kibibyte);
+  EXPECT_EQ(kernels.size(), block_kernels<T>(engine, 1024 * kibibyte).size() + 1);
+  return kernels[kernels.size() - 2];
+}
+
+TEST(CpuBlocks, SmallProductsMultiplyWithNearAndFarColumnsOfA) {
+  for (const GemmEngine engine : {GemmEngine::avx2, GemmEngine::avx512}) {
+    if (!runs_on_this_processor(engine)) continue;
+    for (const Index stride : {301, 1000}) {
+      expect_exact(cached_line<float>(engine), {301, 71, 99}, stride, 0);
+      expect_exact(cached_line<double>(engine), {301, 71, 384}, stride, 1);
+    }
+  }
+}
+
+TEST(CpuBlocks, OnlySmallProductsThatThreadsShareAreReadFromTheCache) {
+  const TileModel cached = cached_line<float>(GemmEngine::avx512).model;
+  const TileModel packed = block_kernels<float>(GemmEngine::avx512, 2048 * kibibyte).back().model;
+  const auto reads_in_place = [&](const Extents& whole, int threads) {
+    return plan(cached, whole, 4, threads).cost < plan(packed, whole, 4, threads).cost;
+  };
+  for (const Index n : {130, 300, 500}) EXPECT_TRUE(reads_in_place({n, n, n}, 16)) << n;
+  EXPECT_FALSE(reads_in_place({500, 500, 500}, 1));
+  for (const Extents& whole : {Extents{1024, 1024, 1024}, {700, 100, 700}, {200, 200, 60}})
+    EXPECT_FALSE(reads_in_place(whole, 16)) << whole.rows << 'x' << whole.cols;
 }
 
 TEST(CpuBlocks, AShortKIsNotPackedEvenIfPackingIsFree) {

@@ -88,17 +88,72 @@ class BlockLoops {
     return {model, mr, depth, (rows + nr) * column_bytes + nr * cache_line, pack, multiply};
   }
 
+  // A becomes panels of mr rows, each in the order that the micro-kernel reads it. The last is no
+  // higher than it must be.
+  static void pack(const Product<T>& block, void* scratch) {
+    if constexpr (has_transposed_a<T>) {
+      pack_rows(block, scratch);
+    } else {
+      pack_columns(block, scratch);
+    }
+  }
+
+  static void multiply(const Product<T>& block, void* scratch) {
+    [[maybe_unused]] const typename Micro::Session session{};
+    const int depth = padded_depth(block);
+    auto* a = static_cast<Packed*>(scratch);
+    Packed* spare = a + round_up(block.m, mr) * depth;
+    MicroTile<Packed, Sum> tile{0, 0, depth, 1, 0, {}, {}, {}, {}};
+
+    for (Index j = 0; j < block.n; j += nr) {
+      tile.cols = static_cast<int>(std::min<Index>(nr, block.n - j));
+      tile.b = tile.upcoming_b = panel_of_b(block, j, tile.cols, spare);
+      Index upcoming = j + nr;
+      for (Index i = 0; i < block.m; i += mr, upcoming += 2) {
+        tile.rows = static_cast<int>(std::min<Index>(mr, block.m - i));
+        tile.a = {a + i * depth, mr};
+        if constexpr (std::is_same_v<T, Packed>) {
+          if (upcoming + 1 < std::min(j + 2 * nr, block.n))
+            tile.upcoming_b = block.b.from(0, upcoming);
+        }
+        multiply_into(block, i, j, tile);
+      }
+    }
+  }
+
  private:
   static int padded_depth(const Product<T>& block) {
     return static_cast<int>(round_up(block.k, Micro::depth_step));
   }
 
-  // A becomes panels of mr rows, each in the order that the micro-kernel reads it. The last is no
-  // higher than it must be. Taking several columns at once keeps that many streams from memory
-  // going.
-  static void pack(const Product<T>& whole, void* scratch) {
+  // A cache line of each row at a time, since k is padded to whole lines. The last row is repeated.
+  static void pack_rows(const Product<T>& whole, void* scratch) {
+    static_assert(emulated::depth_group % cache_line == 0 && sizeof(T) == 1);
+    const Product<T> block = whole;
+    for (Index i = 0; i < block.m; i += mr) {
+      const Index height = std::min<Index>(mr, round_up(block.m - i, lanes));
+      for (Index first = 0; first < block.k; first += cache_line) {
+        Packed* const panel = static_cast<Packed*>(scratch) + i * block.k + first * height;
+        for (Index r = 0; r < height; ++r) {
+          const T* __restrict from = &block.a(std::min(i + r, block.m - 1), first);
+          Packed* __restrict to = panel + r * interleave;
+          prefetch_to_l2(from + 2 * cache_line);
+          for (int p = 0; p < cache_line; p += interleave) {
+            if constexpr (std::is_same_v<T, Packed>) {
+              std::memcpy(to + p * height, from + p, interleave);
+            } else {
+              convert(to[p * height], from[p]);
+            }
+          }
+        }
+      }
+    }
+  }
+
+  // Taking several columns at once keeps that many streams from memory going.
+  static void pack_columns(const Product<T>& whole, void* scratch) {
     Target::run([&whole, scratch] {
-      constexpr int group = 8;
+      constexpr int group = std::max(8, 4 * interleave);
       const Product<T> block = whole;
       const int depth = padded_depth(block);
       for (Index first = 0; first < depth; first += group) {
@@ -110,7 +165,7 @@ class BlockLoops {
             OXBENCH_UNROLL
             for (int r = 0; r < mr; r += lanes) {
               if (r == height) break;
-              if (!has_transposed_a<T> && r * sizeof(T) % cache_line == 0) {
+              if (r * sizeof(T) % cache_line == 0) {
                 for (int s = 0; s < interleave; ++s) prefetch_to_l2(&block.a(i + r, p + s + group));
               }
               pack_register(block.a.from(i + r, p), block.m - i - r, block.k - p,
@@ -123,8 +178,8 @@ class BlockLoops {
   }
 
   // One register's rows for one step along k, with zeros beyond the `rows` by `cols` that exist.
-  template <class A>
-  OXBENCH_INLINE static void pack_register(A a, Index rows, Index cols, Packed* __restrict to) {
+  OXBENCH_INLINE static void pack_register(Columns<const T> a, Index rows, Index cols,
+                                           Packed* __restrict to) {
     if (rows >= lanes && cols >= interleave) {
       for (int i = 0; i < lanes; ++i) {
         for (int p = 0; p < interleave; ++p) convert(to[i * interleave + p], a(i, p));
@@ -164,37 +219,17 @@ class BlockLoops {
     return {spare, stride};
   }
 
-  static void multiply(const Product<T>& block, void* scratch) {
-    [[maybe_unused]] const typename Micro::Session session{};
-    const int depth = padded_depth(block);
-    auto* a = static_cast<Packed*>(scratch);
-    Packed* spare = a + round_up(block.m, mr) * depth;
-    MicroTile<Packed, Sum> tile{0, 0, depth, 1, 0, {}, {}, {}, {}};
-
-    for (Index j = 0; j < block.n; j += nr) {
-      tile.cols = static_cast<int>(std::min<Index>(nr, block.n - j));
-      tile.b = tile.upcoming_b = panel_of_b(block, j, tile.cols, spare);
-      Index upcoming = j + nr;
-      for (Index i = 0; i < block.m; i += mr, upcoming += 2) {
-        tile.rows = static_cast<int>(std::min<Index>(mr, block.m - i));
-        tile.a = {a + i * depth, mr};
-        if constexpr (std::is_same_v<T, Packed>) {
-          if (upcoming + 1 < std::min(j + 2 * nr, block.n))
-            tile.upcoming_b = block.b.from(0, upcoming);
-        }
-        multiply_into(block, i, j, tile);
-      }
-    }
-  }
-
   OXBENCH_INLINE static void multiply_into(const Product<T>& block, Index i, Index j,
                                            MicroTile<Packed, Sum>& tile) {
     if constexpr (std::is_same_v<T, Residue>) {
-      Sum sums[nr][mr];
+      alignas(cache_line) Sum sums[nr][mr];
       tile.c = {sums[0], mr};
       Micro::multiply(tile);
-      for (int col = 0; col < tile.cols; ++col) {
-        for (int row = 0; row < tile.rows; ++row) block.update(i + row, j + col, sums[col][row]);
+      // Copies, which the bytes of C cannot alias.
+      const Product<T> residues = block;
+      const int rows = tile.rows, cols = tile.cols;
+      for (int row = 0; row < rows; ++row) {
+        for (int col = 0; col < cols; ++col) residues.update(i + row, j + col, sums[col][row]);
       }
     } else {
       tile.alpha = block.alpha;

@@ -21,7 +21,7 @@ BlockKernel<T> packing(const tuning::Blocking& blocking, long l2_bytes) {
   return BlockLoops<T, Micro>::kernel(static_cast<int>(blocking.l2_share * double(l2)), depth);
 }
 
-// In f64 and f32, the x86 engines have lines for thin products too.
+// In f64 and f32, the x86 engines have lines for thin and small products too.
 template <class T, class Target, const tuning::Blocking& Sizes>
 std::vector<BlockKernel<T>> simd_kernels(long l2_bytes) {
   using Micro = Simd<Accumulator<T>, Target, Sizes.vectors, Sizes.cols>;
@@ -31,12 +31,16 @@ std::vector<BlockKernel<T>> simd_kernels(long l2_bytes) {
       kernel.model.applies = applies;
       return kernel;
     };
-    return {line(InPlace<T, Micro>::kernel(tuning::in_place_short_k), Applies::in_place_short_k),
-            line(InPlace<T, Micro>::kernel(tuning::in_place), Applies::in_place),
-            line(RowDots<T, Micro>::kernel(), Applies::dots),
-            line(BlockLoops<T, Micro>::kernel(tuning::shallow_bytes, tuning::shallow_depth),
-                 Applies::shallow),
-            line(packing<T, Micro>(Sizes, l2_bytes), Applies::packed)};
+    std::vector lines{
+        line(InPlace<T, Micro>::kernel(tuning::in_place_short_k), Applies::in_place_short_k),
+        line(InPlace<T, Micro>::kernel(tuning::in_place), Applies::in_place),
+        line(RowDots<T, Micro>::kernel(), Applies::dots),
+        line(BlockLoops<T, Micro>::kernel(tuning::shallow_bytes, tuning::shallow_depth),
+             Applies::shallow)};
+    if (l2_bytes >= tuning::large_l2_bytes)
+      lines.push_back(line(Cached<T, Micro>::kernel(), Applies::cached));
+    lines.push_back(line(packing<T, Micro>(Sizes, l2_bytes), Applies::packed));
+    return lines;
   } else {
     return {packing<T, Micro>(Sizes, l2_bytes)};
   }
@@ -50,7 +54,7 @@ bool runs_on_this_processor(GemmEngine engine) {
   if (engine == GemmEngine::avx512) return Avx512::available();
 #endif
 #ifdef OXBENCH_HAVE_AMX
-  if (engine == GemmEngine::amx) return Amx::available();
+  if (engine == GemmEngine::amx) return amx_available();
 #endif
   return engine == GemmEngine::portable;
 }
@@ -73,7 +77,9 @@ std::vector<BlockKernel<T>> block_kernels(GemmEngine engine, long l2_bytes) {
 #endif
 #ifdef OXBENCH_HAVE_AMX
   if constexpr (std::is_same_v<T, bf16>) {
-    if (engine == GemmEngine::amx) return {packing<T, Amx>(tuning::amx, l2_bytes)};
+    if (engine == GemmEngine::amx) return {packing<T, Amx<T>>(tuning::amx_bf16, l2_bytes)};
+  } else if constexpr (std::is_same_v<T, std::int8_t> || std::is_same_v<T, Residue>) {
+    if (engine == GemmEngine::amx) return {packing<T, Amx<T>>(tuning::amx_i8, l2_bytes)};
   }
 #endif
   return {};

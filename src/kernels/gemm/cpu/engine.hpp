@@ -32,7 +32,7 @@ bool runs_on_this_processor(GemmEngine engine);
 long l2_cache_bytes();
 
 // The engine's lines, for a core with that much L2 cache. The last packs A, and any others are for
-// thin products. There are none unless this build has that engine for T.
+// thin or small products. There are none unless this build has that engine for T.
 template <class T>
 std::vector<BlockKernel<T>> block_kernels(GemmEngine engine, long l2_bytes);
 
@@ -91,7 +91,7 @@ class PackedEngine {
   KOKKOS_FUNCTION void wait(const Team& /*team*/) const {}
 
   // Divides every max_depth, and starts each block of B on a cache line if the first is.
-  static constexpr int depth_step = 32;
+  static constexpr int depth_step = sizeof(T) == 1 ? 64 : 32;
 
  private:
   // Kokkos cuts scratch from one large block, in which a sanitizer would not see an overrun.

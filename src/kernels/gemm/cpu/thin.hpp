@@ -1,4 +1,5 @@
-// Block kernels for products with a short side, for which the usual packed block does not pay.
+// Block kernels for small products and those with a short side, for which the usual packed block
+// does not pay.
 #pragma once
 
 #include <algorithm>
@@ -19,6 +20,16 @@ class InPlace {
     const TileModel model =
         cpu_model<T, Micro>(prices, cache_line / sizeof(T), nr, tuning::in_place_rows);
     return {model, mr, tuning::in_place_depth, most_sums * sizeof(T), nullptr, multiply};
+  }
+
+  // In equally high strips, since a last one of a single register would wait for its loads.
+  static void multiply_across(const Product<T>& part) {
+    for (Index i = 0, rows = 0; i < part.m; i += rows) {
+      const Index left = part.m - i;
+      rows = left <= mr ? mr : round_up(ceil_div(left, ceil_div(left, mr)), Micro::lanes);
+      multiply_strip(part, i, 0, rows, {part.n / nr, 0, nr});
+      multiply_strip(part, i, part.n / nr * nr, rows, {});
+    }
   }
 
  private:
@@ -77,13 +88,7 @@ class InPlace {
   // Strips run across C if it is small or one tile high, and otherwise down it.
   static void multiply_in_strips(const Product<T>& part) {
     if (part.m <= mr || std::max(part.m, part.n) <= tuning::small_c_side) {
-      // Equally high tiles, since a last one of a single register would wait for its loads.
-      for (Index i = 0, rows = 0; i < part.m; i += rows) {
-        const Index left = part.m - i;
-        rows = left <= mr ? mr : round_up(ceil_div(left, ceil_div(left, mr)), Micro::lanes);
-        multiply_strip(part, i, 0, rows, {part.n / nr, 0, nr});
-        multiply_strip(part, i, part.n / nr * nr, rows, {});
-      }
+      multiply_across(part);
     } else {
       for (Index j = 0; j < part.n; j += nr) {
         multiply_strip(part, 0, j, mr, {part.m / mr, mr, 0});
@@ -103,6 +108,37 @@ class InPlace {
     first.b = part.b.from(0, j);
     first.c = part.c.from(i, j);
     Micro::multiply_in_place(first, strip);
+  }
+};
+
+// For a small product, whose parts of A and B fit a large L2 cache as they are. A thread uses its A
+// too few times to repay packing it, and takes all of k in one pass.
+template <class T, class Micro>
+class Cached {
+  using Packing = BlockLoops<T, Micro>;
+  static constexpr int longest = tuning::cached_side_bytes / sizeof(T);
+
+ public:
+  static BlockKernel<T> kernel() {
+    BlockKernel<T> line = Packing::kernel(tuning::cached_bytes, longest);
+    line.model =
+        cpu_model<T, Micro>(tuning::cached, cache_line / sizeof(T), 2, line.model.max_rows);
+    line.pack = pack;
+    line.multiply = multiply;
+    return line;
+  }
+
+ private:
+  // A block of a much higher matrix is packed after all, since its columns may share cache sets.
+  static bool packs(const Product<T>& block) { return block.a.stride > longest; }
+
+  static void pack(const Product<T>& block, void* scratch) {
+    if (packs(block)) Packing::pack(block, scratch);
+  }
+
+  static void multiply(const Product<T>& block, void* scratch) {
+    if (packs(block)) return Packing::multiply(block, scratch);
+    InPlace<T, Micro>::multiply_across(block);
   }
 };
 

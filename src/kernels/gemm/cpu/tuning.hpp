@@ -1,6 +1,8 @@
 // The CPU engines' block sizes, thresholds and prices. docs/gemm.md says how they are used.
 #pragma once
 
+#include <algorithm>
+
 #include "../plan.hpp"
 
 namespace oxbench::kernels::detail::blocked::tuning {
@@ -14,7 +16,8 @@ struct Blocking {
 inline constexpr Blocking portable{0.5,    256,  256, 3, 4};
 inline constexpr Blocking avx2    {0.375,  512,  512, 3, 4};
 inline constexpr Blocking avx512  {0.5,    384,  768, 4, 6};
-inline constexpr Blocking amx     {0.5,   1024, 1024};
+inline constexpr Blocking amx_bf16{0.5,   1024, 1024};
+inline constexpr Blocking amx_i8  {0.5,   4096, 4096};
 // clang-format on
 inline constexpr long small_l2_bytes = 256 << 10, large_l2_bytes = 2 << 20;  // others are clamped
 inline constexpr int max_tile_cols = 4096;
@@ -23,10 +26,12 @@ inline constexpr int max_tile_cols = 4096;
 inline constexpr int shallow_bytes = 256 << 10, shallow_depth = 64;
 inline constexpr int in_place_rows = 4096, in_place_depth = 1024;
 inline constexpr int dots_rows = 4, dots_depth = 4096;
+inline constexpr int cached_bytes = 768 << 10, cached_side_bytes = 3072;
 
 // Which products each line is for, where an engine has several.
 inline constexpr Index short_k = 16, short_k_of_one_panel = 64;
 inline constexpr Index low_a_rows = 128, narrow_a_cols = 32, few_c_cols = 64;
+inline constexpr Index cached_aspect = 4;  // the longest side over the shortest
 
 template <class Micro>
 struct Applies {
@@ -39,6 +44,11 @@ struct Applies {
     const Index most_cols = whole.depth <= narrow_a_cols ? few_c_cols : 2 * Micro::cols;
     return !in_place_short_k(whole) && (whole.rows <= low_a_rows || whole.cols <= most_cols);
   }
+  static bool cached(const Extents& whole) {
+    const auto [shortest, longest] = std::minmax({whole.rows, whole.cols, whole.depth});
+    return shortest > few_c_cols && longest <= cached_aspect * shortest &&
+           longest * sizeof(typename Micro::Packed) <= cached_side_bytes;
+  }
   static bool dots(const Extents& whole) { return whole.rows <= dots_rows; }
   // A shallow block can be high, so that fewer threads share a column of C.
   static bool shallow(const Extents& whole) {
@@ -48,19 +58,20 @@ struct Applies {
 };
 
 // What a line costs, in cycles. A price for a byte is multiplied by the size of an element.
-// Packing beats reading in place from about 110 columns of C. With a short k, half of the
-// multiply-adds are taken to overlap with the stores.
+// Packing beats reading in place from about 110 columns of C, or 250 if A is cached. With a short
+// k, half of the multiply-adds are taken to overlap with the stores.
 struct LinePrices {
   double product_factor;  // on the time of a multiply-add at the micro-kernel's peak
-  double product_byte, a_byte, a_element, b_byte, c_element, cut_a;
+  double product_byte, a_byte, a_element, b_byte, c_element, cut_a, cut_c;
 };
 // clang-format off
-//                                            product       A          B    C  cut
-inline constexpr LinePrices packed          {1,   0,      0.2,  0,   0.1, 0,  0};
-inline constexpr LinePrices packed_copying_b{1,   0,      0.2,  0,   0.2, 0,  0};
-inline constexpr LinePrices in_place        {1,   0.0014, 0.04, 0,   0.1, 0, 60};
-inline constexpr LinePrices in_place_short_k{0.5, 0,      0.04, 0,   0.1, 0, 60};
-inline constexpr LinePrices dots            {2.5, 0,      0,    1.5, 0.1, 3,  0};
+//                                            product       A          B    C  cut A, C
+inline constexpr LinePrices packed          {1,   0,      0.2,  0,   0.1, 0,  0, 150};
+inline constexpr LinePrices packed_copying_b{1,   0,      0.2,  0,   0.2, 0,  0, 150};
+inline constexpr LinePrices in_place        {1,   0.0014, 0.04, 0,   0.1, 0, 60, 150};
+inline constexpr LinePrices in_place_short_k{0.5, 0,      0.04, 0,   0.1, 0, 60, 150};
+inline constexpr LinePrices dots            {2.5, 0,      0,    1.5, 0.1, 3,  0, 150};
+inline constexpr LinePrices cached          {1,   0.0005, 0.08, 0,   0.1, 0,  0,  50};
 // clang-format on
 
 constexpr Prices prices(const LinePrices& line, double element_bytes, double products_per_cycle) {
@@ -71,7 +82,7 @@ constexpr Prices prices(const LinePrices& line, double element_bytes, double pro
   all.per_c = line.c_element;
   all.per_cut_a = line.cut_a;
   all.per_cut_b = 200;
-  all.per_cut_c = 150;
+  all.per_cut_c = line.cut_c;
   all.per_launch = 10000;
   all.per_partial = 4;
   all.lag = 0.5;  // a core that shares its hardware with another runs at about half speed
