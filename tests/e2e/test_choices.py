@@ -19,7 +19,7 @@ def test_gemm_takes_the_processors_best_engine():
     if {"avx2", "fma"} <= CPU_FLAGS:
         best = "avx512" if {"avx512bw", "avx512vl"} <= CPU_FLAGS else "avx2"
     for row in measure(*EVERY_TYPE, "--backend", HOST):
-        matrix_units = row["type"] == "bf16" and "amx_bf16" in CPU_FLAGS
+        matrix_units = row["type"] in ("bf16", "i8") and "amx_bf16" in CPU_FLAGS
         assert row["implementation"] == ("amx" if matrix_units else best)
 
 
