@@ -70,7 +70,8 @@ class Amx {
       prefetch_to_l2(&tile.upcoming_b(p, 1));
       add_step(&tile.a(0, p), tile.b.from(p, 0));
     }
-    if (tile.rows == rows && tile.cols == cols && tile.alpha == 1 && tile.beta == 0)
+    // In bf16, storing straight to C was no faster where further blocks add to it.
+    if (integers && tile.rows == rows && tile.cols == cols && tile.alpha == 1 && tile.beta == 0)
       return store(tile.c);
     alignas(64) Sum sums[cols][rows];
     store({sums[0], rows});
