@@ -1,8 +1,8 @@
 """The CPU's GEMM beside MKL and oneDNN, as PyTorch calls them. A benchmark, not a test.
 
 The two take turns on all the cores, with the same shapes, threads and huge pages. Each line of CSV
-has the median rates of a shape, and the geometric mean of its turns' ratios. oneDNN writes C in
-bf16, and oxbench in f32.
+has the median rates of a shape, and the geometric mean of its turns' ratios. In bf16, oneDNN
+writes C in bf16, and oxbench in f32.
 Usage: python tests/benchmarks/gemm_beside_pytorch.py [TURNS [MxNxK,...]] > ratios.csv
 """
 
@@ -35,6 +35,7 @@ STUDIES = {
     "f64": (torch.float64, "MKL", SQUARES + SKINNY),
     "f32": (torch.float32, "MKL", SQUARES + SKINNY),
     "bf16": (torch.bfloat16, "oneDNN", SQUARES[3::2]),
+    "i8": (torch.int8, "oneDNN", SQUARES[3::2]),
 }
 
 
@@ -58,18 +59,19 @@ def matrix(rows, columns, dtype):
     memory = mmap.mmap(-1, rows * columns * dtype.itemsize, mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS)
     memory.madvise(mmap.MADV_HUGEPAGE)
     values = torch.frombuffer(memory, dtype=dtype).view(columns, rows)
-    return torch.outer(
-        torch.rand(columns).to(dtype), (2 * torch.rand(rows) - 1).to(dtype), out=values
-    )
+    scale = 1 if dtype.is_floating_point else 11
+    across, down = scale * torch.rand(columns), scale * (2 * torch.rand(rows) - 1)
+    return torch.outer(across.to(dtype), down.to(dtype), out=values)
 
 
 def pytorch_rate(dtype, m, n, k):
-    a, b, c = matrix(m, k, dtype), matrix(k, n, dtype), matrix(m, n, dtype)
-    torch.mm(b, a, out=c)
+    multiply, sums = (torch._int_mm, torch.int32) if dtype == torch.int8 else (torch.mm, dtype)
+    a, b, c = matrix(m, k, dtype), matrix(k, n, dtype), matrix(m, n, sums)
+    multiply(b, a, out=c)
     times = []
     while sum(times) < SECONDS:
         start = time.perf_counter()
-        torch.mm(b, a, out=c)
+        multiply(b, a, out=c)
         times.append(time.perf_counter() - start)
     return 2e-9 * m * n * k / median(times)
 
