@@ -28,7 +28,8 @@ oxbench_install_headers(
   kernels/dot.hpp kernels/expressions.hpp kernels/gemm/gemm.hpp kernels/invert/invert.hpp
   kernels/numbers.hpp kernels/transform.hpp
   # and they include these.
-  kernels/compat.hpp kernels/device.hpp kernels/for_each.hpp kernels/locks.hpp kernels/pack.hpp
+  kernels/compat.hpp kernels/device.hpp kernels/for_each.hpp kernels/gemm/strided.hpp
+  kernels/locks.hpp kernels/pack.hpp
   kernels/pack_loop.hpp kernels/views.hpp)
 install(EXPORT oxbench_targets NAMESPACE oxbench:: DESTINATION ${package_folder})
 

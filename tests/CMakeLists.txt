@@ -22,7 +22,7 @@ oxbench_test_program(
 oxbench_test_program(
   kernel_tests
   SOURCES support/kokkos_main.cpp kernels/cpu_blocks_test.cpp kernels/emulation_test.cpp
-          kernels/gemm_test.cpp
+          kernels/gemm_layouts_test.cpp kernels/gemm_test.cpp
           kernels/invert_test.cpp kernels/numbers_test.cpp kernels/threads_test.cpp
           kernels/vectors_test.cpp
   LIBRARIES oxbench::kernels GTest::gtest)
@@ -32,7 +32,8 @@ oxbench_test_program(oxbench_faulty SOURCES support/faulty_main.cpp LIBRARIES ox
 oxbench_test_program(oxbench_custom SOURCES support/custom_main.cpp LIBRARIES oxbench::harness)
 oxbench_test_program(stencil SOURCES ../examples/stencil/stencil.cpp LIBRARIES oxbench::harness)
 oxbench_test_program(gemm_timings SOURCES benchmarks/gemm_timings.cpp LIBRARIES oxbench::kernels)
-set_target_properties(gemm_timings PROPERTIES EXCLUDE_FROM_ALL ON)
+oxbench_test_program(gemm_layouts SOURCES benchmarks/gemm_layouts.cpp LIBRARIES oxbench::kernels)
+set_target_properties(gemm_layouts gemm_timings PROPERTIES EXCLUDE_FROM_ALL ON)
 if(OXBENCH_CUDA)
   oxbench_test_program(emulation_beside_cublas SOURCES benchmarks/emulation_beside_cublas.cpp
                        LIBRARIES oxbench::kernels CUDA::cublas)

@@ -99,11 +99,14 @@ void time_table(const char* type) {
                              {reinterpret_cast<const T*>(b.data()), k},
                              {reinterpret_cast<Sum*>(c.data()), m}};
     const auto runs = [&](const Tiling<Space, T>& line) {
-      return line.width <= width_of(product) &&
+      return (m | k) % line.width == 0 &&
              (line.model.applies == nullptr || line.model.applies(whole));
     };
     for (const auto& line : table.tilings) {
       if (!runs(line)) continue;
+      Product<T> in_its_form = product;
+      in_its_form.form = line.form.value_or(Form{});
+      if (in_its_form.form.transposed_a) in_its_form.a.stride = k;
       double cheapest = HUGE_VAL;
       for (const auto& rival : table.tilings) {
         if (rival.engine == line.engine && runs(rival))
@@ -115,7 +118,7 @@ void time_table(const char* type) {
         const Extents tile{step.rows, step.cols, round_up(ceil_div(k, splits), step.depth)};
         const double price = cost(line.model, whole, tile, units, false);
         if (price > most_times_the_cheapest * cheapest) continue;
-        const double seconds = median_seconds(space, [&] { run(space, line, product, tile); });
+        const double seconds = median_seconds(space, [&] { run(space, line, in_its_form, tile); });
         std::printf("%s,%s,%td,%.0fx%.0fx%.0f,%.0fx%.0fx%.0f,%.0f,%g,%g,", type, name(line.engine),
                     &line - table.tilings.data(), double(step.rows), double(step.cols),
                     double(step.depth), double(m), double(n), double(k),

@@ -179,17 +179,9 @@ std::vector<double> multiply(const Problem<T>& problem, int moduli,
                              const ResidueEngine<Space>& engine, Index workspace_bytes) {
   const Operand<Space, T> a(problem.a), b(problem.b), c(problem.c);
   const auto workspace = gemm_test::allocate<Space>(workspace_bytes);
-  const auto [m, n, k] = problem.size;
-  const Emulation<Space, T> emulation(Space(),
-                                      {m,
-                                       n,
-                                       k,
-                                       1,
-                                       0,
-                                       {a.view.data(), problem.a.stride},
-                                       {b.view.data(), problem.b.stride},
-                                       {c.view.data(), problem.c.stride}},
-                                      workspace.get(), workspace_bytes);
+  const StridedProduct<T> product{1, 0, strided<const T, Space>(a.view),
+                                  strided<const T, Space>(b.view), strided<T, Space>(c.view)};
+  const Emulation<Space, T> emulation(Space(), product, workspace.get(), workspace_bytes);
   std::ignore = emulation.guard();
   emulation.multiply(moduli, engine);
   return c.values();

@@ -133,4 +133,46 @@ struct Operand {
   }
 };
 
+enum class Layout { left, right, spaced };
+
+// An operand in any layout. A spaced one has a gap after every element.
+template <class Space, class T>
+class LaidOut {
+ public:
+  LaidOut(const Numbers& x, Layout layout)
+      : height_(x.stride),
+        width_(x.cols + 2 * x.margin),
+        down_(layout == Layout::right ? width_ : (layout == Layout::left ? 1 : 2)),
+        across_(layout == Layout::right ? 1 : height_ * down_),
+        stored_(reordered(x, layout)),
+        matrix_{static_cast<T*>(stored_.memory.get()) + x.margin * (down_ + across_), x.rows,
+                x.cols, down_, across_} {}
+
+  [[nodiscard]] Strided<T> matrix() const { return matrix_; }
+  [[nodiscard]] Strided<const T> factor() const {
+    return {matrix_.data, matrix_.rows, matrix_.cols, down_, across_};
+  }
+
+  // Column-major, with the margin.
+  [[nodiscard]] std::vector<double> values() const {
+    const std::vector<double> stored = stored_.values();
+    std::vector<double> ordered(height_ * width_);
+    for (Index e = 0; e < height_ * width_; ++e) ordered[e] = stored[place(e)];
+    return ordered;
+  }
+
+ private:
+  [[nodiscard]] Index place(Index e) const { return e % height_ * down_ + e / height_ * across_; }
+
+  [[nodiscard]] Numbers reordered(const Numbers& x, Layout layout) const {
+    Numbers memory(height_ * width_, layout == Layout::spaced ? 2 : 1, 0, 0, 0);
+    for (Index e = 0; e < height_ * width_; ++e) memory.values[place(e)] = x.values[e];
+    return memory;
+  }
+
+  Index height_, width_, down_, across_;
+  Operand<Space, T> stored_;
+  Strided<T> matrix_;
+};
+
 }  // namespace oxbench::kernels::detail::gemm_test

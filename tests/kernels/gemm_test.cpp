@@ -14,7 +14,7 @@
 #include <vector>
 
 #include "gemm_example.hpp"
-#include "kernels/gemm/padding.hpp"
+#include "kernels/gemm/copies.hpp"
 #include "kernels/gemm/tiling.hpp"
 #include "support/spaces.hpp"
 
@@ -27,7 +27,7 @@ void check_engines(const Example& example) {
   const Operand<Space, T> b(example.b);
   for (const GemmEngine engine : gemm_engines<Space, T>()) {
     const Operand<Space, Accumulator<T>> c(example.c);
-    gemm<Space, T>(Space(), engine, example.s.alpha, a.view, b.view, example.s.beta, c.view);
+    kernels::gemm(Space(), engine, example.s.alpha, a.view, b.view, example.s.beta, c.view);
     example.expect(c.values(), engine, typeid(T).name());
   }
 }
@@ -45,7 +45,30 @@ void check(const Scenario& scenario) {
   check_engines<Space, f8>({scenario, limit<f8>});
 }
 
-// Gives each line of the table one whole tile and ragged ones, with k whole and split.
+template <class Space, class T>
+void check_tiling(const Space& space, const blocked::Tiling<Space, T>& tiling,
+                  const Example& example, blocked::Form form, const blocked::Extents& tile) {
+  SCOPED_TRACE(testing::Message() << "tile " << tile.rows << 'x' << tile.cols << ", form "
+                                  << form.transposed_a << form.transposed_b);
+  const LaidOut<Space, T> a(example.a, form.transposed_a ? Layout::right : Layout::left);
+  const LaidOut<Space, T> b(example.b, form.transposed_b ? Layout::right : Layout::left);
+  const Operand<Space, Accumulator<T>> c(example.c);
+  const blocked::Product<T> product{example.s.m,
+                                    example.s.n,
+                                    example.s.k,
+                                    3,
+                                    -2,
+                                    blocked::columns(a.factor().transposed(form.transposed_a)),
+                                    blocked::columns(b.factor().transposed(form.transposed_b)),
+                                    {c.view.data(), example.c.stride},
+                                    form};
+  blocked::run(space, tiling, product, tile);
+  space.fence();
+  example.expect(c.values(), tiling.engine, typeid(T).name());
+}
+
+// Gives each line of the table whole tiles and ragged ones, with k whole and split, in every form
+// that it reads.
 template <class Space, class T>
 void check_tilings(const Space& space = Space()) {
   for (const auto& tiling : blocked::tile_table<Space, T>().tilings) {
@@ -53,23 +76,13 @@ void check_tilings(const Space& space = Space()) {
     const Index rows = std::min(tiling.model.max_rows, 5 * step.rows);
     const Index cols = std::min(tiling.model.max_cols, 2 * step.cols);
     const Index width = tiling.width;
-    const Scenario s{rows + 3 * width, cols + 5, 9 * step.depth + width, 3, -2, width};
+    const Scenario s{
+        rows + 3 * width, cols + (tiling.form ? 5 : width), 9 * step.depth + width, 3, -2, width};
     const Example example(s, limit<T>);
-    const Operand<Space, T> a(example.a);
-    const Operand<Space, T> b(example.b);
-    for (const Index depth : {10 * step.depth, 4 * step.depth}) {
-      const Operand<Space, Accumulator<T>> c(example.c);
-      const blocked::Product<T> product{s.m,
-                                        s.n,
-                                        s.k,
-                                        3,
-                                        -2,
-                                        {a.view.data(), example.a.stride},
-                                        {b.view.data(), example.b.stride},
-                                        {c.view.data(), example.c.stride}};
-      blocked::run(space, tiling, product, {rows, cols, depth});
-      space.fence();
-      example.expect(c.values(), tiling.engine, typeid(T).name());
+    for (int f = 0; f < (tiling.form ? 1 : 4); ++f) {
+      const blocked::Form form = tiling.form.value_or(blocked::Form{f % 2 == 1, f / 2 == 1});
+      for (const Index depth : {10 * step.depth, 4 * step.depth})
+        check_tiling(space, tiling, example, form, {rows, cols, depth});
     }
   }
 }
@@ -203,7 +216,7 @@ TYPED_TEST(Gemm, ReachesPastFourBillionElements) {
       copy_bytes<TypeParam, Kokkos::HostSpace>(data + j * stride, column.data(), 9 * sizeof(float));
     }
     const auto part = [&](Index row) { return block<TypeParam>(whole, row, 0, 3, 3); };
-    gemm<TypeParam, float>(TypeParam(), engine, 1, part(0), part(3), 1, part(6));
+    kernels::gemm(TypeParam(), engine, 1, part(0), part(3), 1, part(6));
     std::vector<float> c(9);
     for (Index j = 0; j < 3; ++j)
       copy_bytes<Kokkos::HostSpace, TypeParam>(&c[3 * j], data + 6 + j * stride, 3 * sizeof(float));
@@ -227,7 +240,7 @@ TYPED_TEST(Gemm, RefusesMismatchedExtentsAndForeignEngines) {
   const Operand<TypeParam, double> b(example.b);
   const Operand<TypeParam, double> c(example.c);
   const auto multiply = [&](GemmEngine engine, const auto& left, const auto& right) {
-    gemm<TypeParam, double>(TypeParam(), engine, 1, left.view, right.view, 0, c.view);
+    kernels::gemm(TypeParam(), engine, 1, left.view, right.view, 0, c.view);
   };
   EXPECT_THROW(multiply(GemmEngine::portable, b, a), std::invalid_argument);
   EXPECT_THROW(multiply(GemmEngine::naive, a, c), std::invalid_argument);
@@ -240,20 +253,16 @@ TEST(Halves, AddUpToTheWholeWhicheverSideIsCut) {
   for (const Scenario& s : {Scenario{601, 3, 5, 2, -1}, {3, 601, 5, 2, -1}, {3, 5, 601, 2, -1}}) {
     const Example example(s, limit<double>);
     std::vector<double> c = example.c.values;
-    const blocked::Product<double> whole{s.m,
-                                         s.n,
-                                         s.k,
-                                         2,
-                                         -1,
-                                         {example.a.values.data(), s.m},
-                                         {example.b.values.data(), s.k},
-                                         {c.data(), s.m}};
-    const auto& tiling = blocked::tile_table<Host, double>().tilings.front();
+    const StridedProduct<double> whole{2,
+                                       -1,
+                                       {example.a.values.data(), s.m, s.k, 1, s.m},
+                                       {example.b.values.data(), s.k, s.n, 1, s.k},
+                                       {c.data(), s.m, s.n, 1, s.m}};
     for (const auto& half : blocked::halves(whole)) {
-      EXPECT_LT(half.m * half.n * half.k, s.m * s.n * s.k);
-      blocked::run(Host(), tiling, half, {8, 8, 1024});
+      EXPECT_LT(half.m() * half.n() * half.k(), s.m * s.n * s.k);
+      run_gemm(Host(), GemmEngine::portable, half);
     }
-    example.expect(c, tiling.engine, "d");
+    example.expect(c, GemmEngine::portable, "d");
   }
 }
 

@@ -129,9 +129,8 @@ class Gemm : public Workload {
     using Factor = kernels::Matrix<Space, const T>;
     const kernels::Vector<Space, char> workspace(static_cast<char*>(workspaces_.at(stream).get()),
                                                  workspace_bytes_);
-    last_run_ = kernels::detail::gemm<Space, T>(instance<Space>(stream), engine_, 1,
-                                                Factor(a, m, k), Factor(b, k, n), beta,
-                                                kernels::Matrix<Space, Sum>(c, m, n), workspace);
+    last_run_ = kernels::gemm(instance<Space>(stream), engine_, 1, Factor(a, m, k), Factor(b, k, n),
+                              beta, kernels::Matrix<Space, Sum>(c, m, n), workspace);
     if (engine_ == GemmEngine::emulated) moduli_ = joint_moduli(moduli_, last_run_.moduli);
   }
 

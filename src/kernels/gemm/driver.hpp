@@ -55,15 +55,20 @@ class Driver {
     void* scratch = team.team_scratch(int{Engine::scratch_level})
                         .get_shmem_aligned(bytes, int{Engine::scratch_alignment});
     if constexpr (Engine::persistent) {
-      Engine::divide_roles(setup_, team, scratch, [&](int first, int step, auto role_in_tile) {
-        for (int number = first; number < tiles_; number += step) {
-          const Corner corner = corner_of(number);
-          walk(role_in_tile(corner, product_.tile(corner, tile_)), team);
-        }
-      });
+      Engine::divide_roles(setup_, team, scratch, *this);
     } else {
       const Product<T> tile = product_.tile(corner_of(team.league_rank()), tile_);
       walk(Engine(setup_, team.team_rank(), scratch, tile), team);
+    }
+  }
+
+  // For a persistent engine, which makes a thread's role in each tile.
+  template <class RoleInTile>
+  KOKKOS_FORCEINLINE_FUNCTION void walk_tiles(const typename Policy::member_type& team, int first,
+                                              int step, const RoleInTile& role_in_tile) const {
+    for (int number = first; number < tiles_; number += step) {
+      const Corner corner = corner_of(number);
+      walk(role_in_tile(corner, product_.tile(corner, tile_)), team);
     }
   }
 

@@ -3,15 +3,16 @@
 #include <Kokkos_Core.hpp>
 #include <algorithm>
 #include <array>
-#include <cmath>
+#include <cctype>
+#include <cstdint>
 #include <limits>
 #include <stdexcept>
 #include <string>
 #include <type_traits>
 
 #include "kernels/for_each.hpp"
+#include "kernels/gemm/copies.hpp"
 #include "kernels/gemm/emulated/emulated.hpp"
-#include "kernels/gemm/padding.hpp"
 #include "kernels/gemm/splits.hpp"
 #include "kernels/gemm/tiling.hpp"
 #include "kernels/gemm/workspace.hpp"
@@ -25,37 +26,42 @@ namespace {
 template <class T>
 struct InnerProducts {
   using Sum = Accumulator<T>;
-  Product<T> product;
+  StridedProduct<T> product;
 
   KOKKOS_FUNCTION void operator()(Index element) const {
-    const Index i = element % product.m;
-    const Index j = element / product.m;
+    const Index i = element % product.m();
+    const Index j = element / product.m();
     Sum sum = 0;
-    for (Index p = 0; p < product.k; ++p) {
+    for (Index p = 0; p < product.k(); ++p) {
       sum += static_cast<Sum>(product.a(i, p)) * static_cast<Sum>(product.b(p, j));
     }
-    product.update(i, j, sum);
+    product.update(i, j, product.alpha * sum);
   }
 };
 
 template <class Space, class T>
 struct Choice {
-  const Tiling<Space, T>* tiling;
-  Plan plan;
-  bool pads;  // whether A and B must be copied first, for the tiling's wide reads
+  const Tiling<Space, T>* tiling = nullptr;
+  Plan plan{{}, std::numeric_limits<double>::infinity()};
+  bool transposes = false;  // the whole product
+  Route<Space, T> route{};
 };
 
+// Of a product and its transpose, one needs at most one copy to make its matrices column-major.
 template <class Space, class T>
-Choice<Space, T> cheapest(GemmEngine engine, const Product<T>& product, int units) {
-  const Extents whole{product.m, product.n, product.k};
-  const int width = width_of(product);
-  Choice<Space, T> best{nullptr, {{}, std::numeric_limits<double>::infinity()}, false};
-  for (const auto& tiling : tile_table<Space, T>().tilings) {
-    if (tiling.engine != engine) continue;
-    Plan candidate = plan(tiling.model, whole, sizeof(Accumulator<T>), units);
-    const bool pads = tiling.width > width;
-    if (pads) candidate.cost += padding_cost(product, tiling.model, units);
-    if (candidate.cost < best.plan.cost) best = {&tiling, candidate, pads};
+Choice<Space, T> cheapest(GemmEngine engine, const StridedProduct<T>& given, int units) {
+  Choice<Space, T> best;
+  for (const bool transposes : {false, true}) {
+    const StridedProduct<T> product = given.transposed(transposes);
+    for (const auto& tiling : tile_table<Space, T>().tilings) {
+      if (tiling.engine != engine) continue;
+      const Route<Space, T> route(product, tiling);
+      Plan candidate = plan(tiling.model, {product.m(), product.n(), product.k()},
+                            sizeof(Accumulator<T>), units);
+      candidate.cost += route.cost(tiling.model.prices, units);
+      if (candidate.cost < best.plan.cost) best = {&tiling, candidate, transposes, route};
+    }
+    if (given.a.is_column_major() && given.b.is_column_major() && given.c.is_column_major()) break;
   }
   if (best.tiling == nullptr) {
     throw std::invalid_argument(std::string("gemm: the ") + name(engine) +
@@ -67,56 +73,61 @@ Choice<Space, T> cheapest(GemmEngine engine, const Product<T>& product, int unit
 
 // Planning takes as long as a small product, and calls often repeat, so the last choice is cached.
 template <class Space, class T>
-Choice<Space, T> choose(const Space& space, GemmEngine engine, const Product<T>& product) {
+const Choice<Space, T>& choose(const Space& space, GemmEngine engine, const StridedProduct<T>& p) {
   const int units = tile_table<Space, T>().units(space);
-  const std::array<Index, 6> key{product.m,         product.n, product.k,
-                                 width_of(product), units,     static_cast<Index>(engine)};
-  thread_local std::array<Index, 6> last_key{};
+  const auto misalignment = [](const T* data) {
+    return Index(reinterpret_cast<std::uintptr_t>(data) % 16);
+  };
+  const std::array<Index, 13> key{p.m(),
+                                  p.n(),
+                                  p.k(),
+                                  units,
+                                  Index(engine),
+                                  misalignment(p.a.data),
+                                  misalignment(p.b.data),
+                                  p.a.row_stride,
+                                  p.a.col_stride,
+                                  p.b.row_stride,
+                                  p.b.col_stride,
+                                  p.c.row_stride,
+                                  p.c.col_stride};
+  thread_local std::array<Index, 13> last_key{};
   thread_local Choice<Space, T> choice{};
   if (key != last_key) {
-    choice = cheapest<Space, T>(engine, product, units);
+    choice = cheapest<Space, T>(engine, p, units);
     last_key = key;
   }
   return choice;
 }
 
 template <class Space, class T>
-GemmRun run_cheapest(const Space& space, GemmEngine engine, const Product<T>& product) {
-  const auto [tiling, chosen, pads] = choose(space, engine, product);
-  const GemmRun tile{chosen.tile.rows, chosen.tile.cols, piece_count(product.k, chosen.tile.depth)};
-  if constexpr (!runs_on_host<Space>) {
-    constexpr Index longest_side = Index{1} << 30U;  // the TMA counts in int
-    if (std::max({product.m, product.n, product.k}) > longest_side ||
-        (pads && !padding_fits(product))) {
-      const auto [first, second] = halves(product);
-      run_cheapest(space, engine, first);
-      return run_cheapest(space, engine, second);
-    }
-    if (pads) {
-      // Held until the kernel that reads the copies is queued.
-      const auto lock = lock_for_scratch(space);
-      run(space, *tiling, padded(space, product), chosen.tile);
-      return tile;
-    }
-  }
+GemmRun run_cheapest(const Space& space, GemmEngine engine, const StridedProduct<T>& given) {
+  const Choice<Space, T> choice = choose(space, engine, given);
+  const Extents whole{given.m(), given.n(), given.k()}, tile = choice.plan.tile;
 #if defined(KOKKOS_ENABLE_OPENMP) && defined(KOKKOS_ENABLE_SERIAL)
   if constexpr (std::is_same_v<Space, Kokkos::OpenMP>) {
-    if (!repays_threads(tiling->model, {product.m, product.n, product.k}, sizeof(Accumulator<T>)))
-      return run_cheapest(Kokkos::Serial(), engine, product);
+    if (!repays_threads(choice.tiling->model, whole, sizeof(Accumulator<T>)))
+      return run_cheapest(Kokkos::Serial(), engine, given);
   }
 #endif
-  run(space, *tiling, product, chosen.tile);
-  return tile;
+  constexpr Index longest_side =
+      runs_on_host<Space> ? INT64_MAX : 1 << 30;  // the TMA counts in int
+  if (std::max({whole.rows, whole.cols, whole.depth}) > longest_side || !choice.route.fits()) {
+    const auto [first, second] = halves(given);
+    run_cheapest(space, engine, first);
+    return run_cheapest(space, engine, second);
+  }
+  choice.route.follow(space, given.transposed(choice.transposes), [&](const Product<T>& product) {
+    run(space, *choice.tiling, product, tile);
+  });
+  const Index splits = piece_count(whole.depth, tile.depth);
+  return choice.transposes ? GemmRun{tile.cols, tile.rows, splits}
+                           : GemmRun{tile.rows, tile.cols, splits};
 }
 
-template <class View>
-std::string extents(const View& matrix) {
-  return std::to_string(matrix.extent(0)) + "x" + std::to_string(matrix.extent(1));
-}
-
-template <class View>
-Columns<typename View::value_type> columns(const View& matrix) {
-  return {matrix.data(), static_cast<Index>(matrix.stride(1))};
+template <class T>
+std::string extents(const Strided<T>& matrix) {
+  return std::to_string(matrix.rows) + "x" + std::to_string(matrix.cols);
 }
 
 }  // namespace
@@ -130,9 +141,11 @@ void run(const Space& space, const Tiling<Space, T>& tiling, const Product<T>& p
 
   auto* partials = static_cast<Accumulator<T>*>(workspace<PartialSums>(space));
   const Index elements = product.m * product.n;
-  tiling.launch(
-      space, {product.m, product.n, product.k, 1, 0, product.a, product.b, {partials, product.m}},
-      tile);
+  Product<T> in_splits = product;
+  in_splits.alpha = 1;
+  in_splits.beta = 0;
+  in_splits.c = {partials, product.m};
+  tiling.launch(space, in_splits, tile);
   SumOfSplits<Space, T>{product, {partials, elements}, splits}.launch(space);
 }
 
@@ -178,41 +191,44 @@ bool gemm_has_every_tile() {
   return blocked::tile_table<Space, T>().complete;
 }
 
+bool transposes(const char* mode) {
+  const int letter = std::toupper(static_cast<unsigned char>(mode[0]));
+  if (letter == 'N' || letter == 'T' || letter == 'C') return letter != 'N';
+  throw std::invalid_argument(std::string("gemm: a mode is N, T or C, not '") + mode + "'");
+}
+
 template <class Space, class T>
-GemmRun gemm(const Space& space, GemmEngine engine, Accumulator<T> alpha, Matrix<Space, const T> a,
-             Matrix<Space, const T> b, Accumulator<T> beta, Matrix<Space, Accumulator<T>> c,
-             [[maybe_unused]] const Vector<Space, char>& workspace) {
-  using blocked::columns;
+GemmRun run_gemm(const Space& space, GemmEngine engine, StridedProduct<T> product,
+                 [[maybe_unused]] const Vector<Space, char>& workspace) {
   using blocked::extents;
-  if (a.extent(0) != c.extent(0) || b.extent(1) != c.extent(1) || a.extent(1) != b.extent(0)) {
+  const auto& [alpha, beta, a, b, c] = product;
+  if (a.rows != c.rows || b.cols != c.cols || a.cols != b.rows) {
     throw std::invalid_argument("gemm: cannot multiply " + extents(a) + " by " + extents(b) +
                                 " into " + extents(c));
   }
-  const auto m = static_cast<Index>(c.extent(0));
-  const auto n = static_cast<Index>(c.extent(1));
-  const auto k = alpha == 0 ? 0 : static_cast<Index>(a.extent(1));  // as in BLAS, A and B go unread
-  if (m == 0 || n == 0) return {};
-
-  const blocked::Product<T> product{m, n, k, alpha, beta, columns(a), columns(b), columns(c)};
+  if (c.rows == 0 || c.cols == 0) return {};
+  if (alpha == 0) product.a.cols = 0;  // as in BLAS, A and B go unread
+  if (engine == GemmEngine::naive || product.k() == 0) {
+    for_each_index(space, "oxbench::gemm::naive", c.rows * c.cols,
+                   blocked::InnerProducts<T>{product});
+    return {};
+  }
   if constexpr (std::is_floating_point_v<T>) {
-    if (engine == GemmEngine::emulated && k > 0) {
-      if (const GemmRun run = emulated::try_product(space, product, workspace); run.moduli > 0)
-        return run;
+    if (engine == GemmEngine::emulated) {
+      const GemmRun run = emulated::try_product(space, product, workspace);
+      if (run.moduli > 0) return run;
       engine = gemm_engines<Space, T>().back();
     }
   }
-  if (engine != GemmEngine::naive && k > 0) return blocked::run_cheapest(space, engine, product);
-  for_each_index(space, "oxbench::gemm::naive", m * n, blocked::InnerProducts<T>{product});
-  return {};
+  return blocked::run_cheapest(space, engine, product);
 }
 
-#define OXBENCH_INSTANTIATE(Space, T)                                                             \
-  template std::vector<GemmEngine> gemm_engines<Space, T>();                                      \
-  template bool gemm_has_every_tile<Space, T>();                                                  \
-  template GemmRun gemm<Space, T>(const Space&, GemmEngine, Accumulator<T>,                       \
-                                  Matrix<Space, const T>, Matrix<Space, const T>, Accumulator<T>, \
-                                  Matrix<Space, Accumulator<T>>, const Vector<Space, char>&);     \
-  template void blocked::run(const Space&, const blocked::Tiling<Space, T>&,                      \
+#define OXBENCH_INSTANTIATE(Space, T)                                        \
+  template std::vector<GemmEngine> gemm_engines<Space, T>();                 \
+  template bool gemm_has_every_tile<Space, T>();                             \
+  template GemmRun run_gemm(const Space&, GemmEngine, StridedProduct<T>,     \
+                            const Vector<Space, char>&);                     \
+  template void blocked::run(const Space&, const blocked::Tiling<Space, T>&, \
                              const blocked::Product<T>&, const blocked::Extents&);
 
 #ifdef KOKKOS_ENABLE_SERIAL

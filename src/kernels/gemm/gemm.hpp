@@ -1,9 +1,11 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "../numbers.hpp"
 #include "../views.hpp"
+#include "strided.hpp"
 
 namespace oxbench::kernels {
 
@@ -13,7 +15,7 @@ enum class GemmEngine {
   portable,  // plain Kokkos, for any hardware
   avx2,
   avx512,
-  amx,       // x86 matrix units: bf16
+  amx,       // x86 matrix units: bf16, i8
   simt,      // the GPU's ordinary multiply-add units, fed by asynchronous copies: f32, i32
   dmma,      // FP64 tensor cores
   mma,       // tensor cores, by warps: f16, bf16, i8
@@ -48,32 +50,57 @@ template <class Space, class T>
 bool gemm_has_every_tile();
 
 template <class Space, class T>
-GemmRun gemm(const Space& space, GemmEngine engine, Accumulator<T> alpha, Matrix<Space, const T> a,
-             Matrix<Space, const T> b, Accumulator<T> beta, Matrix<Space, Accumulator<T>> c,
-             const Vector<Space, char>& workspace = {});
+GemmRun run_gemm(const Space& space, GemmEngine engine, StridedProduct<T> product,
+                 const Vector<Space, char>& workspace = {});
+
+// Whether "N", "T" or "C" asks for the transpose. Throws std::invalid_argument for any other.
+bool transposes(const char* mode);
+
+// With no engine, it takes the best.
+template <class Space, class A, class B, class C>
+GemmRun gemm_of_views(const Space& space, std::optional<GemmEngine> engine, bool transposes_a,
+                      bool transposes_b, typename C::value_type alpha, const A& a, const B& b,
+                      typename C::value_type beta, const C& c,
+                      const Vector<Space, char>& workspace = {}) {
+  if constexpr (are_factors_and_result<A, B, C>()) {
+    using T = typename A::non_const_value_type;
+    static const GemmEngine best = gemm_engines<Space, T>().back();
+    const StridedProduct<T> product{
+        alpha, beta, strided<const T, Space>(a).transposed(transposes_a),
+        strided<const T, Space>(b).transposed(transposes_b), strided<Accumulator<T>, Space>(c)};
+    return run_gemm(space, engine.value_or(best), product, workspace);
+  } else {
+    return {};
+  }
+}
 
 }  // namespace detail
 
-// C = alpha A B + beta C, asynchronously on `space`, for any column-major Views. C must not overlap
-// A or B, and is not read if beta is zero. Only the first call of a shape on an instance may
-// allocate. Throws std::invalid_argument if the extents do not match. Several threads may call it,
-// also on one instance; see docs/gemm.md.
+// C = alpha A B + beta C, asynchronously on `space`. Each View may have any layout. C must not
+// overlap A or B, and is not read if beta is zero. Only the first call of a shape on an instance
+// may allocate. Throws std::invalid_argument if the extents do not match. Several threads may call
+// it, also on one instance; see docs/gemm.md.
 template <class Space, class A, class B, class C>
 void gemm(const Space& space, typename C::value_type alpha, const A& a, const B& b,
           typename C::value_type beta, const C& c) {
-  using T = typename A::non_const_value_type;
-  static const GemmEngine best = detail::gemm_engines<Space, T>().back();
-  detail::gemm<Space, T>(space, best, alpha, a, b, beta, c);
+  detail::gemm_of_views(space, std::nullopt, false, false, alpha, a, b, beta, c);
 }
 
-// The same with the given engine, and it also throws if that does not run this type here. Only
-// `emulated` uses the workspace. Without one, it keeps up to 8 GiB until Kokkos is finalized.
+// As KokkosBlas::gemm: "T" or "C" takes the transpose of that operand, and "N" takes it as it is.
+template <class Space, class A, class B, class C>
+void gemm(const Space& space, const char* mode_a, const char* mode_b, typename C::value_type alpha,
+          const A& a, const B& b, typename C::value_type beta, const C& c) {
+  detail::gemm_of_views(space, std::nullopt, detail::transposes(mode_a), detail::transposes(mode_b),
+                        alpha, a, b, beta, c);
+}
+
+// With the given engine. It also throws if that does not run this type here. Only `emulated` uses
+// the workspace. Without one, it keeps up to 8 GiB until Kokkos is finalized.
 template <class Space, class A, class B, class C>
 GemmRun gemm(const Space& space, GemmEngine engine, typename C::value_type alpha, const A& a,
              const B& b, typename C::value_type beta, const C& c,
              const Vector<Space, char>& workspace = {}) {
-  return detail::gemm<Space, typename A::non_const_value_type>(space, engine, alpha, a, b, beta, c,
-                                                               workspace);
+  return detail::gemm_of_views(space, engine, false, false, alpha, a, b, beta, c, workspace);
 }
 
 }  // namespace oxbench::kernels

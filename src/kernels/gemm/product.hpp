@@ -84,7 +84,12 @@ struct Corner {
   Index row, col, depth, split;
 };
 
-// Whether Product<T> has a row-major A, which is contiguous along k.
+// Which operands lie in memory as their transposes.
+struct Form {
+  bool transposed_a = false, transposed_b = false;
+};
+
+// Whether Product<T> always has a row-major A, which is contiguous along k.
 template <class T>
 inline constexpr bool has_transposed_a = false;
 
@@ -98,6 +103,7 @@ struct Product {
   Sum alpha, beta;
   Columns<const T> a, b;
   Columns<Sum> c;
+  Form form{};  // only the TMA reads any but the plain one
 
   KOKKOS_FORCEINLINE_FUNCTION void update(Index row, Index col, Sum sum) const {
     c(row, col) = beta == Sum(0) ? alpha * sum : alpha * sum + beta * c(row, col);

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "gemm.hpp"
@@ -17,21 +18,8 @@ struct Tiling {
   TileModel model;
   int width;  // it reads A and B in aligned runs of this many elements
   std::function<void(const Space&, const Product<T>&, const Extents&)> launch;
+  std::optional<Form> form = Form{};  // the one that it reads, or none if it reads all
 };
-
-// The longest run, up to 16 bytes, in which a matrix can be read: it must divide its address,
-// stride and height.
-template <class T>
-int width_of(const Columns<const T>& matrix, Index rows) {
-  const auto first = reinterpret_cast<std::uintptr_t>(matrix.data) / sizeof(T);
-  const auto all = first | matrix.stride | rows | 16 / sizeof(T);
-  return static_cast<int>(all & ~(all - 1));  // the largest power of two that divides all four
-}
-
-template <class T>
-int width_of(const Product<T>& product) {
-  return lesser(width_of(product.a, product.m), width_of(product.b, product.k));
-}
 
 // The tilings that run here, the best engine last.
 template <class Space, class T>

@@ -85,6 +85,7 @@ constexpr Prices prices(const LinePrices& line, double element_bytes, double pro
   all.per_cut_c = line.cut_c;
   all.per_launch = 10000;
   all.per_partial = 4;
+  all.per_padded_byte = 0.5;
   all.lag = 0.5;  // a core that shares its hardware with another runs at about half speed
   return all;
 }

@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "../gpu/layouts.hpp"
+#include "../strided.hpp"
 #include "lines.hpp"
 #include "residues.hpp"
 #include "weights.hpp"
@@ -72,27 +73,27 @@ template <class T>
 struct FromResidues {
   static constexpr unsigned run = 8, group = sum_group;
 
-  blocked::Product<T> product;
+  StridedProduct<T> product;
   const Norms *of_rows, *of_columns;
   double limit;
   Weights weights;
   const std::uint8_t* residues;
   unsigned stride;
 
-  Index threads() const { return product.n * (stride / run); }
+  Index threads() const { return product.n() * (stride / run); }
 
   KOKKOS_FUNCTION void operator()(Index index) const {
     const auto thread = static_cast<unsigned>(index);
     const Index j = thread / (stride / run);
     const unsigned place = thread % (stride / run);
     const Index top = place / run * group + place % run;
-    if (top >= product.m) return;
+    if (top >= product.m()) return;
 
     Bytes<run> reduced[most_moduli<T>];
     OXBENCH_UNROLL
     for (int number = 0; number < most_moduli<T>; ++number) {
       if (runs(number))
-        reduced[number] = Bytes<run>::load(residues + number * product.n * stride + index * run);
+        reduced[number] = Bytes<run>::load(residues + number * product.n() * stride + index * run);
     }
     double high[run] = {}, low[run] = {};
     OXBENCH_UNROLL
@@ -109,14 +110,14 @@ struct FromResidues {
     double x[run];
     OXBENCH_UNROLL
     for (unsigned e = 0; e < run; ++e) {
-      const Index i = blocked::lesser(top + Index{e} * run, product.m - 1);
+      const Index i = blocked::lesser(top + Index{e} * run, product.m() - 1);
       const double excess = -rint(high[e] * weights.inverse_range);
       x[e] = (fma(excess, weights.range.high, high[e]) + fma(excess, weights.range.low, low[e])) *
              (of_rows[i].quantum(limit) * column_quantum);
     }
     OXBENCH_UNROLL
     for (unsigned e = 0; e < run; ++e) {
-      if (top + Index{e} * run >= product.m) break;
+      if (top + Index{e} * run >= product.m()) break;
       T& c = product.c(top + Index{e} * run, j);
       const double old = product.beta == 0 ? 0 : double{product.beta} * c;
       c = static_cast<T>(fma(double{product.alpha}, x[e], old));

@@ -4,7 +4,7 @@
 
 #include <cstddef>
 
-#include "../product.hpp"
+#include "../strided.hpp"
 #include "engines.hpp"
 #include "lines.hpp"
 
@@ -14,7 +14,7 @@ namespace oxbench::kernels::detail::emulated {
 template <class Space, class T>
 class Emulation {
  public:
-  Emulation(const Space& space, const blocked::Product<T>& product, void* workspace,
+  Emulation(const Space& space, const StridedProduct<T>& product, void* workspace,
             std::size_t bytes);
 
   // Finds the norms, and waits for them. Returns how many moduli are proved accurate enough, or 0
@@ -28,7 +28,7 @@ class Emulation {
   [[nodiscard]] double limit_for_elements(double tolerance) const;
 
   Space space_;
-  blocked::Product<T> product_;
+  StridedProduct<T> product_;
   Norms* norms_;
   std::uint8_t* area_;  // the rest of the workspace
   Index area_bytes_;
@@ -37,7 +37,6 @@ class Emulation {
 // With the best engine, and in a workspace of its own if none is given. If no moduli ran, C is as
 // it was.
 template <class Space, class T>
-GemmRun try_product(const Space& space, const blocked::Product<T>& product,
-                    Vector<Space, char> workspace);
+GemmRun try_product(const Space& space, StridedProduct<T> product, Vector<Space, char> workspace);
 
 }  // namespace oxbench::kernels::detail::emulated

@@ -58,7 +58,7 @@ std::vector<ResidueEngine<Space>> on_gpu() {
   engines.push_back(staged<Space, Warps, AsyncCopy<16, 3>, 1>(GemmEngine::mma));
 #endif
 #ifdef OXBENCH_HAVE_WGMMA
-  using Hopper = TmaEngine<Residue, Wgmma<Residue, 128, 256>, 4, 2, 1>;
+  using Hopper = TmaEngine<Residue, Wgmma<Residue, 128, 256, Reads::transposed_a>, 2>;
   engines.push_back({GemmEngine::wgmma, {2 * Index{128}, 256, 0}, Hopper::launch});
 #endif
   return engines;

@@ -47,6 +47,7 @@ struct Product<Residue> {
   Columns<const Residue> b;
   ReducedSums c;
   emulated::Modulus modulus{0};
+  static constexpr Form form{true, false};
 
   KOKKOS_FORCEINLINE_FUNCTION void update(Index row, Index col, Sum sum) const {
     std::uint8_t& element = c(row, col);

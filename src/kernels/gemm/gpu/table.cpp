@@ -47,7 +47,7 @@ struct Timing {
 };
 
 template <class T, class Multiplier>
-TileModel gpu_model(const Timing& timing, int teams, int cluster) {
+TileModel gpu_model(const Timing& timing, int teams) {
   using Shape = typename Multiplier::Shape;
   Prices prices;
   prices.per_product = 1 / timing.products_per_cycle;
@@ -58,8 +58,8 @@ TileModel gpu_model(const Timing& timing, int teams, int cluster) {
   prices.per_launch = launch_cycles;
   prices.per_partial = partial_sum_cycles;
   prices.per_padded_byte = 1 / padded_bytes_per_cycle;
-  const Extents tile{Index{Shape::rows} * cluster, Shape::cols, Shape::depth};
-  return {tile, tile.rows, tile.cols, prices, nullptr, teams, cluster, Multiplier::c_run};
+  const Extents tile{Shape::rows, Shape::cols, Shape::depth};
+  return {tile, tile.rows, tile.cols, prices, nullptr, teams, 1, Multiplier::c_run};
 }
 
 // A multiprocessor's shared memory, in the architecture that this is compiled for.
@@ -86,18 +86,25 @@ struct Line {
     const auto launch = [](const Device& space, const Product<T>& product, const Extents& tile) {
       Driver<Device, Engine>::launch(space, product, tile);
     };
-    return {engine, gpu_model<T, Multiplier>(timing, teams, 1), Copy::width, launch};
+    return {engine, gpu_model<T, Multiplier>(timing, teams), Copy::width, launch};
   }
 };
 
 #ifdef OXBENCH_HAVE_WGMMA
-template <class T, class Multiplier, int Stages, int Cluster, int Teams>
-struct Line<T, Multiplier, Tma<Stages, Cluster>, Teams> {
-  static constexpr int teams = Teams;
-  using Engine = TmaEngine<T, Multiplier, Stages, Cluster, Teams>;
+template <class T, class Multiplier, int Down, int Across, Groups Sharing>
+struct Line<T, Multiplier, Tma<Down, Across, Sharing>, 1> {
+  static_assert(Down == 1 || Across == 1);
+  static constexpr int teams = 1;
+  using Engine = TmaEngine<T, Multiplier, Down * Across, Sharing>;
 
   static Tiling<Device, T> tiling(GemmEngine engine, const Timing& timing) {
-    return {engine, gpu_model<T, Multiplier>(timing, Teams, Cluster), widest<T>, Engine::launch};
+    TileModel model = gpu_model<T, Multiplier>(timing, 1);
+    model.units_per_tile = Down * Across;
+    model.step.rows = model.max_rows *= Down;
+    model.step.cols = model.max_cols *= Across;
+    std::optional<Form> form;
+    if (Multiplier::reads != Reads::any) form = Multiplier::form({});
+    return {engine, model, widest<T>, Engine::launch, form};
   }
 };
 #endif
@@ -142,7 +149,7 @@ void add_single_row(TileTable<Device, T>& table, GemmEngine engine) {
       earlier.model.applies = [](const Extents& whole) { return !is_long_single_row<T>(whole); };
   }
   using Engine = WarpDots<T>;
-  TileModel model = gpu_model<T, Engine>({32.0 / sizeof(T), 700, 1100}, Engine::teams, 1);
+  TileModel model = gpu_model<T, Engine>({32.0 / sizeof(T), 700, 1100}, Engine::teams);
   model.applies = is_long_single_row<T>;
   const auto launch = [](const Device& space, const Product<T>& product, const Extents& tile) {
     Driver<Device, Engine>::launch(space, product, tile);
@@ -152,9 +159,8 @@ void add_single_row(TileTable<Device, T>& table, GemmEngine engine) {
 
 // The table, from lines for large products to those for small, thin and shallow ones. Its columns:
 //   the multiplier, with Tile<rows, columns, depth, a warp's rows, a warp's columns>
-//   how it loads: AsyncCopy<width, stages>, ThroughRegisters<stages> or Tma<stages, cluster>
-//   the teams that share a multiprocessor
-//   the Timing
+//   how it loads: AsyncCopy<width, stages>, ThroughRegisters<stages> or Tma<teams down, teams
+//   across> the teams that share a multiprocessor the Timing
 // clang-format off
 template <class T>
 void add_dmma(TileTable<Device, T>& table) {
@@ -222,11 +228,17 @@ template <class T>
 void add_wgmma(TileTable<Device, T>& table) {
   constexpr GemmEngine e = GemmEngine::wgmma;
   if constexpr (is_half<T>) {
-    add<Wgmma<T, 128, 256>, Tma<4, 2>,           1>(table, e, {1950,  95, 4900});
-    add<Wgmma<T, 128, 160>, AsyncCopy<8, 5>,     1>(table, e, {1740,  95, 3000});
-    add<Wgmma<T, 128, 128>, AsyncCopy<8, 6>,     1>(table, e, {1780,  95, 2800});
-    add<Wgmma<T, 128,  96>, AsyncCopy<8, 6>,     1>(table, e, {1550,  95, 2550});
-    add<Wgmma<T,  64, 128>, Tma<8, 1>,           1>(table, e, {1330,  95, 2400});
+    // Tiles of several widths let the last round of teams fill the GPU.
+    constexpr Reads any = Reads::any;
+    constexpr Groups turns = Groups::take_turns;
+    add<Wgmma<T, 128, 256, any>, Tma<2, 1>,        1>(table, e, {1670, 0, 1500});
+    add<Wgmma<T, 128, 224, any>, Tma<2, 1>,        1>(table, e, {1630, 0, 1500});
+    add<Wgmma<T, 128, 192, any>, Tma<2, 1>,        1>(table, e, {1600, 0, 1500});
+    add<Wgmma<T, 192, 144, any>, Tma<1, 2>,        1>(table, e, {1650, 0, 3400});
+    add<Wgmma<T, 128, 176, any>, Tma<2, 1, turns>, 1>(table, e, {1580, 0,  100});
+    add<Wgmma<T, 128, 144, any>, Tma<1, 2, turns>, 1>(table, e, {1430, 0, 1600});
+    add<Wgmma<T, 128,  96, any>, Tma<1, 1>,        1>(table, e, {1030, 0,  200});
+    add<Wgmma<T,  64, 128, any>, Tma<1, 1>,        1>(table, e, { 950, 0, 1500});
     add<Wgmma<T,  64,  80>, AsyncCopy<8, 6>,     2>(table, e, { 790,   5, 1800});
     add<Wgmma<T,  64,  64>, AsyncCopy<8, 6>,     2>(table, e, { 770,  20, 1700});
     add<Wgmma<T,  64,  64>, AsyncCopy<2, 4>,     3>(table, e, { 410,   0, 1550});
@@ -238,8 +250,12 @@ void add_wgmma(TileTable<Device, T>& table) {
     add_unaligned_halves(table, e);
   } else {
     constexpr double gain = 2.0 / sizeof(T);  // over the 16-bit types
-    add<Wgmma<T, 128, 256>, Tma<4, 2>, 1>(table, e, {1950 * gain, 95, 4900});
-    add<Wgmma<T, 128,  64>, Tma<6, 1>, 1>(table, e, {1250 * gain, 95, 2400});
+    add<Wgmma<T, 128, 256>, Tma<2, 1>, 1>(table, e, {1950 * gain, 95, 4900});
+    add<Wgmma<T, 128,  64>, Tma<1, 1>, 1>(table, e, {1250 * gain, 95, 2400});
+    if constexpr (sizeof(T) == 1) {
+      add<Wgmma<T, 128, 256, Reads::transposed_a>, Tma<2, 1>, 1>(table, e, {1950 * gain, 95, 4900});
+      add<Wgmma<T, 128,  64, Reads::transposed_a>, Tma<1, 1>, 1>(table, e, {1250 * gain, 95, 2400});
+    }
   }
 }
 #endif

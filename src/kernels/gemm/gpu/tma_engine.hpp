@@ -17,29 +17,51 @@ struct TensorMaps {
   static constexpr std::size_t most_teams = 1024, bytes = most_teams * 2 * sizeof(TensorMap);
 };
 
-// In the tile table, in place of a Copy.
-template <int Stages, int Cluster>
+// How the two groups of warps that multiply share the tiles. If they take turns, each has whole
+// tiles, and stores one while the other group multiplies the next.
+enum class Groups { together, take_turns };
+
+// In the tile table, in place of a Copy. The teams of a cluster take the parts of a tile, one above
+// another or side by side, and each loads a share of the operand that they have in common.
+template <int Down, int Across, Groups Sharing = Groups::together>
 struct Tma {};
 
 // The driver's engine on Hopper. One thread, the loader, has the TMA fill a ring of stages, and
-// runs ahead into the next tile while the others multiply and store. The `Cluster` teams of a
-// cluster take the parts of a tile, one above another, and each loads a share of B for all of them.
-template <class T, class Multiplier, int Stages, int Cluster, int Teams>
+// runs ahead into the next tile while the others multiply and store.
+template <class T, class Multiplier, int Cluster, Groups Sharing = Groups::together>
 class TmaEngine {
-  using A = typename Multiplier::A;
-  using B = typename Multiplier::B;
   using Shape = typename Multiplier::Shape;
-  // The largest tile needs registers of the loader's, which only a whole group of warps can give
-  // up.
-  static constexpr bool moves_registers = Shape::rows * Shape::cols > 128 * 192;
+  static constexpr bool takes_turns = Sharing == Groups::take_turns;
+  static_assert(!takes_turns || (Shape::rows == 128 && Multiplier::asynchronous));
+
+  // Large tiles need registers of the loader's, which only a whole group of warps can give up.
+  static constexpr bool moves_registers = takes_turns || Shape::rows * Shape::cols > 128 * 128;
+  static constexpr int loader_registers = Shape::rows == 192 ? 32 : 40;
+  static constexpr int multiplier_registers = Shape::rows == 192 ? 160 : 232;
 
   static constexpr int loading_warp = Shape::threads / 32;
+  // A block has 128 bytes for each row of A and each column of B.
+  static constexpr int line_bytes = 128, panel_lines = line_bytes / sizeof(T);
+  static constexpr int a_bytes = Shape::rows * line_bytes, most_stages = 8;
+
+  // A transposed B comes in whole panels.
+  static constexpr int plain_stage = a_bytes + Shape::cols * line_bytes;
+  static constexpr int wide_stage =
+      a_bytes + (Shape::cols + panel_lines - 1) / panel_lines * panel_lines * line_bytes;
+  static constexpr int ring_bytes = 220 << 10;
+
+  __device__ static int stage_bytes(Form form) {
+    return Multiplier::form(form).transposed_b ? wide_stage : plain_stage;
+  }
+  __device__ static int stages(Form form) {
+    return lesser(
+        Multiplier::form(form).transposed_b ? ring_bytes / wide_stage : ring_bytes / plain_stage,
+        int{most_stages});
+  }
 
   struct Ring {
-    struct {
-      T a[A::size], b[B::size];
-    } stages[Stages];
-    Mbarrier full[Stages], empty[Stages];
+    char stages[ring_bytes];
+    Mbarrier full[most_stages], empty[most_stages], turn[2];
   };
 
   // A thread's place in the ring.
@@ -47,10 +69,14 @@ class TmaEngine {
     int stage = 0;
     unsigned phase = 0;  // the parity of its turn round the ring
 
-    __device__ void advance() {
-      if (++stage < Stages) return;
+    __device__ void advance(int stages) {
+      if (++stage < stages) return;
       stage = 0;
       phase ^= 1U;
+    }
+    __device__ void skip(int blocks, int stages) {
+      phase ^= (stage + blocks) / stages % 2;
+      stage = (stage + blocks) % stages;
     }
   };
 
@@ -58,13 +84,15 @@ class TmaEngine {
   struct Setup {
     TensorMaps maps;
     TensorMaps* of_teams;
+    Form form;
+    bool side_by_side;
   };
   using Element = T;
   static constexpr bool persistent = true;
   static constexpr int threads = Shape::threads + (moves_registers ? 128 : 32);
-  using LaunchBounds = Kokkos::LaunchBounds<threads, Teams>;
+  using LaunchBounds = Kokkos::LaunchBounds<threads, 1>;
   static constexpr int slices = 1, lookahead = 0;
-  static constexpr int scratch_level = 0, scratch_alignment = A::alignment;
+  static constexpr int scratch_level = 0, scratch_alignment = Multiplier::A::alignment;
 
   KOKKOS_FORCEINLINE_FUNCTION static int scratch_bytes(const Setup& /*setup*/) {
     return sizeof(Ring);
@@ -75,23 +103,27 @@ class TmaEngine {
     static const bool launches =
         Cluster == 1 || launch_in_clusters<typename Blocked::Policy, Blocked>(Cluster);
     if (!launches) throw std::runtime_error("gemm: CUDA refuses to launch this kernel in clusters");
-    const TensorMap a = has_transposed_a<T>
-                            ? TensorMap(as_stored(whole.a), whole.k, whole.m, Shape::rows)
-                            : TensorMap(as_stored(whole.a), whole.m, whole.k, Shape::depth);
-    const TensorMap b(whole.b, whole.k, whole.n, Shape::cols / Cluster);
-    Blocked::launch(space, whole, tile,
-                    {{a, b}, static_cast<TensorMaps*>(workspace<TensorMaps>(space))});
+
+    const Form form = whole.form;
+    const int a_shares = Shape::rows * Cluster / int(tile.rows), b_shares = Cluster / a_shares;
+    const auto map = [&](const auto& matrix, bool along_k, Index lines, int box_lines, int shares) {
+      return along_k ? TensorMap(as_stored(matrix), whole.k, lines, box_lines / shares)
+                     : TensorMap(as_stored(matrix), lines, whole.k, Shape::depth / shares);
+    };
+    const TensorMaps maps{map(whole.a, form.transposed_a, whole.m, Shape::rows, a_shares),
+                          map(whole.b, !form.transposed_b, whole.n, Shape::cols, b_shares)};
+    auto* const of_teams = static_cast<TensorMaps*>(workspace<TensorMaps>(space));
+    Blocked::launch(space, whole, tile, {maps, of_teams, form, a_shares > 1});
   }
 
   static int teams(const Kokkos::Cuda& space, int tiles) {
-    const int resident = device::capacity(space).multiprocessors * Teams;
+    const int resident = device::capacity(space).multiprocessors;
     return lesser(tiles, lesser<int>(resident, TensorMaps::most_teams) / Cluster) * Cluster;
   }
 
-  // Calls work(first tile, step to the next, what makes this thread's role in a tile).
-  template <class Team, class Work>
+  template <class Team, class Blocked>
   __device__ __forceinline__ static void divide_roles(const Setup& setup, const Team& team,
-                                                      void* scratch, const Work& work) {
+                                                      void* scratch, const Blocked& driver) {
     const int thread = team.team_rank();
     const int warp = warp_uniform(thread / 32);
     Ring& ring =
@@ -99,64 +131,105 @@ class TmaEngine {
     const int first = team.league_rank() / Cluster;
     const int step = team.league_size() / Cluster;
     const int part = team.league_rank() % Cluster;
+    const int down = setup.side_by_side ? 0 : part * Shape::rows;
+    const int across = setup.side_by_side ? part * Shape::cols : 0;
     TensorMaps& maps = setup.of_teams[team.league_rank()];
     if (warp == loading_warp) publish(setup.maps, maps, thread % 32);
-    if (thread < Stages) {
+    if (thread < most_stages) {
       ring.full[thread].expect_arrivals(1);
-      ring.empty[thread].expect_arrivals(Cluster * Shape::threads / 32);
+      ring.empty[thread].expect_arrivals(Cluster * (takes_turns ? 4 : Shape::threads / 32));
+      if (takes_turns && thread < 2) ring.turn[thread].expect_arrivals(4);
       asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory");
     }
     cluster_barrier();
 
     Cursor cursor;
     if (warp >= loading_warp) {
-      if constexpr (moves_registers) asm volatile("setmaxnreg.dec.sync.aligned.u32 40;");
+      if constexpr (moves_registers)
+        asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(loader_registers));
       if (warp == loading_warp && is_elected_lane()) {
-        work(first, step, [&](const Corner& corner, const Product<T>& tile) {
-          return Loader{
-              ring,       cursor, maps, part, int(corner.row), int(corner.col), int(corner.depth),
-              int(tile.k)};
+        driver.walk_tiles(team, first, step, [&](const Corner& corner, const Product<T>& tile) {
+          return Loader{setup,
+                        ring,
+                        cursor,
+                        maps,
+                        part,
+                        int(corner.row) + down,
+                        int(corner.col) + across,
+                        int(corner.depth),
+                        int(tile.k)};
         });
       }
       __syncwarp();
     } else {
-      if constexpr (moves_registers) asm volatile("setmaxnreg.inc.sync.aligned.u32 232;");
-      work(first, step, [&](const Corner& /*corner*/, Product<T> tile) {
-        tile.m = lesser<Index>(tile.m - part * Shape::rows, Shape::rows);
-        tile.c = tile.c.from(part * Shape::rows, 0);
-        return Consumer{ring, cursor, tile, unsigned(thread) % 32, Multiplier(thread)};
+      if constexpr (moves_registers)
+        asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(multiplier_registers));
+      const unsigned group = warp / 4;
+      unsigned tiles = 0;
+      driver.walk_tiles(team, first, step, [&](const Corner& /*corner*/, Product<T> tile) {
+        tile.m = lesser<Index>(tile.m - down, Shape::rows);
+        tile.n = lesser<Index>(tile.n - across, Shape::cols);
+        tile.c = tile.c.from(down, across);
+        if (takes_turns && tiles++ % 2 != group) {
+          cursor.skip(blocks_of(int(tile.k)), stages(setup.form));
+          tile.k = 0;
+        } else if (takes_turns) {
+          ring.turn[group].wait(tiles / 2 % 2 ^ 1U);  // the first group's first turn is open
+        }
+        // A group that takes a whole tile does the work of both.
+        const Multiplier upper(takes_turns ? thread % 128 : thread, setup.form);
+        const Multiplier lower(thread % 128 + 128, setup.form);
+        return Consumer{setup, ring, cursor, tile, unsigned(thread) % 32, group, upper, lower};
       });
     }
-    if constexpr (Cluster > 1)
-      cluster_barrier();  // the others may still signal into this team's scratch
+    // The others may still signal into this team's scratch.
+    if constexpr (Cluster > 1) cluster_barrier();
   }
 
  private:
+  __device__ static int blocks_of(int k) { return (k + Shape::depth - 1) / Shape::depth; }
+
   struct Loader {
+    const Setup& setup;
     Ring& ring;
     Cursor& cursor;
     const TensorMaps& maps;
     int part, row, col, depth, k;
 
-    __device__ int blocks() const { return (k + Shape::depth - 1) / Shape::depth; }
+    __device__ int blocks() const { return blocks_of(k); }
 
     __device__ void load(int /*slice*/) {
-      auto& stage = ring.stages[cursor.stage];
-      Mbarrier& full = ring.full[cursor.stage];
+      char* const stage = ring.stages + cursor.stage * stage_bytes(setup.form);
       ring.empty[cursor.stage].wait(cursor.phase ^ 1U);
-      full.expect_bytes(sizeof(stage));
-      const int top = row + part * Shape::rows;
-      if constexpr (has_transposed_a<T>) {
-        maps.a.template load<1>(stage.a, depth, top, full);
+      ring.full[cursor.stage].expect_bytes(stage_bytes(setup.form));
+      if (Cluster > 1 && setup.side_by_side) {
+        load_both<Cluster, 1>(stage);
       } else {
-        OXBENCH_UNROLL
-        for (int i = 0; i < Shape::rows; i += A::height)
-          maps.a.template load<1>(stage.a + A::offset(i, 0), top + i, depth, full);
+        load_both<1, Cluster>(stage);
       }
-      const int j = part * (Shape::cols / Cluster);
-      maps.b.template load<Cluster>(stage.b + j * Shape::depth, depth, col + j, full);
       depth += Shape::depth;
-      cursor.advance();
+      cursor.advance(stages(setup.form));
+    }
+
+    template <int SharesOfA, int SharesOfB>
+    __device__ void load_both(char* stage) const {
+      const Form form = Multiplier::form(setup.form);
+      load_share<SharesOfA>(maps.a, stage, form.transposed_a, row, Shape::rows);
+      load_share<SharesOfB>(maps.b, stage + a_bytes, !form.transposed_b, col, Shape::cols);
+    }
+
+    // Lines that run along k are one box. Others come in panels, of which each share has some
+    // depths.
+    template <int Shares>
+    __device__ void load_share(const TensorMap& map, char* block, bool along_k, int first,
+                               int lines) const {
+      const Mbarrier& full = ring.full[cursor.stage];
+      const int skipped = Shares == 1 ? 0 : part * ((along_k ? lines : Shape::depth) / Shares);
+      block += skipped * line_bytes;
+      if (along_k) return map.load<Shares>(block, depth, first + skipped, full);
+      OXBENCH_DO_NOT_UNROLL
+      for (int line = 0; line < lines; line += panel_lines)
+        map.load<Shares>(block + line * line_bytes, first + line, depth + skipped, full);
     }
 
     template <class Team>
@@ -167,14 +240,15 @@ class TmaEngine {
   };
 
   struct Consumer {
+    const Setup& setup;
     Ring& ring;
     Cursor& cursor;
     Product<T> tile;
-    unsigned lane;
-    Multiplier multiplier;
-    int in_use = -1;  // the stage that an asynchronous multiplier is still reading
+    unsigned lane, group;
+    Multiplier upper, lower;  // the lower only if the groups take turns
+    int in_use = -1;          // the stage that an asynchronous multiplier is still reading
 
-    __device__ int blocks() const { return (int(tile.k) + Shape::depth - 1) / Shape::depth; }
+    __device__ int blocks() const { return blocks_of(int(tile.k)); }
     __device__ void load(int /*slice*/) const {}
 
     template <class Team>
@@ -183,18 +257,25 @@ class TmaEngine {
     }
 
     __device__ __forceinline__ void multiply(int slice) {
-      const auto& stage = ring.stages[cursor.stage];
-      multiplier.multiply(multiplier.fetch(stage.a, stage.b, slice));
+      const T* const a =
+          reinterpret_cast<const T*>(ring.stages + cursor.stage * stage_bytes(setup.form));
+      const T* const b = a + a_bytes / sizeof(T);
+      upper.multiply(upper.fetch(a, b, slice));
       release(Multiplier::asynchronous ? in_use : cursor.stage);
+      if constexpr (takes_turns) lower.multiply(lower.fetch(a, b, slice));
       if constexpr (Multiplier::asynchronous) in_use = cursor.stage;
-      cursor.advance();
+      cursor.advance(stages(setup.form));
     }
 
     template <class Team>
     __device__ __forceinline__ void store(const Team& /*team*/) {
+      const bool idle = takes_turns && tile.k == 0;
+      if (takes_turns && !idle && lane == 0) ring.turn[1 - group].arrive();
       Multiplier::template wait<0>();
+      if (idle) return;
       release(in_use);
-      multiplier.store(tile);
+      upper.store(tile);
+      if constexpr (takes_turns) lower.store(tile);
     }
 
     __device__ void release(int stage) const {
