@@ -108,11 +108,16 @@ class Gemm : public Workload {
   }
 
  private:
+  // Hopper's tensor cores want an 8-bit A along k, so it lies as it does for the vendor's library.
+  bool transposes_a() const {
+    return Blas::wants_a_transposed(setup.c.type) &&
+           (setup.c.calls_vendor() || (engine_ == GemmEngine::wgmma && !summa_));
+  }
+
   void fill_block(T* data, int input, Index whole_rows, Range rows, Range columns) const {
     const Input<T> whole(setup.c.seed, input);
     const Index corner = rows.begin + columns.begin * whole_rows;
-    const bool transposed =
-        input == 0 && setup.c.calls_vendor() && Blas::wants_a_transposed(setup.c.type);
+    const bool transposed = input == 0 && transposes_a();
     const auto values = transposed ? InputBlock<T>{whole, corner, whole_rows, 1, columns.size()}
                                    : InputBlock<T>{whole, corner, 1, whole_rows, rows.size()};
     kernels::detail::fill(instance<Space>(), kernels::Loop::textbook,
@@ -126,11 +131,13 @@ class Gemm : public Workload {
     Sum* const c = c_ + columns.begin * m;
     const Sum beta = panel.depth.begin == 0 ? 0 : 1;
     if (describe_vendor_) return blas_.gemm(stream, setup.c.type, {m, n, k}, a, b, beta, c);
-    using Factor = kernels::Matrix<Space, const T>;
+    using Factor = kernels::detail::Strided<const T>;
+    const Factor left = transposes_a() ? Factor{a, m, k, k, 1} : Factor{a, m, k, 1, m};
     const kernels::Vector<Space, char> workspace(static_cast<char*>(workspaces_.at(stream).get()),
                                                  workspace_bytes_);
-    last_run_ = kernels::gemm(instance<Space>(stream), engine_, 1, Factor(a, m, k), Factor(b, k, n),
-                              beta, kernels::Matrix<Space, Sum>(c, m, n), workspace);
+    last_run_ = kernels::detail::run_gemm<Space, T>(
+        instance<Space>(stream), engine_, {1, beta, left, {b, k, n, 1, k}, {c, m, n, 1, m}},
+        workspace);
     if (engine_ == GemmEngine::emulated) moduli_ = joint_moduli(moduli_, last_run_.moduli);
   }
 
