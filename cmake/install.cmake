@@ -12,6 +12,7 @@ endfunction()
 
 if(TARGET oxbench)
   install(TARGETS oxbench)
+  install(TARGETS oxbench_profile DESTINATION ${CMAKE_INSTALL_BINDIR}/../lib/oxbench)
   install(DIRECTORY examples inputs slurm DESTINATION ${CMAKE_INSTALL_DATADIR}/oxbench
           USE_SOURCE_PERMISSIONS PATTERN build EXCLUDE)
   include(cmake/install_harness.cmake)

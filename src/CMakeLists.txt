@@ -100,6 +100,7 @@ endforeach()
 
 add_executable(oxbench app/main.cpp)
 target_link_libraries(oxbench PRIVATE oxbench_program)
+add_subdirectory(profile)
 
 # The same as a library, for a program with kernels of its own. It is linked as ours is.
 add_library(oxbench_harness STATIC)

@@ -39,6 +39,8 @@ if(OXBENCH_CUDA)
                        LIBRARIES oxbench::kernels CUDA::cublas)
   set_target_properties(emulation_beside_cublas PROPERTIES EXCLUDE_FROM_ALL ON)
 endif()
+oxbench_test_program(profiled SOURCES support/profiled_main.cpp
+                     LIBRARIES Kokkos::kokkos MPI::MPI_CXX Threads::Threads)
 
 # The fake NVML must win over a real one in LD_LIBRARY_PATH.
 target_link_options(core_tests PRIVATE LINKER:--disable-new-dtags)

@@ -7,6 +7,7 @@
 #include "machine/build_facts.hpp"
 #include "model/errors.hpp"
 #include "model/text.hpp"
+#include "profile/command.hpp"
 
 namespace oxbench {
 namespace {
@@ -107,6 +108,7 @@ Command parse_command_line(int argc, char** argv) {
   app.add_subcommand("list", "Show the kernels, with their variants and types")->callback([&] {
     command.run = list_command;
   });
+  app.add_subcommand("profile", profile::purpose);  // for the help: it parses its own words
 
   try {
     app.parse(argc, argv);

@@ -10,6 +10,7 @@
 #include "model/registry.hpp"
 #include "model/text.hpp"
 #include "parallel/job.hpp"
+#include "profile/command.hpp"
 #include "results/console.hpp"
 
 namespace oxbench {
@@ -38,6 +39,7 @@ int fail(const Communicator& world, const std::exception& error, int code) {
 
 int run(int argc, char** argv, const std::vector<Kernel>& own, std::vector<Kernel> built_in) {
   ignore_write_signals();
+  if (argc > 1 && std::string(argv[1]) == "profile") return profile::run_command(argv + 2);
   std::vector<std::string> names;
   for (const Kernel& kernel : own) {
     names.push_back(kernel.name);

@@ -11,8 +11,11 @@ from oxbench.commands.inputs import add_cpu_from, add_files, read_systems
 from oxbench.commands.outputs import check_output, format_for, write
 from oxbench.errors import InputError
 from oxbench.progress import track
+from oxbench.results.profiles import are_profiles
 from oxbench.results.systems import System
 from oxbench.topics import Conclusions
+from oxbench.topics.profile import wording
+from oxbench.topics.profile.breakdown import break_down
 from oxbench.topics.run.left_out import find_left_out
 from oxbench.topics.run.summary import left_out_sentence
 from oxbench.topics.speed import summary as speed
@@ -48,6 +51,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> int:
     check_output(options.output)
     format_for(options, _FORMATS)
+    if are_profiles(options.files + (options.cpu_from or [])):
+        write(options.output, _page_of_profiles(options), "the report")
+        return 0
     systems = read_systems(options.files, options.cpu_from)
     found = [Conclusions(system) for system in track(systems, "Analysing")]
     from oxbench.render.page import build_page  # Matplotlib is slow to import.
@@ -59,6 +65,15 @@ def run(options: Namespace) -> int:
     page = build_page(systems, summaries, families, options.figures, options.plots)
     write(options.output, page, "the report")
     return 0
+
+
+def _page_of_profiles(options: Namespace) -> str:
+    profiles = [break_down(path) for path in (options.cpu_from or []) + options.files]
+    from oxbench.render.page import build_page
+    from oxbench.topics.profile import plots
+
+    summaries = wording.summaries(profiles, wording.PAGE)
+    return build_page([], summaries, plots.plot_families(profiles), options.figures, options.plots)
 
 
 def plot_families(found: list[Conclusions]) -> Families:

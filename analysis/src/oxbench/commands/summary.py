@@ -10,7 +10,11 @@ from oxbench.progress import track
 from oxbench.render import terminal
 from oxbench.render.data import to_json
 from oxbench.results.choosing import position
+from oxbench.results.profiles import are_profiles
 from oxbench.topics import Conclusions
+from oxbench.topics.profile import wording
+from oxbench.topics.profile.breakdown import break_down
+from oxbench.topics.profile.pairs import pair_kernels
 
 PURPOSE = "print the answer, and the tables that fit in 60 lines"
 # The keys of --json keep their order and their names. Any other follows these.
@@ -33,6 +37,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
+    if are_profiles(options.files + (options.cpu_from or [])):
+        sys.stdout.write(_of_profiles(options))
+        return 0
     systems = read_systems(options.files, options.cpu_from)
     found = [Conclusions(system) for system in track(systems, "Analysing")]
     if options.json:
@@ -41,6 +48,15 @@ def run(options: Namespace) -> int:
         summaries = [conclusions.sections() for conclusions in found]
         sys.stdout.write(terminal.summaries_to_text(summaries, options.all, options.answer_last))
     return 0
+
+
+def _of_profiles(options: Namespace) -> str:
+    profiles = [break_down(path) for path in (options.cpu_from or []) + options.files]
+    if options.json:
+        pairs = pair_kernels(*profiles) if len(profiles) == 2 else []
+        return to_json({"profiles": profiles, "side_by_side": pairs})
+    summaries = wording.summaries(profiles, wording.WHOLE if options.all else wording.BRIEF)
+    return terminal.summaries_to_text(summaries, options.all, options.answer_last)
 
 
 def _published(conclusions: Conclusions) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from itertools import repeat
 from pathlib import Path
-from typing import Any, BinaryIO, Union, get_type_hints
+from typing import Any, BinaryIO, Callable, TypeVar, Union, get_type_hints
 
 import h5py
 from h5py import h5f, h5g
@@ -22,6 +22,7 @@ from oxbench.results.rows import GpuInventory, HostInventory, LinkTime, RankTime
 
 FORMAT = "oxbench-results"
 NEWEST_VERSION = 1
+PROFILE_ENDING = ".profile.h5"
 _SIGNATURE = b"\x89HDF\r\n\x1a\n"
 # Up to this size a file is read in one piece, which is much faster than many small reads.
 _SMALL_FILE_BYTES = 2**22
@@ -60,6 +61,7 @@ _TABLES: dict[str, dict[str, type]] = {
 PathLike = Union[str, "os.PathLike[str]"]
 Columns = dict[str, list[Any]]
 Provenance = dict[str, dict[str, Any]]
+_Contents = TypeVar("_Contents")
 
 
 @dataclass(frozen=True)
@@ -106,6 +108,13 @@ def read_all(paths: Iterable[PathLike], processes: int = 1) -> list[ResultsFile]
 
 
 def read(path: Path) -> ResultsFile:
+    return read_hdf5(path, FORMAT, _contents)
+
+
+def read_hdf5(
+    path: Path, form: str, contents: Callable[[Path, h5g.GroupID, int], _Contents]
+) -> _Contents:
+    """Checks the format, and calls `contents` with the path, the root and the file's size."""
     try:
         stream = path.open("rb")
     except OSError as error:
@@ -118,8 +127,8 @@ def read(path: Path) -> ResultsFile:
             file_bytes = os.fstat(stream.fileno()).st_size
             with _open(stream, file_bytes) as file:
                 root = h5g.open(file.id, b"/")
-                _check_format(path, root)
-                return _contents(path, root, file_bytes)
+                _check_format(path, root, form)
+                return contents(path, root, file_bytes)
         except (OSError, KeyError, ValueError, TypeError, RuntimeError, OverflowError) as error:
             reason = " ".join(str(error).split())
             raise InputError(f"{path}: truncated or damaged ({reason})") from error
@@ -138,7 +147,7 @@ def _expand(path: Path) -> list[Path]:
     files = sorted(file for file in path.rglob("*.h5") if not file.name.startswith("."))
     if not files:
         raise InputError(f"{path}: no .h5 file in this folder")
-    return files
+    return [file for file in files if not file.name.endswith(PROFILE_ENDING)] or files
 
 
 def _open(stream: BinaryIO, file_bytes: int) -> h5py.File:
@@ -146,9 +155,14 @@ def _open(stream: BinaryIO, file_bytes: int) -> h5py.File:
     return h5py.File(h5f.open_file_image(stream.read()) if small else stream, "r")
 
 
-def _check_format(path: Path, root: h5g.GroupID) -> None:
+def _check_format(path: Path, root: h5g.GroupID, form: str) -> None:
     attributes = read_attributes(root)
-    if attributes.get("format") != FORMAT:
+    if attributes.get("format") != form:
+        if attributes.get("format") == "oxbench-profile":
+            raise InputError(
+                f"{path}: is a profile. summary and report read those, by the name of their "
+                f"folder or of a file that ends in {PROFILE_ENDING}"
+            )
         raise InputError(f"{path}: not an oxbench results file (HDF5 of another kind)")
     version = int(attributes["format_version"])
     if version > NEWEST_VERSION:
