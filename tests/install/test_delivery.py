@@ -50,12 +50,18 @@ def test_an_installed_job_script_measures(run, prefix, tmp_path):
 
 def test_an_outside_program_and_module_use_the_kernels(run, root, prefix, tmp_path):
     absent = [f"-DCMAKE_DISABLE_FIND_PACKAGE_{name}=ON" for name in ("MPI", "HDF5")]
-    program = build_outside(run, root, prefix, tmp_path, *absent)
+    program = build_outside(run, root, prefix, tmp_path, "-GUnix Makefiles", *absent)
     assert not re.search("libmpi|libhdf5", run("ldd", program).stdout)
     assert run(program, OMP_PROC_BIND="false").stdout == OUTSIDE_PRINTS
     load = "import ctypes; ctypes.CDLL('./liboutside_module.so').main(0, None)"
     loaded = run(sys.executable, "-c", load, cwd=tmp_path, OMP_PROC_BIND="false")
     assert loaded.stdout == OUTSIDE_PRINTS
+
+    refused = run("cmake", "--build", tmp_path, "--target", "refused", status=2)
+    errors = re.findall("error: (.*)", refused.stdout + refused.stderr)
+    assert len(errors) == 2, errors
+    assert "It takes no complex numbers" in errors[0]
+    assert "gemm takes Views of two dimensions" in errors[1]
 
 
 @pytest.mark.skipif(

@@ -14,3 +14,6 @@ target_link_libraries(outside PRIVATE code)
 # The same as a shared library, which Python can load.
 add_library(outside_module MODULE)
 target_link_libraries(outside_module PRIVATE code)
+
+add_library(refused OBJECT EXCLUDE_FROM_ALL refused.cpp)
+target_link_libraries(refused PRIVATE oxbench::kernels)

@@ -12,7 +12,7 @@ int main(int argc, char** argv) {
   const Kokkos::ScopeGuard kokkos(argc, argv);
   const Kokkos::DefaultExecutionSpace space;
 
-  const Kokkos::View<double**, Kokkos::LayoutLeft> a("a", 100, 7);
+  const Kokkos::View<double**> a("a", 100, 7);
   const Kokkos::View<double**, Kokkos::LayoutLeft> b("b", 7, 50);
   const Kokkos::View<double**, Kokkos::LayoutLeft> c("c", 100, 50);
   Kokkos::deep_copy(a, 2.0);
