@@ -37,7 +37,7 @@ void time_layouts(const char* type, Index n) {
 
   // The forms take turns, so that a change of clock meets them all.
   std::array<std::vector<double>, 8> seconds;
-  for (int turn = 0; turn < 8 * (runs_on_host<Space> ? 5 : 21); ++turn) {
+  for (int turn = 0; turn < 8 * (runs_on_host<Space> ? 11 : 21); ++turn) {
     const Kokkos::Timer timer;
     run_gemm<Space, T>(space, best,
                        {1, 0, a.transposed(turn / 4 % 2 == 1), b.transposed(turn / 2 % 2 == 1),

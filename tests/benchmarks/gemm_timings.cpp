@@ -1,5 +1,5 @@
 // Times every line of the GPU's tile table over shapes and splits of k, and prints CSV for
-// fit_gemm_timings.py. A benchmark, not a test; see "Fitting the prices" in docs/gemm.md.
+// fit_gemm_timings.py. A benchmark, not a test; see docs/gemm-tuning.md.
 #include <Kokkos_Core.hpp>
 #include <algorithm>
 #include <cmath>

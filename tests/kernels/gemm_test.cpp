@@ -14,7 +14,7 @@
 #include <vector>
 
 #include "gemm_example.hpp"
-#include "kernels/gemm/copies.hpp"
+#include "kernels/gemm/route.hpp"
 #include "kernels/gemm/tiling.hpp"
 #include "support/spaces.hpp"
 

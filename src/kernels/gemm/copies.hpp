@@ -1,196 +1,153 @@
-// A line of the tile table reads its operands in one form, and a GPU's fastest lines read 16
-// aligned bytes at a time. A matrix that lies otherwise goes through a copy with padded columns.
+// The kernels that copy a matrix of any layout into padded columns, or a result out of them.
 #pragma once
 
-#include <algorithm>
-#include <array>
-#include <cstdint>
 #include <string>
 
 #include "../for_each.hpp"
 #include "gpu/layouts.hpp"
 #include "strided.hpp"
-#include "tiling.hpp"
-#include "workspace.hpp"
 
 namespace oxbench::kernels::detail::blocked {
 
-struct Copies {
-  static constexpr const char* label = "oxbench::gemm::copies";
-  static constexpr std::size_t bytes = std::size_t{128} << 20U;
+// High columns start on cache lines.
+template <class T>
+Index padded_stride(Index rows) {
+  return round_up(rows, widest<T> * (rows > 256 ? 8 : 1));
+}
+
+template <class T>
+Index padded_bytes(const Strided<T>& matrix) {
+  return round_up(padded_stride<T>(matrix.rows) * matrix.cols * Index{sizeof(T)}, 256);
+}
+
+template <class T, class Element>
+Strided<T> padded_like(const Strided<Element>& matrix, T* memory) {
+  return {memory, matrix.rows, matrix.cols, 1, padded_stride<T>(matrix.rows)};
+}
+
+template <class T>
+struct MatrixCopy {
+  Strided<const T> from;
+  Strided<T> to;
 };
 
-template <class T>
-Columns<T> columns(const Strided<T>& column_major) {
-  return {column_major.data, std::max(column_major.col_stride, column_major.rows)};
+// On a CPU, a thread takes a square through a buffer, so that it reads and writes long runs.
+// `finish(element, value)` stores each value.
+template <class Space, class T, class Finish>
+void copy_in_squares(const Space& space, const MatrixCopy<T>& copy, const Finish& finish) {
+  constexpr Index side = 64;
+  const Index down = ceil_div(copy.to.rows, side), across = ceil_div(copy.to.cols, side);
+  const auto in_memory_order = [](const auto& block, const auto& visit) {
+    if (block.is_nearer_along_rows()) {
+      for (Index i = 0; i < block.rows; ++i) {
+        for (Index j = 0; j < block.cols; ++j) visit(block(i, j), i, j);
+      }
+    } else {
+      for (Index j = 0; j < block.cols; ++j) {
+        for (Index i = 0; i < block.rows; ++i) visit(block(i, j), i, j);
+      }
+    }
+  };
+  for_each_index(space, "oxbench::gemm::copy", down * across, [=](Index square) {
+    const Index top = square % down * side, left = square / down * side;
+    const Index rows = lesser(side, copy.to.rows - top), cols = lesser(side, copy.to.cols - left);
+    T buffer[side][side + 1];  // a row of it then falls on many sets of the cache
+    in_memory_order(copy.from.block(top, left, rows, cols),
+                    [&](const T& element, Index i, Index j) { buffer[j][i] = element; });
+    in_memory_order(copy.to.block(top, left, rows, cols),
+                    [&](T& element, Index i, Index j) { finish(element, buffer[j][i]); });
+  });
 }
 
-// The longest run, up to 16 bytes, in which a matrix can be read down its columns: it must divide
-// its address, stride and height.
-template <class T>
-int width_of(const Strided<const T>& matrix) {
-  if (!matrix.is_column_major()) return 0;
-  const auto first = reinterpret_cast<std::uintptr_t>(matrix.data) / sizeof(T);
-  const auto all = first | columns(matrix).stride | matrix.rows | widest<T>;
-  return static_cast<int>(all & ~(all - 1));  // the largest power of two that divides all four
-}
-
-// Shares out the padded copy of a matrix, a run to each thread. If the matrix is row-major, then
+// On a GPU, a thread takes 16 bytes of the padded matrix. If the other is row-major, then
 // neighbouring threads take neighbouring columns.
-template <class Space, class T>
+template <class T>
 class Runs {
  public:
-  static constexpr int length = (runs_on_host<Space> ? 64 : 16) / sizeof(T);
-
-  Runs() = default;
   template <class Element>
-  explicit Runs(const Strided<Element>& matrix)
-      : cols_(unsigned(matrix.cols)),
-        per_column_(unsigned(stride_of(matrix.rows) / length)),
-        across_(matrix.col_stride < matrix.row_stride ? lesser<unsigned>(64 / sizeof(T), 16) : 1) {}
+  explicit Runs(const Strided<Element>& other)
+      : cols_(unsigned(other.cols)),
+        per_column_(unsigned(padded_stride<T>(other.rows) / widest<T>)),
+        across_(other.is_nearer_along_rows() ? lesser<unsigned>(64 / sizeof(T), 16) : 1) {}
 
-  // High columns start on cache lines.
-  static Index stride_of(Index rows) { return round_up(rows, rows > 256 ? 8 * widest<T> : length); }
-  template <class Element>
-  static Index bytes_of(const Strided<Element>& matrix) {
-    return round_up(stride_of(matrix.rows) * matrix.cols * Index{sizeof(T)}, 256);
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION Index stride() const { return Index{per_column_} * length; }
-  KOKKOS_FORCEINLINE_FUNCTION Index threads() const {
-    return round_up(cols_, across_) * per_column_;
-  }
+  [[nodiscard]] Index threads() const { return round_up(cols_, across_) * per_column_; }
 
   // Calls visit(top, column). The copies are small, and 32-bit division is much faster.
   template <class Visit>
   KOKKOS_FORCEINLINE_FUNCTION void of_thread(unsigned thread, const Visit& visit) const {
     const unsigned in_panels = across_ == 1 ? thread : thread / across_;
     const unsigned column = in_panels / per_column_ * across_ + (thread & (across_ - 1));
-    if (column < cols_) visit(Index{in_panels % per_column_} * length, Index{column});
+    if (column < cols_) visit(Index{in_panels % per_column_} * widest<T>, Index{column});
   }
 
  private:
-  unsigned cols_ = 0, per_column_ = 0, across_ = 1;
+  unsigned cols_, per_column_, across_;
 };
 
-// Copies A and then B, with zeros below their last rows.
-template <class Space, class T>
+// A and then B, in one launch, with zeros below their last rows.
+template <class T>
 struct CopyFactors {
-  struct Factor {
-    Strided<const T> matrix;
-    Runs<Space, T> runs;
-    T* copy;
-  };
-  Factor a, b;
-  Index threads_of_a;
+  MatrixCopy<T> a, b;
+  Runs<T> runs_of_a{a.from}, runs_of_b{b.from};
+  Index threads_of_a = runs_of_a.threads();
 
   KOKKOS_FUNCTION void operator()(Index index) const {
-    const Factor factor = index < threads_of_a ? a : b;
-    const auto thread = unsigned(index < threads_of_a ? index : index - threads_of_a);
-    factor.runs.of_thread(thread, [&](Index top, Index column) {
-      Run<T, Runs<Space, T>::length> run;
+    const bool of_a = index < threads_of_a;
+    const MatrixCopy<T> copy = of_a ? a : b;
+    const Runs<T> runs = of_a ? runs_of_a : runs_of_b;
+    runs.of_thread(unsigned(of_a ? index : index - threads_of_a), [&](Index top, Index column) {
+      Run<T, widest<T>> run;
       OXBENCH_UNROLL
-      for (int i = 0; i < Runs<Space, T>::length; ++i)
-        run.at[i] = top + i < factor.matrix.rows ? factor.matrix(top + i, column) : T{};
-      run.store(factor.copy + top + column * factor.runs.stride());
+      for (int i = 0; i < widest<T>; ++i)
+        run.at[i] = top + i < copy.from.rows ? copy.from(top + i, column) : T{};
+      run.store(&copy.to(top, column));
     });
   }
 };
 
-// Finishes C from a copy that holds alpha A B.
+// Either may be empty.
 template <class Space, class T>
-struct CopyResult {
-  using Sum = Accumulator<T>;
-  StridedProduct<T> product;
-  Runs<Space, Sum> runs;
-  const Sum* copy;
+void copy_factors(const Space& space, const MatrixCopy<T>& a, const MatrixCopy<T>& b) {
+  if constexpr (runs_on_host<Space>) {
+    for (const auto& copy : {a, b})
+      copy_in_squares(space, copy, [](T& element, const T& value) { element = value; });
+  } else {
+    static const std::string label = "oxbench::gemm::copy";
+    const CopyFactors<T> kernel{a, b};
+    for_each_index(space, label, kernel.threads_of_a + kernel.runs_of_b.threads(), kernel);
+  }
+}
+
+template <class Sum>
+struct AddResult {
+  MatrixCopy<Sum> copy;
+  Sum beta;
+  Runs<Sum> runs{copy.to};
+
+  KOKKOS_FUNCTION void finish(Sum& element, Sum value) const {
+    element = beta == Sum(0) ? value : value + beta * element;
+  }
 
   KOKKOS_FUNCTION void operator()(Index index) const {
     runs.of_thread(unsigned(index), [&](Index top, Index column) {
-      const auto run =
-          Run<Sum, Runs<Space, Sum>::length>::load(copy + top + column * runs.stride());
+      const auto run = Run<Sum, widest<Sum>>::load(&copy.from(top, column));
       OXBENCH_UNROLL
-      for (int i = 0; i < Runs<Space, Sum>::length; ++i) {
-        if (top + i < product.m()) product.update(top + i, column, run.at[i]);
+      for (int i = 0; i < widest<Sum>; ++i) {
+        if (top + i < copy.to.rows) finish(copy.to(top + i, column), run.at[i]);
       }
     });
   }
 };
 
-// How a product reaches a line of the table: in which form, and with how many bytes of each copy.
-template <class Space, class T>
-struct Route {
-  using Sum = Accumulator<T>;
-  Form form;
-  Index a_bytes = 0, b_bytes = 0, c_bytes = 0;
-
-  Route() = default;
-  Route(const StridedProduct<T>& p, const Tiling<Space, T>& line)
-      : form(line.form.value_or(Form{is_row_major(p.a), is_row_major(p.b)})) {
-    const auto a = p.a.transposed(form.transposed_a), b = p.b.transposed(form.transposed_b);
-    if (width_of(a) < line.width) a_bytes = Runs<Space, T>::bytes_of(a);
-    if (width_of(b) < line.width) b_bytes = Runs<Space, T>::bytes_of(b);
-    if (!p.c.is_column_major()) c_bytes = Runs<Space, Sum>::bytes_of(p.c);
+// C = the padded result + beta C.
+template <class Space, class Sum>
+void add_result(const Space& space, const MatrixCopy<Sum>& copy, Sum beta) {
+  const AddResult<Sum> kernel{copy, beta};
+  if constexpr (runs_on_host<Space>) {
+    copy_in_squares(space, copy, [=](Sum& element, Sum value) { kernel.finish(element, value); });
+  } else {
+    for_each_index(space, "oxbench::gemm::copy", kernel.runs.threads(), kernel);
   }
-
-  [[nodiscard]] Index bytes() const { return a_bytes + b_bytes + c_bytes; }
-  [[nodiscard]] bool fits() const { return bytes() <= Index{Copies::bytes}; }
-  [[nodiscard]] double cost(const Prices& prices, int units) const {
-    const int launches = int{a_bytes + b_bytes > 0} + int{c_bytes > 0};
-    return prices.per_launch * launches + prices.per_padded_byte * double(bytes()) / units;
-  }
-
-  // Calls multiply(Product) between the copies.
-  template <class Multiply>
-  void follow(const Space& space, const StridedProduct<T>& p, const Multiply& multiply) const {
-    const auto a = p.a.transposed(form.transposed_a), b = p.b.transposed(form.transposed_b);
-    Product<T> product{p.m(),      p.n(),      p.k(),        p.alpha, p.beta,
-                       columns(a), columns(b), columns(p.c), form};
-    if (bytes() == 0) return multiply(product);
-
-    // Held until the kernels that read the copies are queued.
-    const auto lock = lock_for_scratch(space);
-    auto* const memory = static_cast<char*>(workspace<Copies>(space));
-    CopyFactors<Space, T> in{};
-    const auto replace = [](Columns<const T>& read, const Strided<const T>& matrix, char* copy) {
-      const typename CopyFactors<Space, T>::Factor factor{matrix, Runs<Space, T>(matrix),
-                                                          reinterpret_cast<T*>(copy)};
-      read = {factor.copy, factor.runs.stride()};
-      return factor;
-    };
-    if (a_bytes > 0) in.a = replace(product.a, a, memory);
-    if (b_bytes > 0) in.b = replace(product.b, b, memory + a_bytes);
-    in.threads_of_a = in.a.runs.threads();
-    static const std::string label = "oxbench::gemm::copy";
-    for_each_index(space, label, in.threads_of_a + in.b.runs.threads(), in);
-    if (c_bytes == 0) return multiply(product);
-
-    const Runs<Space, Sum> runs(p.c);
-    product.c = {reinterpret_cast<Sum*>(memory + a_bytes + b_bytes), runs.stride()};
-    product.beta = 0;
-    multiply(product);
-    for_each_index(space, label, runs.threads(), CopyResult<Space, T>{p, runs, product.c.data});
-  }
-
- private:
-  static bool is_row_major(const Strided<const T>& matrix) {
-    return !matrix.is_column_major() && matrix.col_stride < matrix.row_stride;
-  }
-};
-
-// Cuts the longest side in two.
-template <class T>
-std::array<StridedProduct<T>, 2> halves(const StridedProduct<T>& whole) {
-  const Index m = whole.m(), n = whole.n(), k = whole.k();
-  const Index cut = round_up(std::max({m, n, k}) / 2, 256);
-  if (k > m && k > n) {
-    return {{{whole.alpha, whole.beta, whole.a.block(0, 0, m, cut), whole.b.block(0, 0, cut, n),
-              whole.c},
-             {whole.alpha, 1, whole.a.block(0, cut, m, k - cut), whole.b.block(cut, 0, k - cut, n),
-              whole.c}}};
-  }
-  if (m > n) return {whole.block(0, 0, cut, n), whole.block(cut, 0, m - cut, n)};
-  return {whole.block(0, 0, m, cut), whole.block(0, cut, m, n - cut)};
 }
 
 }  // namespace oxbench::kernels::detail::blocked

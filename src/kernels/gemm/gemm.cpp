@@ -11,8 +11,8 @@
 #include <type_traits>
 
 #include "kernels/for_each.hpp"
-#include "kernels/gemm/copies.hpp"
 #include "kernels/gemm/emulated/emulated.hpp"
+#include "kernels/gemm/route.hpp"
 #include "kernels/gemm/splits.hpp"
 #include "kernels/gemm/tiling.hpp"
 #include "kernels/gemm/workspace.hpp"
@@ -35,7 +35,8 @@ struct InnerProducts {
     for (Index p = 0; p < product.k(); ++p) {
       sum += static_cast<Sum>(product.a(i, p)) * static_cast<Sum>(product.b(p, j));
     }
-    product.update(i, j, product.alpha * sum);
+    Sum& c = product.c(i, j);
+    c = product.beta == Sum(0) ? product.alpha * sum : product.alpha * sum + product.beta * c;
   }
 };
 

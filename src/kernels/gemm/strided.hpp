@@ -24,6 +24,7 @@ struct Strided {
   [[nodiscard]] Strided block(Index row, Index col, Index height, Index width) const {
     return {&(*this)(row, col), height, width, row_stride, col_stride};
   }
+  [[nodiscard]] bool is_nearer_along_rows() const { return col_stride < row_stride; }
   [[nodiscard]] bool is_column_major() const {
     return (rows == 1 || row_stride == 1) && (cols == 1 || col_stride >= rows);
   }
@@ -41,10 +42,6 @@ struct StridedProduct {
   KOKKOS_FORCEINLINE_FUNCTION Index m() const { return c.rows; }
   KOKKOS_FORCEINLINE_FUNCTION Index n() const { return c.cols; }
   KOKKOS_FORCEINLINE_FUNCTION Index k() const { return a.cols; }
-
-  KOKKOS_FORCEINLINE_FUNCTION void update(Index row, Index col, Sum scaled_sum) const {
-    c(row, col) = beta == Sum(0) ? scaled_sum : scaled_sum + beta * c(row, col);
-  }
 
   // C' = alpha B'A' + beta C' has the same result.
   [[nodiscard]] StridedProduct transposed(bool wanted = true) const {

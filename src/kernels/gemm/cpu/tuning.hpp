@@ -1,4 +1,4 @@
-// The CPU engines' block sizes, thresholds and prices. docs/gemm.md says how they are used.
+// The CPU engines' block sizes, thresholds and prices. docs/gemm-tuning.md says how they are used.
 #pragma once
 
 #include <algorithm>

@@ -187,7 +187,7 @@ GemmRun try_product(const Space& space, StridedProduct<T> product, Vector<Space,
   static const ResidueEngine<Space> best = residue_engines<Space>().back();
   const auto lock = lock_for_scratch(space);
   // C is written down its columns.
-  product = product.transposed(product.c.col_stride < product.c.row_stride);
+  product = product.transposed(product.c.is_nearer_along_rows());
   if (workspace.size() == 0) {
     const WorkspaceSize<T> size({product.m(), product.n(), product.k()});
     workspace =

@@ -123,7 +123,7 @@ struct ToMagnitudes {
 
 // Reduces to the least limit of the 2-norms with which every element of C is within the tolerance.
 struct LimitForElements {
-  static constexpr Index run = 8;  // of columns
+  static constexpr Index run = 16;  // of columns
 
   const Norms *of_rows, *of_columns;
   Index m, n;
@@ -137,14 +137,21 @@ struct LimitForElements {
     const auto thread = static_cast<unsigned>(index);
     const Index i = thread % unsigned(m), left = thread / unsigned(m) * run;
     const Norms row = scaled(of_rows[i]);
+    double errors[run], allowed[run];
     OXBENCH_UNROLL
     for (Index e = 0; e < run; ++e) {
       const Index j = blocked::lesser(left + e, n - 1);
       const Norms column = scaled(of_columns[j]);
       // A quantum is less than twice the 2-norm over the limit, and rounding errs by half of one.
       const double error = fma(row.two, column.one, row.one * column.two);
-      const double limit = error / (tolerance * magnitudes(i, j));
-      if (row.one > 0 && column.one > 0 && limit > worst) worst = limit;
+      errors[e] = row.one > 0 && column.one > 0 ? error : 0;
+      allowed[e] = tolerance * magnitudes(i, j);
+    }
+    // Divides only where the quotient could be the largest so far.
+    OXBENCH_UNROLL
+    for (Index e = 0; e < run; ++e) {
+      if (errors[e] > 0 && errors[e] > 0.999 * worst * allowed[e])
+        worst = fmax(worst, errors[e] / allowed[e]);
     }
   }
 

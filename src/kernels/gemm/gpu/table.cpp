@@ -34,7 +34,7 @@ bool fits(int teams, int threads, int scratch_bytes) {
   return bytes <= gpu.team_scratch_bytes && teams * bytes <= gpu.multiprocessor_scratch_bytes;
 }
 
-// Prices, in cycles of an H100's multiprocessor. docs/gemm.md says how to fit them to another GPU.
+// Prices, in cycles of an H100's multiprocessor. docs/gemm-tuning.md says how to fit another's.
 // These are the same for every line:
 constexpr double stored_bytes_per_cycle = 32, launch_cycles = 4400, partial_sum_cycles = 0.6;
 constexpr double broken_run_factor = 3, padded_bytes_per_cycle = 6;
@@ -91,17 +91,15 @@ struct Line {
 };
 
 #ifdef OXBENCH_HAVE_WGMMA
-template <class T, class Multiplier, int Down, int Across, Groups Sharing>
-struct Line<T, Multiplier, Tma<Down, Across, Sharing>, 1> {
-  static_assert(Down == 1 || Across == 1);
+template <class T, class Multiplier, int Cluster>
+struct Line<T, Multiplier, Tma<Cluster>, 1> {
   static constexpr int teams = 1;
-  using Engine = TmaEngine<T, Multiplier, Down * Across, Sharing>;
+  using Engine = TmaEngine<T, Multiplier, Cluster>;
 
   static Tiling<Device, T> tiling(GemmEngine engine, const Timing& timing) {
     TileModel model = gpu_model<T, Multiplier>(timing, 1);
-    model.units_per_tile = Down * Across;
-    model.step.rows = model.max_rows *= Down;
-    model.step.cols = model.max_cols *= Across;
+    model.units_per_tile = Cluster;
+    model.step.rows = model.max_rows *= Cluster;
     std::optional<Form> form;
     if (Multiplier::reads != Reads::any) form = Multiplier::form({});
     return {engine, model, widest<T>, Engine::launch, form};
@@ -229,16 +227,14 @@ void add_wgmma(TileTable<Device, T>& table) {
   constexpr GemmEngine e = GemmEngine::wgmma;
   if constexpr (is_half<T>) {
     // Tiles of several widths let the last round of teams fill the GPU.
-    constexpr Reads any = Reads::any;
-    constexpr Groups turns = Groups::take_turns;
-    add<Wgmma<T, 128, 256, any>, Tma<2, 1>,        1>(table, e, {1670, 0, 1500});
-    add<Wgmma<T, 128, 224, any>, Tma<2, 1>,        1>(table, e, {1630, 0, 1500});
-    add<Wgmma<T, 128, 192, any>, Tma<2, 1>,        1>(table, e, {1600, 0, 1500});
-    add<Wgmma<T, 192, 144, any>, Tma<1, 2>,        1>(table, e, {1650, 0, 3400});
-    add<Wgmma<T, 128, 176, any>, Tma<2, 1, turns>, 1>(table, e, {1580, 0,  100});
-    add<Wgmma<T, 128, 144, any>, Tma<1, 2, turns>, 1>(table, e, {1430, 0, 1600});
-    add<Wgmma<T, 128,  96, any>, Tma<1, 1>,        1>(table, e, {1030, 0,  200});
-    add<Wgmma<T,  64, 128, any>, Tma<1, 1>,        1>(table, e, { 950, 0, 1500});
+    add<Wgmma<T, 128, 256, Reads::any>, Tma<2>,  1>(table, e, {1890,   0, 3000});
+    add<Wgmma<T, 128, 224, Reads::any>, Tma<2>,  1>(table, e, {1850,   0, 2600});
+    add<Wgmma<T, 128, 192, Reads::any>, Tma<2>,  1>(table, e, {1850,   0, 2700});
+    add<Wgmma<T, 128, 160, Reads::any>, Tma<2>,  1>(table, e, {1790,   0, 2700});
+    add<Wgmma<T, 128, 160>, AsyncCopy<8, 5>,     1>(table, e, {1730,   0, 2600});
+    add<Wgmma<T, 128, 128>, AsyncCopy<8, 6>,     1>(table, e, {1540,   0, 2600});
+    add<Wgmma<T, 128,  96>, AsyncCopy<8, 6>,     1>(table, e, {1310,   0, 2300});
+    add<Wgmma<T,  64, 128, Reads::any>, Tma<1>,  1>(table, e, {1200,   0, 1900});
     add<Wgmma<T,  64,  80>, AsyncCopy<8, 6>,     2>(table, e, { 790,   5, 1800});
     add<Wgmma<T,  64,  64>, AsyncCopy<8, 6>,     2>(table, e, { 770,  20, 1700});
     add<Wgmma<T,  64,  64>, AsyncCopy<2, 4>,     3>(table, e, { 410,   0, 1550});
@@ -250,11 +246,11 @@ void add_wgmma(TileTable<Device, T>& table) {
     add_unaligned_halves(table, e);
   } else {
     constexpr double gain = 2.0 / sizeof(T);  // over the 16-bit types
-    add<Wgmma<T, 128, 256>, Tma<2, 1>, 1>(table, e, {1950 * gain, 95, 4900});
-    add<Wgmma<T, 128,  64>, Tma<1, 1>, 1>(table, e, {1250 * gain, 95, 2400});
+    add<Wgmma<T, 128, 256>, Tma<2>, 1>(table, e, {1950 * gain, 95, 4900});
+    add<Wgmma<T, 128,  64>, Tma<1>, 1>(table, e, {1250 * gain, 95, 2400});
     if constexpr (sizeof(T) == 1) {
-      add<Wgmma<T, 128, 256, Reads::transposed_a>, Tma<2, 1>, 1>(table, e, {1950 * gain, 95, 4900});
-      add<Wgmma<T, 128,  64, Reads::transposed_a>, Tma<1, 1>, 1>(table, e, {1250 * gain, 95, 2400});
+      add<Wgmma<T, 128, 256, Reads::transposed_a>, Tma<2>, 1>(table, e, {1950 * gain, 95, 4900});
+      add<Wgmma<T, 128,  64, Reads::transposed_a>, Tma<1>, 1>(table, e, {1250 * gain, 95, 2400});
     }
   }
 }

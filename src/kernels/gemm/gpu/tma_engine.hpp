@@ -17,27 +17,18 @@ struct TensorMaps {
   static constexpr std::size_t most_teams = 1024, bytes = most_teams * 2 * sizeof(TensorMap);
 };
 
-// How the two groups of warps that multiply share the tiles. If they take turns, each has whole
-// tiles, and stores one while the other group multiplies the next.
-enum class Groups { together, take_turns };
-
-// In the tile table, in place of a Copy. The teams of a cluster take the parts of a tile, one above
-// another or side by side, and each loads a share of the operand that they have in common.
-template <int Down, int Across, Groups Sharing = Groups::together>
+// In the tile table, in place of a Copy.
+template <int Cluster>
 struct Tma {};
 
 // The driver's engine on Hopper. One thread, the loader, has the TMA fill a ring of stages, and
-// runs ahead into the next tile while the others multiply and store.
-template <class T, class Multiplier, int Cluster, Groups Sharing = Groups::together>
+// runs ahead into the next tile while the others multiply and store. The `Cluster` teams of a
+// cluster take the parts of a tile, one above another, and each loads a share of B for all of them.
+template <class T, class Multiplier, int Cluster>
 class TmaEngine {
   using Shape = typename Multiplier::Shape;
-  static constexpr bool takes_turns = Sharing == Groups::take_turns;
-  static_assert(!takes_turns || (Shape::rows == 128 && Multiplier::asynchronous));
-
   // Large tiles need registers of the loader's, which only a whole group of warps can give up.
-  static constexpr bool moves_registers = takes_turns || Shape::rows * Shape::cols > 128 * 128;
-  static constexpr int loader_registers = Shape::rows == 192 ? 32 : 40;
-  static constexpr int multiplier_registers = Shape::rows == 192 ? 160 : 232;
+  static constexpr bool moves_registers = Shape::rows * Shape::cols > 128 * 128;
 
   static constexpr int loading_warp = Shape::threads / 32;
   // A block has 128 bytes for each row of A and each column of B.
@@ -61,7 +52,7 @@ class TmaEngine {
 
   struct Ring {
     char stages[ring_bytes];
-    Mbarrier full[most_stages], empty[most_stages], turn[2];
+    Mbarrier full[most_stages], empty[most_stages];
   };
 
   // A thread's place in the ring.
@@ -74,10 +65,6 @@ class TmaEngine {
       stage = 0;
       phase ^= 1U;
     }
-    __device__ void skip(int blocks, int stages) {
-      phase ^= (stage + blocks) / stages % 2;
-      stage = (stage + blocks) % stages;
-    }
   };
 
  public:
@@ -85,7 +72,6 @@ class TmaEngine {
     TensorMaps maps;
     TensorMaps* of_teams;
     Form form;
-    bool side_by_side;
   };
   using Element = T;
   static constexpr bool persistent = true;
@@ -105,15 +91,14 @@ class TmaEngine {
     if (!launches) throw std::runtime_error("gemm: CUDA refuses to launch this kernel in clusters");
 
     const Form form = whole.form;
-    const int a_shares = Shape::rows * Cluster / int(tile.rows), b_shares = Cluster / a_shares;
     const auto map = [&](const auto& matrix, bool along_k, Index lines, int box_lines, int shares) {
       return along_k ? TensorMap(as_stored(matrix), whole.k, lines, box_lines / shares)
                      : TensorMap(as_stored(matrix), lines, whole.k, Shape::depth / shares);
     };
-    const TensorMaps maps{map(whole.a, form.transposed_a, whole.m, Shape::rows, a_shares),
-                          map(whole.b, !form.transposed_b, whole.n, Shape::cols, b_shares)};
+    const TensorMaps maps{map(whole.a, form.transposed_a, whole.m, Shape::rows, 1),
+                          map(whole.b, !form.transposed_b, whole.n, Shape::cols, Cluster)};
     auto* const of_teams = static_cast<TensorMaps*>(workspace<TensorMaps>(space));
-    Blocked::launch(space, whole, tile, {maps, of_teams, form, a_shares > 1});
+    Blocked::launch(space, whole, tile, {maps, of_teams, form});
   }
 
   static int teams(const Kokkos::Cuda& space, int tiles) {
@@ -131,55 +116,40 @@ class TmaEngine {
     const int first = team.league_rank() / Cluster;
     const int step = team.league_size() / Cluster;
     const int part = team.league_rank() % Cluster;
-    const int down = setup.side_by_side ? 0 : part * Shape::rows;
-    const int across = setup.side_by_side ? part * Shape::cols : 0;
     TensorMaps& maps = setup.of_teams[team.league_rank()];
     if (warp == loading_warp) publish(setup.maps, maps, thread % 32);
     if (thread < most_stages) {
       ring.full[thread].expect_arrivals(1);
-      ring.empty[thread].expect_arrivals(Cluster * (takes_turns ? 4 : Shape::threads / 32));
-      if (takes_turns && thread < 2) ring.turn[thread].expect_arrivals(4);
+      ring.empty[thread].expect_arrivals(Cluster * Shape::threads / 32);
       asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory");
     }
     cluster_barrier();
 
     Cursor cursor;
     if (warp >= loading_warp) {
-      if constexpr (moves_registers)
-        asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(loader_registers));
+      if constexpr (moves_registers) asm volatile("setmaxnreg.dec.sync.aligned.u32 40;");
       if (warp == loading_warp && is_elected_lane()) {
         driver.walk_tiles(team, first, step, [&](const Corner& corner, const Product<T>& tile) {
-          return Loader{setup,
+          const int top = int(corner.row) + part * Shape::rows;
+          return Loader{Multiplier::form(setup.form),
                         ring,
                         cursor,
                         maps,
                         part,
-                        int(corner.row) + down,
-                        int(corner.col) + across,
+                        top,
+                        int(corner.col),
                         int(corner.depth),
                         int(tile.k)};
         });
       }
       __syncwarp();
     } else {
-      if constexpr (moves_registers)
-        asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(multiplier_registers));
-      const unsigned group = warp / 4;
-      unsigned tiles = 0;
+      if constexpr (moves_registers) asm volatile("setmaxnreg.inc.sync.aligned.u32 232;");
       driver.walk_tiles(team, first, step, [&](const Corner& /*corner*/, Product<T> tile) {
-        tile.m = lesser<Index>(tile.m - down, Shape::rows);
-        tile.n = lesser<Index>(tile.n - across, Shape::cols);
-        tile.c = tile.c.from(down, across);
-        if (takes_turns && tiles++ % 2 != group) {
-          cursor.skip(blocks_of(int(tile.k)), stages(setup.form));
-          tile.k = 0;
-        } else if (takes_turns) {
-          ring.turn[group].wait(tiles / 2 % 2 ^ 1U);  // the first group's first turn is open
-        }
-        // A group that takes a whole tile does the work of both.
-        const Multiplier upper(takes_turns ? thread % 128 : thread, setup.form);
-        const Multiplier lower(thread % 128 + 128, setup.form);
-        return Consumer{setup, ring, cursor, tile, unsigned(thread) % 32, group, upper, lower};
+        tile.m = lesser<Index>(tile.m - part * Shape::rows, Shape::rows);
+        tile.c = tile.c.from(part * Shape::rows, 0);
+        return Consumer{
+            setup.form, ring, cursor, tile, unsigned(thread) % 32, Multiplier(thread, setup.form)};
       });
     }
     // The others may still signal into this team's scratch.
@@ -190,7 +160,7 @@ class TmaEngine {
   __device__ static int blocks_of(int k) { return (k + Shape::depth - 1) / Shape::depth; }
 
   struct Loader {
-    const Setup& setup;
+    Form form;
     Ring& ring;
     Cursor& cursor;
     const TensorMaps& maps;
@@ -199,23 +169,13 @@ class TmaEngine {
     __device__ int blocks() const { return blocks_of(k); }
 
     __device__ void load(int /*slice*/) {
-      char* const stage = ring.stages + cursor.stage * stage_bytes(setup.form);
+      char* const stage = ring.stages + cursor.stage * stage_bytes(form);
       ring.empty[cursor.stage].wait(cursor.phase ^ 1U);
-      ring.full[cursor.stage].expect_bytes(stage_bytes(setup.form));
-      if (Cluster > 1 && setup.side_by_side) {
-        load_both<Cluster, 1>(stage);
-      } else {
-        load_both<1, Cluster>(stage);
-      }
+      ring.full[cursor.stage].expect_bytes(stage_bytes(form));
+      load_share<1>(maps.a, stage, form.transposed_a, row, Shape::rows);
+      load_share<Cluster>(maps.b, stage + a_bytes, !form.transposed_b, col, Shape::cols);
       depth += Shape::depth;
-      cursor.advance(stages(setup.form));
-    }
-
-    template <int SharesOfA, int SharesOfB>
-    __device__ void load_both(char* stage) const {
-      const Form form = Multiplier::form(setup.form);
-      load_share<SharesOfA>(maps.a, stage, form.transposed_a, row, Shape::rows);
-      load_share<SharesOfB>(maps.b, stage + a_bytes, !form.transposed_b, col, Shape::cols);
+      cursor.advance(stages(form));
     }
 
     // Lines that run along k are one box. Others come in panels, of which each share has some
@@ -240,13 +200,13 @@ class TmaEngine {
   };
 
   struct Consumer {
-    const Setup& setup;
+    Form form;
     Ring& ring;
     Cursor& cursor;
     Product<T> tile;
-    unsigned lane, group;
-    Multiplier upper, lower;  // the lower only if the groups take turns
-    int in_use = -1;          // the stage that an asynchronous multiplier is still reading
+    unsigned lane;
+    Multiplier multiplier;
+    int in_use = -1;  // the stage that an asynchronous multiplier is still reading
 
     __device__ int blocks() const { return blocks_of(int(tile.k)); }
     __device__ void load(int /*slice*/) const {}
@@ -257,25 +217,18 @@ class TmaEngine {
     }
 
     __device__ __forceinline__ void multiply(int slice) {
-      const T* const a =
-          reinterpret_cast<const T*>(ring.stages + cursor.stage * stage_bytes(setup.form));
-      const T* const b = a + a_bytes / sizeof(T);
-      upper.multiply(upper.fetch(a, b, slice));
+      const T* const a = reinterpret_cast<const T*>(ring.stages + cursor.stage * stage_bytes(form));
+      multiplier.multiply(multiplier.fetch(a, a + a_bytes / sizeof(T), slice));
       release(Multiplier::asynchronous ? in_use : cursor.stage);
-      if constexpr (takes_turns) lower.multiply(lower.fetch(a, b, slice));
       if constexpr (Multiplier::asynchronous) in_use = cursor.stage;
-      cursor.advance(stages(setup.form));
+      cursor.advance(stages(form));
     }
 
     template <class Team>
     __device__ __forceinline__ void store(const Team& /*team*/) {
-      const bool idle = takes_turns && tile.k == 0;
-      if (takes_turns && !idle && lane == 0) ring.turn[1 - group].arrive();
       Multiplier::template wait<0>();
-      if (idle) return;
       release(in_use);
-      upper.store(tile);
-      if constexpr (takes_turns) lower.store(tile);
+      multiplier.store(tile);
     }
 
     __device__ void release(int stage) const {

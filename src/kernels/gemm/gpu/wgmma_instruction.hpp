@@ -84,22 +84,16 @@ namespace oxbench::kernels::detail::blocked {
 // descriptor. A is one too, or a Fragment if it passes through registers.
 template <class T, int Cols, bool TransposedA = false, bool TransposedB = false, class A>
 __device__ __forceinline__ void wgmma(Accumulator<T>* sums, const A& a, std::uint64_t b, bool adds) {
-  static_assert(Cols % 16 == 0 && Cols <= 256);
+  static_assert(Cols == 16 || Cols == 80 || (Cols % 32 == 0 && Cols <= 256));
   OXBENCH_WIDTH(16, 8, 9, 10, 11, 12, 13)
   OXBENCH_WIDTH(32, 16, 17, 18, 19, 20, 21)
-  OXBENCH_WIDTH(48, 24, 25, 26, 27, 28, 29)
   OXBENCH_WIDTH(64, 32, 33, 34, 35, 36, 37)
   OXBENCH_WIDTH(80, 40, 41, 42, 43, 44, 45)
   OXBENCH_WIDTH(96, 48, 49, 50, 51, 52, 53)
-  OXBENCH_WIDTH(112, 56, 57, 58, 59, 60, 61)
   OXBENCH_WIDTH(128, 64, 65, 66, 67, 68, 69)
-  OXBENCH_WIDTH(144, 72, 73, 74, 75, 76, 77)
   OXBENCH_WIDTH(160, 80, 81, 82, 83, 84, 85)
-  OXBENCH_WIDTH(176, 88, 89, 90, 91, 92, 93)
   OXBENCH_WIDTH(192, 96, 97, 98, 99, 100, 101)
-  OXBENCH_WIDTH(208, 104, 105, 106, 107, 108, 109)
   OXBENCH_WIDTH(224, 112, 113, 114, 115, 116, 117)
-  OXBENCH_WIDTH(240, 120, 121, 122, 123, 124, 125)
   OXBENCH_WIDTH(256, 128, 129, 130, 131, 132, 133)
 }
 // clang-format on
