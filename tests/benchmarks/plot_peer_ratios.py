@@ -1,4 +1,4 @@
-"""Draws the figure of docs/performance.md: `tuned` over its peer, against the size.
+"""Draws `tuned` over its peer, against the size.
 
 PEERS.h5 comes from inputs/peers.toml on a GPU, and RATIOS.csv from gemm_beside_pytorch.py. It also
 prints each panel's geometric means, with the least ratio in brackets.

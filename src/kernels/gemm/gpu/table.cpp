@@ -234,7 +234,7 @@ void add_wgmma(TileTable<Device, T>& table) {
     add<Wgmma<T, 128, 160>, AsyncCopy<8, 5>,     1>(table, e, {1730,   0, 2600});
     add<Wgmma<T, 128, 128>, AsyncCopy<8, 6>,     1>(table, e, {1540,   0, 2600});
     add<Wgmma<T, 128,  96>, AsyncCopy<8, 6>,     1>(table, e, {1310,   0, 2300});
-    add<Wgmma<T,  64, 128, Reads::any>, Tma<1>,  1>(table, e, {1200,   0, 1900});
+    add<Wgmma<T,  64, 128>,             Tma<1>,  1>(table, e, {1200,   0, 1900});
     add<Wgmma<T,  64,  80>, AsyncCopy<8, 6>,     2>(table, e, { 790,   5, 1800});
     add<Wgmma<T,  64,  64>, AsyncCopy<8, 6>,     2>(table, e, { 770,  20, 1700});
     add<Wgmma<T,  64,  64>, AsyncCopy<2, 4>,     3>(table, e, { 410,   0, 1550});
