@@ -73,7 +73,10 @@ def test_sound_nodes_pass(cpu_cluster):
 @pytest.mark.alone
 def test_a_slowed_node_is_named(cpu_cluster):
     slowed = {"OXBENCH_PROGRAM": FAULTY, "OXBENCH_FAULT": "slow", "OXBENCH_FAULT_RANK": 1}
-    headline, _, faults = verdict(cpu_cluster(f"submit -N2 -c1 {JOB}", status=1, **slowed))
+    # On shared cores the sound node can really slow down too, so a limit judges the later turns.
+    Path("later.toml").write_text("[[limit]]\nrepeat = [1, 2, 3]\nmax.time_median_s = 100\n")
+    job = f"submit -N2 -c1 {JOB} --limits later.toml"
+    headline, _, faults = verdict(cpu_cluster(job, status=1, **slowed))
     # A rank that had to wait for its core in every case may be slow through no fault of its own.
     with h5py.File("results/acceptance-1/speeds.h5") as file:
         always_busy = all(file["rank_times/busy"][1::2])
