@@ -9,10 +9,12 @@
 #include <numeric>
 #include <random>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "gemm_example.hpp"
 #include "kernels/gemm/emulated/emulated.hpp"
+#include "kernels/gemm/emulated/weights.hpp"
 #include "support/accuracy.hpp"
 #include "support/spaces.hpp"
 
@@ -308,6 +310,38 @@ TYPED_TEST(Emulated, RefusesOtherTypesAndTooSmallAWorkspace) {
   const Operand<TypeParam, std::int32_t> a(problem.a), c(problem.c);
   EXPECT_THROW(kernels::gemm(TypeParam(), GemmEngine::emulated, 1, a.view, a.view, 0, c.view),
                std::invalid_argument);
+}
+
+// A large C gets fewer moduli than the products above. Its most accurate native engine is the plain
+// one on one thread, which sums in blocks of 256.
+template <class T>
+void check_moduli_of_a_large_product(Index depth, int expected) {
+  using Host = Kokkos::DefaultHostExecutionSpace;
+  const int moduli = moduli_for_typical_error<T>(Index{4096} * 4096, depth);
+  EXPECT_EQ(moduli, expected);
+  for (const int inputs : {0, 1}) {
+    const Problem<T> problem(all_inputs<T>()[inputs], {23, 19, depth}, 1);
+    std::vector<double> native(problem.c.values.size());
+    for (Index e = 0; e < problem.size.m * problem.size.n; ++e) {
+      const Index i = e % problem.size.m, j = e / problem.size.m;
+      T sum = 0, block = 0;
+      for (Index p = 0; p < depth; ++p) {
+        block = std::fma(T(problem.a.values[problem.a.at(i, p)]),
+                         T(problem.b.values[problem.b.at(p, j)]), block);
+        if (p % 256 == 255) sum += std::exchange(block, T(0));
+      }
+      native[problem.c.at(i, j)] = sum + block;
+    }
+    const auto emulated = multiply(problem, moduli, residue_engines<Host>().back(),
+                                   WorkspaceSize<T>(problem.size).wanted);
+    EXPECT_LE(problem.typical_error(emulated), 2 * problem.typical_error(native)) << depth;
+  }
+}
+
+TEST(Moduli, GiveALargeProductItsTypicalAccuracy) {
+  check_moduli_of_a_large_product<double>(900, 14);
+  check_moduli_of_a_large_product<double>(8192, 15);
+  check_moduli_of_a_large_product<float>(11000, 7);
 }
 
 TEST(Moduli, AreCoprimeAndReduceTheLargestSums) {

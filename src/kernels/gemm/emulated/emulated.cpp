@@ -1,6 +1,5 @@
 #include "kernels/gemm/emulated/emulated.hpp"
 
-#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <memory>
@@ -41,30 +40,14 @@ Lines<T> columns_of_b(const StridedProduct<T>& p, Norms* norms) {
   return {p.b.data, p.n(), p.k(), p.b.col_stride, p.b.row_stride, norms + p.m()};
 }
 
-// The root mean square error of C that is allowed, in units of eps.
-double typical_tolerance(Index elements_of_c, double depth) {
-  // The native engines split the sums of a small C into many parts, and can come close to exact.
-  if (elements_of_c <= Index{1} << 22U) return 0.25;
-  // Otherwise, twice the error of the most accurate of them, which sums in blocks of 256.
-  return std::max(2.0, 0.3 * std::sqrt(std::min(depth, 256.0) + depth / 256));
-}
-
-template <class T>
-int moduli_for_typical_error(const StridedProduct<T>& product) {
-  const auto depth = double(product.k());
-  const double tolerance =
-      typical_tolerance(product.m() * product.n(), depth) * std::numeric_limits<T>::epsilon();
-  // Two operands are rounded, each to a quantum of up to 2 / limit, with a variance of 1 / 12.
-  const double least_limit = 2 * std::sqrt(depth * 2 / 12) / tolerance;
-  int moduli = fewest_moduli<T>;
-  while (moduli < most_moduli<T> && norm_limit(moduli, product.k()) < least_limit) ++moduli;
-  return moduli;
-}
-
 template <class T>
 Demand demand_of(const StridedProduct<T>& product) {
   const auto depth = double(product.k());
-  Demand demand{depth, 0, moduli_for_typical_error(product), most_moduli<T>, {}};
+  Demand demand{depth,
+                0,
+                moduli_for_typical_error<T>(product.m() * product.n(), product.k()),
+                most_moduli<T>,
+                {}};
   for (int moduli = demand.fewest; moduli <= demand.most; ++moduli)
     demand.limit[moduli] = norm_limit(moduli, product.k());
   // For the error of rebuilding, and for the product of two rounding errors.

@@ -1,7 +1,9 @@
 #include "kernels/gemm/emulated/weights.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
+#include <limits>
 
 #include "kernels/gemm/emulated/moduli.hpp"
 
@@ -34,6 +36,14 @@ Weights find_weights(int moduli) {
   return weights;
 }
 
+// The root mean square error of C that is allowed, in units of eps.
+double typical_tolerance(Index elements_of_c, double depth) {
+  // The native engines split the sums of a small C into many parts, and can come close to exact.
+  if (elements_of_c <= Index{1} << 22U) return 0.25;
+  // Otherwise, twice the error of the most accurate of them, which sums in blocks of 256.
+  return std::max(2.0, 0.3 * std::sqrt(std::min(depth, 256.0) + depth / 256));
+}
+
 }  // namespace
 
 const Weights& weights_for(int moduli) {
@@ -52,5 +62,18 @@ double norm_limit(int moduli, Index depth) {
   constexpr double margin = 1 + 0x1p-10;
   return std::sqrt(weights_for(moduli).range.high / 2) / margin - std::sqrt(double(depth) / 4);
 }
+
+template <class T>
+int moduli_for_typical_error(Index elements_of_c, Index depth) {
+  const double tolerance =
+      typical_tolerance(elements_of_c, double(depth)) * std::numeric_limits<T>::epsilon();
+  // Two operands are rounded, each to a quantum of up to 2 / limit, with a variance of 1 / 12.
+  const double least_limit = 2 * std::sqrt(double(depth) * 2 / 12) / tolerance;
+  int moduli = fewest_moduli<T>;
+  while (moduli < most_moduli<T> && norm_limit(moduli, depth) < least_limit) ++moduli;
+  return moduli;
+}
+template int moduli_for_typical_error<double>(Index, Index);
+template int moduli_for_typical_error<float>(Index, Index);
 
 }  // namespace oxbench::kernels::detail::emulated

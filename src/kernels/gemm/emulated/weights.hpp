@@ -23,4 +23,8 @@ const Weights& weights_for(int moduli);
 // If no line of that depth has a larger 2-norm, then after rounding no sum reaches half the range.
 double norm_limit(int moduli, Index depth);
 
+// The fewest moduli with which the root mean square error is as docs/emulation.md promises.
+template <class T>
+int moduli_for_typical_error(Index elements_of_c, Index depth);
+
 }  // namespace oxbench::kernels::detail::emulated
