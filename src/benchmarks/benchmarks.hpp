@@ -21,7 +21,7 @@ std::vector<Kernel> memtest();
 
 using MakeWorkload = std::unique_ptr<Workload>(const Setup&);
 MakeWorkload make_dot, make_gemm, make_invert, make_memtest;
-MakeWorkload make_peak, make_chains, make_branch, make_latency;
+MakeWorkload make_peak, make_chains, make_clock, make_branch, make_latency;
 MakeWorkload make_pingpong, make_allreduce, make_links;
 
 }  // namespace oxbench::benchmarks

@@ -30,7 +30,15 @@ OUTPUTS = {
     "dot": lambda a, b: np.array([a @ b]),
 }
 VECTORS = ",".join(OUTPUTS)
-PROBES = {"peak": 16, "intensity": 2, "ilp": 4, "concurrency": 5, "branch": 7, "latency": 4096}
+PROBES = {
+    "peak": 16,
+    "intensity": 2,
+    "ilp": 4,
+    "concurrency": 5,
+    "branch": 7,
+    "latency": 4096,
+    "clock": 3,
+}
 
 
 def test_vector_checksums_are_numpys():
@@ -87,6 +95,21 @@ def test_a_probe_validates_and_a_faulty_one_fails(probe):
     for fault in ("nothing", "wrong", "nan"):
         rows = faulty(fault, *options, "--type", "f64,f32,i32", status=1)
         assert {row["status"] for row in rows} == {"failed"}
+
+
+def test_the_peak_has_vectors_as_wide_as_gemms_whatever_the_builds_flags():
+    options = ["--kernel", "peak,gemm", "--variant", "tuned", "--size", 300]
+    peak, gemm = measure(*options, "--backend", HOST)
+    bits = {"avx2": 256, "avx512": 512}.get(gemm["implementation"], "")
+    assert peak["implementation"].endswith(f"{bits}-bit vectors")
+
+
+def test_a_step_of_the_clock_is_one_addition_of_each_thread():
+    options = ["--kernel", "clock", "--size", 1000, "--parameter", 16]
+    rows = measure(*options, "--backend", ",".join(backends()))
+    assert {row["device"] for row in rows} == {"host"}
+    for row in rows:
+        assert row["ns_per_step"] * 16 * 63 == pytest.approx(1e9 * row["time_median_s"])
 
 
 def test_a_long_f32_dot_passes_and_zero_or_half_of_it_fails():

@@ -6,6 +6,7 @@
 #include "../../kernels/probes/chains.hpp"
 #include "mapping.hpp"
 #include "recurrence.hpp"
+#include "wider.hpp"
 
 namespace oxbench::benchmarks {
 
@@ -32,9 +33,29 @@ struct ChainKernel {
     if (!kernels::detail::runs_on_host<Space>) {
       return of<Form, Schedule>(std::to_string(Form::chains * Form::lanes) + " chains a thread");
     }
-    return of<Form, Schedule>(std::to_string(Form::chains) + " chains of " +
-                              std::to_string(8 * Form::lanes * sizeof(T)) + "-bit vectors");
+    return of<Form, Schedule>(vectors_text<Form>());
   }
+
+  template <class Form>
+  static std::string vectors_text() {
+    return std::to_string(Form::chains) + " chains of " +
+           std::to_string(8 * Form::lanes * sizeof(T)) + "-bit vectors";
+  }
+
+#ifdef OXBENCH_HAS_WIDER_CHAINS
+  // With the first of these instruction sets that the processor has and the build lacks.
+  template <class Target, class... Narrower>
+  static ChainKernel widest() {
+    if constexpr (Target::vector_bytes > kernels::detail::vector_register_bytes) {
+      using Wider = WiderChains<Target, T>;
+      using Form = typename Wider::Form;
+      if (Target::available())
+        return {Wider::template run<Space>, Form::tile, vectors_text<Form>()};
+    }
+    if constexpr (sizeof...(Narrower) > 0) return widest<Narrower...>();
+    return full_width<Balanced>();
+  }
+#endif
 
   static ChainKernel scalar() {
     using Form = kernels::detail::OneLane<Space>;
@@ -64,7 +85,12 @@ struct ChainKernel {
       if (c.kernel->name == "concurrency") return one_chain_each(c);
       if (c.kernel->name == "intensity") return full_width<Kokkos::Static>();
     }
-    return c.variant == "scalar" ? scalar() : full_width<Balanced>();
+    if (c.variant == "scalar") return scalar();
+#ifdef OXBENCH_HAS_WIDER_CHAINS
+    if constexpr (kernels::detail::runs_on_host<Space>)
+      return widest<kernels::detail::blocked::Avx512, kernels::detail::blocked::Avx2>();
+#endif
+    return full_width<Balanced>();
   }
 };
 

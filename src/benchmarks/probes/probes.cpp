@@ -82,6 +82,23 @@ Kernel peak() {
   return k;
 }
 
+Kernel cpu_clock() {
+  Kernel k =
+      probe("clock", "one addition in each cycle", {"pieces per thread", "128", 1, two_to(20)});
+  k.auto_size = [](const Case&, double) { return two_to(24); };
+  k.objection = [as_any_probe = k.objection](const Case& c) {
+    return c.on_device() ? "clock measures only a CPU" : as_any_probe(c);
+  };
+  k.flops = [](const Case&) { return 0.0; };
+  k.bytes = [](const Case& c) {
+    return 2 * double(c.parameter) * c.threads * element_bytes(c.type);
+  };
+  k.guessed_seconds = [](const Case& c) { return double(c.shape.n) * 1e-9; };
+  k.arrays = [](const Case& c, int /*rank*/) { return mapping_arrays(c.parameter * c.threads); };
+  k.workloads = {{Type::f64}, make_clock};
+  return k;
+}
+
 Kernel branch() {
   Kernel k = probe("branch", "equal work on each path", {"paths", "1:32", 1, branch_paths});
   k.variants = {"sorted", "shuffled"};
@@ -133,7 +150,8 @@ std::vector<Kernel> probes() {
           chains("concurrency", "one chain per work item", {"work items at once", "1:2^18"},
                  concurrency_size),
           branch(),
-          latency()};
+          latency(),
+          cpu_clock()};
 }
 
 }  // namespace oxbench::benchmarks

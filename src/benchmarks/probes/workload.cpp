@@ -1,6 +1,7 @@
 #include "benchmarks/benchmarks.hpp"
 #include "benchmarks/probes/branch.hpp"
 #include "benchmarks/probes/chains.hpp"
+#include "benchmarks/probes/clock.hpp"
 #include "benchmarks/probes/latency.hpp"
 
 namespace oxbench::benchmarks {
@@ -11,6 +12,10 @@ std::unique_ptr<Workload> make_peak(const Setup& setup) {
 
 std::unique_ptr<Workload> make_chains(const Setup& setup) {
   return detail::make_workload<Chains, double, float>(setup);
+}
+
+std::unique_ptr<Workload> make_clock(const Setup& setup) {
+  return detail::make_workload<Clock, double>(setup);
 }
 
 std::unique_ptr<Workload> make_branch(const Setup& setup) {
