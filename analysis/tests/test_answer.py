@@ -137,7 +137,7 @@ def test_a_gemm_stands_beside_its_peak_where_that_is_known(summary):
         return summary(rows, machine={f"gpu_{type_name}_lanes": 4000})
 
     assert "gemm f32 200 TFLOP/s 10000 800 TFLOP/s" in text("f32", "simt")
-    assert "200000 GFLOP/s 25%" in text("f32", "simt")
+    assert "200 TFLOP/s 25%" in text("f32", "simt")
     assert "peak" not in text("f64", "dmma")
 
 

@@ -47,6 +47,13 @@ def parse_share(text: str) -> float:
     return value
 
 
+def parse_words(text: str) -> list[str]:
+    words = [word.strip() for word in text.split(",")]
+    if not all(words):
+        raise ArgumentTypeError(f"'{text}' is not a list of names with commas between them")
+    return words
+
+
 def read_systems(paths: list[Path], cpu_from: list[Path] | None = None) -> list[System]:
     systems = split_into_systems(read_all(paths, min(os.cpu_count() or 1, _MOST_READERS)))
     if not cpu_from:

@@ -7,10 +7,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
-from oxbench.commands.inputs import add_cpu_from, add_files, read_systems
+from oxbench.commands.inputs import add_cpu_from, add_files, parse_words, read_systems
 from oxbench.commands.outputs import check_output, format_for, write
 from oxbench.errors import InputError
 from oxbench.progress import track
+from oxbench.render.document import Section
 from oxbench.results.profiles import are_profiles
 from oxbench.results.systems import System
 from oxbench.topics import Conclusions
@@ -25,6 +26,9 @@ if TYPE_CHECKING:
 
 PURPOSE = "write the findings and plots as one HTML page"
 _FORMATS = {".html": "html", ".htm": "html"}
+# TeX's points, since that is what \the\columnwidth prints.
+_PER_INCH = {"in": 1, "cm": 2.54, "mm": 25.4, "pt": 72.27}
+_NARROWEST, _COLUMN, _WIDEST = 3, 3.3, 20
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -41,9 +45,18 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     parser.add_argument(
         "--plots",
-        type=_words,
+        type=parse_words,
         metavar="LIST",
         help="draw only the plots whose names hold one of these, as in roofline,break-even-gemm",
+    )
+    parser.add_argument(
+        "--width",
+        type=_inches,
+        metavar="LENGTH",
+        help="of the files of --figures: column (3.3in), or a length such as 8.5cm, 252pt or 7in",
+    )
+    parser.add_argument(
+        "--no-titles", action="store_true", help="leave the titles out of the files of --figures"
     )
     add_cpu_from(parser)
 
@@ -51,29 +64,37 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> int:
     check_output(options.output)
     format_for(options, _FORMATS)
+    if (options.width or options.no_titles) and not options.figures:
+        raise InputError("--width and --no-titles shape the files of --figures DIR: give that too")
     if are_profiles(options.files + (options.cpu_from or [])):
         write(options.output, _page_of_profiles(options), "the report")
         return 0
     systems = read_systems(options.files, options.cpu_from)
     found = [Conclusions(system) for system in track(systems, "Analysing")]
-    from oxbench.render.page import build_page  # Matplotlib is slow to import.
-
     families = plot_families(found)
     if options.figures and not families:
         raise InputError(f"--figures: these results give no plot. {_why_no_plot(systems)}")
     summaries = [conclusions.sections() for conclusions in found]
-    page = build_page(systems, summaries, families, options.figures, options.plots)
-    write(options.output, page, "the report")
+    write(options.output, _page(systems, summaries, families, options), "the report")
     return 0
+
+
+def _page(
+    systems: list[System], summaries: list[list[Section]], families: Families, options: Namespace
+) -> str:
+    from oxbench.render.canvas import Layout  # Matplotlib is slow to import.
+    from oxbench.render.page import build_page
+
+    layout = Layout(options.width or Layout().width, titled=not options.no_titles)
+    return build_page(systems, summaries, families, options.figures, options.plots, layout)
 
 
 def _page_of_profiles(options: Namespace) -> str:
     profiles = [break_down(path) for path in (options.cpu_from or []) + options.files]
-    from oxbench.render.page import build_page
     from oxbench.topics.profile import plots
 
     summaries = wording.summaries(profiles, wording.PAGE)
-    return build_page([], summaries, plots.plot_families(profiles), options.figures, options.plots)
+    return _page([], summaries, plots.plot_families(profiles), options)
 
 
 def plot_families(found: list[Conclusions]) -> Families:
@@ -98,8 +119,13 @@ def _why_no_plot(systems: list[System]) -> str:
     return " ".join(left_out) or "A plot needs several sizes, backends or ranks."
 
 
-def _words(text: str) -> list[str]:
-    words = [word.strip() for word in text.split(",")]
-    if not all(words):
-        raise ArgumentTypeError(f"'{text}' is not a list such as roofline,break-even")
-    return words
+def _inches(text: str) -> float:
+    if text == "column":
+        return _COLUMN
+    try:
+        inches = float(text[:-2]) / _PER_INCH[text[-2:]]
+    except (KeyError, ValueError):
+        raise ArgumentTypeError(f"'{text}' is not column, or a length such as 8.5cm") from None
+    if not _NARROWEST <= inches <= _WIDEST:
+        raise ArgumentTypeError(f"'{text}' is not between {_NARROWEST}in and {_WIDEST}in")
+    return inches

@@ -3,25 +3,29 @@
 import math
 from typing import Callable
 
+from matplotlib import rcParams
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.ticker import FixedLocator, FuncFormatter, NullLocator
 
-from oxbench.render import units
-
-_SUPERSCRIPTS = str.maketrans("0123456789-", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻")
+from oxbench.render import digits, units
+from oxbench.render.powers import TIMES, superscript
+from oxbench.results.estimate import Estimate
 
 
 def plain(value: float) -> str:
-    if 1e-3 <= value < 1e6 or not math.log10(value).is_integer():
+    if 1e-3 <= value < 1e5 or not math.log10(value).is_integer():
         return f"{value:g}"
-    return "10" + f"{math.log10(value):.0f}".translate(_SUPERSCRIPTS)
+    return superscript(10, round(math.log10(value)))
 
 
 def power_of_two(value: float) -> str:
-    if value <= 16384 or not math.log2(value).is_integer():
-        return f"{value:g}" if value < 1e5 else f"{value:.2g}"
-    return "2" + f"{math.log2(value):.0f}".translate(_SUPERSCRIPTS)
+    if value > 16384 and math.log2(value).is_integer():
+        return superscript(2, round(math.log2(value)))
+    if value < 1e5:
+        return f"{value:g}"
+    factor, exponent = f"{value:.1e}".split("e")
+    return f"{float(factor):g}{TIMES}{superscript(10, int(exponent))}"
 
 
 def time_tick(value: float) -> str:
@@ -50,8 +54,18 @@ def log_x(axes: Axes, label: str, name: Callable[[float], str] = power_of_two) -
         ticks = [2.0**power for power in powers if power % stride == 0]
         _set_ticks(axes.xaxis, ticks, name, most=8)
     else:
-        _set_ticks(axes.xaxis, list(axes.dataLim.intervalx), lambda end: f"{end:.6g}", most=2)
+        _set_ticks(axes.xaxis, list(axes.dataLim.intervalx), lambda end: f"{end:.10g}", most=2)
     axes.set_xlabel(label)
+
+
+def rate_x(axes: Axes, highest: Estimate, unit: str) -> None:
+    """For horizontal bars, in the unit of the longest, with room for its text."""
+    shown, unit = digits.in_unit(highest, unit)
+    scale = shown.value / highest.value
+    axes.set(xlim=(0, 1.35 * highest.high), xlabel=unit)
+    axes.locator_params(axis="x", nbins=5)
+    axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value * scale:g}"))
+    axes.grid(False, axis="y")
 
 
 def size_label(kind: str) -> str:
@@ -66,11 +80,16 @@ def mark_x(axes: Axes, marks: dict[str, float]) -> None:
     """Dotted lines, named above the axes, for those of the marks that lie in view."""
     low, high = axes.get_xlim()
     named_up_to = 0.0
+    inches = axes.figure.bbox.width / axes.figure.dpi - 0.8  # less the y axis
+    character = 0.5 * rcParams["font.size"] / 72 / inches
     for name, x in sorted(marks.items(), key=lambda mark: mark[1]):
         if not low < x < high:
             continue
         axes.axvline(x, color="#999999", linestyle=":", linewidth=1, zorder=0)
-        place, half_width = math.log(x / low) / math.log(high / low), 0.009 * len(name)
+        place, half_width = (
+            math.log(x / low) / math.log(high / low),
+            character * (len(name) + 1) / 2,
+        )
         crowded = place - half_width < named_up_to
         axes.annotate(
             name,
@@ -79,7 +98,7 @@ def mark_x(axes: Axes, marks: dict[str, float]) -> None:
             xytext=(0, 12 if crowded else 2),
             textcoords="offset points",
             ha="center",
-            fontsize=8,
+            fontsize="small",
             color="#555555",
         )
         if not crowded:

@@ -1,23 +1,21 @@
-"""The look that all plots share, and how one becomes a file."""
+"""The look that all plots share, and how one is laid out."""
 
 from __future__ import annotations
 
-import io
 import textwrap
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from enum import IntEnum
 from typing import Any, Callable
 
-import matplotlib.style
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
-from oxbench.render import units
+from oxbench.render import digits
+from oxbench.render.powers import with_superscripts
 from oxbench.render.terminal import printable
-from oxbench.render.writing import write_file
 from oxbench.results.estimate import Estimate
 from oxbench.results.rows import Row, is_threaded
 
@@ -30,7 +28,9 @@ HATCHES = ("", "////", "||||", "xxxx", "\\\\\\\\")
 
 # A denser curve shows its noise by itself, and its band would take most of the page's bytes.
 _MOST_BAND_POINTS = 200
-_WIDTH = 5.2
+_USUAL_WIDTH = 5.2
+# A narrower figure gets smaller type, down to this share: 7.6 points, with 6.3 for small print.
+_LEAST_SCALE = 0.8
 STYLE: dict[Any, Any] = {
     "font.size": 9.5,
     "axes.spines.top": False,
@@ -44,10 +44,23 @@ STYLE: dict[Any, Any] = {
     "lines.markersize": 4,
     "legend.frameon": False,
     "legend.fontsize": 9,
+    "legend.columnspacing": 1.2,
+    "legend.handletextpad": 0.5,
     "pdf.fonttype": 42,
+    "svg.fonttype": "none",
     "svg.hashsalt": "oxbench",
     "text.parse_math": False,
 }
+
+
+class Lead(IntEnum):
+    """What a plot shows of the answer. The first kinds have the better claim."""
+
+    FAULT = 1
+    REASON = 2
+    CURVE = 3
+    RATE = 4
+    ROOF = 5
 
 
 @dataclass(frozen=True)
@@ -60,6 +73,22 @@ class Plot:
     panels: int = 1
     height: float = 3.2
     """In inches, without the legend."""
+    lead: Lead | None = None
+    """Its claim to a place beside the answer, where the report shows a few plots unfolded."""
+
+
+@dataclass(frozen=True)
+class Layout:
+    width: float = _USUAL_WIDTH
+    """In inches."""
+    titled: bool = True
+
+    @property
+    def scale(self) -> float:
+        return min(1, max(_LEAST_SCALE, self.width / _USUAL_WIDTH))
+
+    def characters(self, at_usual_width: int) -> int:
+        return int(at_usual_width * self.width / _USUAL_WIDTH / self.scale)
 
 
 def look(index: int) -> dict[str, Any]:
@@ -91,50 +120,64 @@ def band(axes: Axes, x: Sequence[float], y: Sequence[Estimate], **style: Any) ->
     axes.fill_between(x, low, high, color=line.get_color(), alpha=0.18, linewidth=0)
 
 
-def bar(axes: Axes, y: float, rate: Estimate, remark: str = "", **style: Any) -> None:
+def bar(axes: Axes, y: float, rate: Estimate, unit: str, remark: str = "", **style: Any) -> None:
     """A horizontal bar with its interval, and its value beside it."""
     errors = [[rate.value - rate.low], [rate.high - rate.value]]
     axes.barh(y, rate.value, xerr=errors, error_kw={"linewidth": 0.8}, **style)
-    text = printable(f" {units.number(rate.value)}{remark}")
-    axes.text(rate.high, y, text, va="center_baseline", fontsize=8)
+    text = printable(f"{digits.rate(rate, unit)}{remark}")
+    axes.annotate(
+        text, (rate.high, y), (3, 0), textcoords="offset points", va="center_baseline", size="small"
+    )
 
 
-def build(plot: Plot) -> Figure:
-    layout = ConstrainedLayoutEngine()
-    figure = Figure(figsize=(_WIDTH, plot.height), layout=layout)
+def build(plot: Plot, layout: Layout | None = None) -> Figure:
+    layout, engine = layout or Layout(), ConstrainedLayoutEngine()
+    figure = Figure(figsize=(layout.width, plot.height * layout.scale), layout=engine)
+    FigureCanvasAgg(figure)  # so that one renderer measures all text
     panels = list(figure.subplots(plot.panels, sharex=True, squeeze=False)[:, 0])
     plot.draw(*panels)
-    figure.suptitle(textwrap.fill(printable(plot.title), 56), fontsize=10.5, fontweight="bold")
-    entries = {
-        textwrap.fill(printable(label), 64): handle
-        for axes in panels
-        for handle, label in zip(*axes.get_legend_handles_labels())
-    }
-    if entries:
-        longest = max(map(len, entries))
-        columns = min(len(entries), max(1, min(4, 76 // (longest + 8))))
-        figure.legend(entries.values(), entries, loc="outside lower center", ncols=columns)
-        lines = sum(label.count("\n") + 1 for label in entries)
-        figure.set_figheight(plot.height + 0.19 * -(-lines // columns))
+    if layout.titled:
+        title = _wrapped(plot.title, layout.characters(54))
+        figure.suptitle(title, fontsize=10.5 * layout.scale, fontweight="bold")
+    _add_legend(figure, panels, layout)
     # Lay it out once here, and not again for each format that it is saved in.
-    layout.execute(figure)
+    engine.execute(figure)
     figure.set_layout_engine(None)
+    _thin_ticks(panels[-1])
     return figure
 
 
-def to_svg(plot: Plot, stem: Path | None = None) -> bytes:
-    """With `stem`, also writes the plot there as PDF and PNG."""
-    with matplotlib.style.context(["default", STYLE]), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # A label may be in any script.
-        figure = build(plot)
-        if stem:
-            pdf = _encoded(figure, format="pdf", metadata={"CreationDate": None})
-            write_file(stem.with_suffix(".pdf"), pdf)
-            write_file(stem.with_suffix(".png"), _encoded(figure, format="png", dpi=200))
-        return b" ".join(_encoded(figure, format="svg", metadata={"Date": None}).split())
+def _wrapped(text: str, width: int) -> str:
+    return textwrap.fill(with_superscripts(printable(text)), width)
 
 
-def _encoded(figure: Figure, **options: Any) -> bytes:
-    content = io.BytesIO()
-    figure.savefig(content, **options)
-    return content.getvalue()
+def _add_legend(figure: Figure, panels: list[Axes], layout: Layout) -> None:
+    """In as many columns as fit, below the panels. The figure grows by its height."""
+    entries = {
+        _wrapped(label, layout.characters(58)): handle
+        for axes in panels
+        for handle, label in zip(*axes.get_legend_handles_labels())
+    }
+    shortest = min(map(len, entries), default=0)
+    most = min(len(entries), 4, max(1, layout.characters(90) // (shortest + 6)))
+    for columns in range(most, 0, -1):
+        legend = figure.legend(entries.values(), entries, loc="outside lower center", ncols=columns)
+        box = legend.get_window_extent()
+        if box.width <= figure.bbox.width or columns == 1:
+            figure.set_figheight(figure.get_figheight() + box.height / figure.dpi)
+            return
+        legend.remove()
+
+
+def _thin_ticks(axes: Axes) -> None:
+    """Keeps only every second or third tick of the x axis, if their labels would touch."""
+    low, high = sorted(axes.get_xlim())
+    ticks = zip(axes.get_xticks(), axes.get_xticklabels())
+    shown = [(x, label) for x, label in ticks if low <= x <= high]
+    boxes = [label.get_window_extent().padded(2) for _, label in shown]
+    for step in range(1, len(boxes)):
+        if not any(a.overlaps(b) for a, b in zip(boxes[::step], boxes[step::step])):
+            if step > 1:
+                kept = shown[::step]
+                axes.set_xticks([x for x, _ in kept], [label.get_text() for _, label in kept])
+            return

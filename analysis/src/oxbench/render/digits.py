@@ -2,6 +2,7 @@
 
 import math
 
+from oxbench.render.document import NO_BREAK_SPACE
 from oxbench.results.estimate import Estimate
 
 
@@ -17,6 +18,17 @@ def ends(estimate: Estimate) -> tuple[str, str]:
 
 def with_range(estimate: Estimate, between: str = " to ") -> str:
     return f"{value(estimate)} ({between.join(ends(estimate))})"
+
+
+def in_unit(estimate: Estimate, unit: str) -> tuple[Estimate, str]:
+    """`unit` begins with G, which becomes T for a large rate."""
+    return (estimate.scaled(1e-3), f"T{unit[1:]}") if estimate.value >= 10_000 else (estimate, unit)
+
+
+def rate(estimate: Estimate, unit: str, ranged: bool = False) -> str:
+    """A measured rate, as sentences, tables and plots all write it."""
+    estimate, unit = in_unit(estimate, unit)
+    return f"{with_range(estimate) if ranged else value(estimate)}{NO_BREAK_SPACE}{unit}"
 
 
 def _last_place(estimate: Estimate) -> int:

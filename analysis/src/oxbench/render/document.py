@@ -25,6 +25,8 @@ class Section:
     warning: bool = False
     detail: bool = False
     """Whether the brief summary shows it only if all else leaves room."""
+    footnote: bool = False
+    """Whether the page gives it in small print, after the findings."""
 
     @property
     def is_empty(self) -> bool:

@@ -13,8 +13,9 @@ from oxbench.errors import InputError
 from oxbench.grouping import distinct, group_pairs
 from oxbench.progress import track
 from oxbench.render import names, units
-from oxbench.render.canvas import Plot, to_svg
+from oxbench.render.canvas import Layout, Lead, Plot
 from oxbench.render.document import Block, Section, Table, table
+from oxbench.render.figures import render
 from oxbench.results.rows import Row
 from oxbench.results.systems import System
 
@@ -22,6 +23,7 @@ from oxbench.results.systems import System
 MOST_PLOTS = 50
 # These take about 2 MB, and a browser struggles with many more.
 MOST_ROWS = 5000
+_MOST_LEADING = 4
 
 Families = list[tuple[str, list[Plot]]]
 
@@ -32,8 +34,9 @@ def build_page(
     families: Families,
     figures: Path | None,
     chosen: list[str] | None,
+    layout: Layout | None = None,
 ) -> str:
-    """With `figures`, also writes the plots there, even those that the page has no room for."""
+    """With `figures`, also writes the plots there in `layout`, even those that do not fit."""
     used: set[str] = set()
     named = [
         (title, [replace(plot, name=_file_name(plot.name, used)) for plot in family])
@@ -43,11 +46,15 @@ def build_page(
     if figures:
         figures.mkdir(parents=True, exist_ok=True)
     room = _room_per_family([len(family) for _, family in families])
-    drawn = [plot for _, family in families for plot in (family if figures else family[:room])]
-    svg_base64 = {
-        plot.name: base64.b64encode(to_svg(plot, figures / plot.name if figures else None)).decode()
-        for plot in track(drawn, "Drawing")
-    }
+    leading = leading_plots(families)
+    on_page = {plot.name for _, family in families for plot in family[:room]}
+    on_page |= {plot.name for plot in leading}
+    drawn = [plot for _, family in families for plot in family if figures or plot.name in on_page]
+    svg_base64 = {}
+    for plot in track(drawn, "Drawing"):
+        stem = figures / plot.name if figures else None
+        svg = render(plot, stem, layout or Layout(), plot.name in on_page)
+        svg_base64[plot.name] = base64.b64encode(svg.encode()).decode()
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("oxbench.render"),
         autoescape=True,
@@ -58,6 +65,7 @@ def build_page(
     return environment.get_template("report.html").render(
         summaries=summaries,
         families=families,
+        leading=leading,
         plots_per_family=room,
         svg_base64=svg_base64,
         machines=[_machine(one) for system in systems for one in system.machines],
@@ -67,6 +75,18 @@ def build_page(
             for system in systems
         ],
     )
+
+
+def leading_plots(families: Families) -> list[Plot]:
+    """The plots that carry the answer. If they are few, the other families add their first."""
+    claims = sorted(
+        (plot for _, family in families for plot in family if plot.lead),
+        key=lambda plot: plot.lead or 0,
+    )
+    # Many faults of one kind must not crowd out the rest.
+    faults = [plot for plot in claims if plot.lead == Lead.FAULT]
+    others = [family[0] for _, family in families if not any(plot.lead for plot in family)]
+    return [*faults[:1], *claims[len(faults) :], *others][:_MOST_LEADING]
 
 
 def _chosen(families: Families, words: list[str]) -> Families:

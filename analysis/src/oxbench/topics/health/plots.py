@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from oxbench.grouping import group_by
 from oxbench.render import names, units
-from oxbench.render.canvas import BLACK, BLUE, GREY, RED, Plot, band, legend_label, look
+from oxbench.render.canvas import BLACK, BLUE, GREY, RED, Lead, Plot, band, legend_label, look
 from oxbench.render.terminal import printable
 from oxbench.results.estimate import Estimate
 from oxbench.results.rows import Row
@@ -141,7 +141,8 @@ def plot_ranks(findings: Findings) -> list[Plot]:
     for group in findings.node_check.groups:
         case = names.cases([group.members[0].entry.row.case._replace(scaling="strong")])
         case += f", {group.of} run" if group.of else ""
-        plots.append(Plot(f"ranks {case}", case, partial(_draw_ranks, group), height=2.6))
+        lead = Lead.FAULT if any(m.entry.seconds > m.cutoff_s for m in group.members) else None
+        plots.append(Plot(f"ranks {case}", case, partial(_draw_ranks, group), "", 1, 2.6, lead))
     return plots
 
 

@@ -17,6 +17,7 @@ from oxbench.render.canvas import (
     GREY,
     HATCHES,
     ORANGE,
+    Lead,
     Plot,
     band,
     dashes,
@@ -24,6 +25,7 @@ from oxbench.render.canvas import (
 )
 from oxbench.results.choosing import fastest_by_size, longest_sweep, position
 from oxbench.results.rows import DATA_MODES, LAUNCH_MODES, Row
+from oxbench.topics.findings import representatives
 from oxbench.topics.offload import summary
 from oxbench.topics.offload.break_even import BreakEven
 from oxbench.topics.offload.launch import LaunchCost
@@ -31,10 +33,13 @@ from oxbench.topics.offload.reuse import Reuse
 from oxbench.topics.offload.summary import Findings
 from oxbench.topics.offload.sweep_pairs import BEST_CPU, ONE_THREAD, TEXTBOOK
 
+_MARKS = "A dotted line marks the first winning size, and a ring where the curves cross."
+
 
 def plot_break_even(findings: Findings) -> list[Plot]:
     plots = []
     fenced = [one for one in findings.break_even if one.launch == "fenced"]
+    quoted = representatives([one for one in fenced if one.is_main])
     for (kernel, type_name, _), same in group_by(
         fenced, lambda o: (o.kernel, o.type, o.gpu)
     ).items():
@@ -42,14 +47,17 @@ def plot_break_even(findings: Findings) -> list[Plot]:
         for baseline, prefix in ((BEST_CPU, ""), (TEXTBOOK, "textbook ")):
             if break_evens := against.get(baseline):
                 one_thread = against.get(ONE_THREAD, []) if baseline == BEST_CPU else []
+                is_quoted = any(one in quoted for one in break_evens)
                 plots.append(
                     Plot(
                         f"break-even {prefix}{kernel} {type_name}",
                         f"{kernel} {type_name}: {summary.opponents(break_evens[0])}",
                         partial(_draw_break_even, break_evens, one_thread),
-                        caption=summary.fairness_warning(*break_evens).strip(),
+                        caption=_MARKS * any(one.crossing for one in break_evens)
+                        + summary.fairness_warning(*break_evens),
                         panels=2,
-                        height=5.0,
+                        height=4.4,
+                        lead=Lead.CURVE if is_quoted else None,
                     )
                 )
     return plots
@@ -78,9 +86,9 @@ def _draw_break_even(
         label = f"{summary.device_noun(one)}, {one.data}: {outcome}"
         band(times, sizes, [gpu.time for gpu, _ in one.by_size], label=label, **style)
         band(ratios, sizes, one.speedups, **style)
-        if one.crossing:
+        if one.crossing and one.size:
             for panel in (times, ratios):
-                panel.axvline(one.crossing, color=style["color"], linestyle=":", linewidth=1)
+                panel.axvline(one.size, color=style["color"], linestyle=":", linewidth=1)
             ratios.plot(one.crossing, 1, "o", markersize=9, fillstyle="none", color=style["color"])
     ratios.axhline(1, color=BLACK, linewidth=1)
     ax.size_x(ratios, break_evens[0].kind)

@@ -6,7 +6,8 @@ import math
 from dataclasses import dataclass, field
 
 from oxbench.grouping import group_by, group_pairs
-from oxbench.results.choosing import at_one_count, backend_order, fastest
+from oxbench.results.choosing import at_one_count, backend_order
+from oxbench.results.estimate import Estimate
 from oxbench.results.nominal import (
     may_use_matrix_units,
     share_of_nominal,
@@ -14,6 +15,7 @@ from oxbench.results.nominal import (
 )
 from oxbench.results.rows import Row
 from oxbench.results.systems import System
+from oxbench.topics.speed.held import fastest_held
 
 # Up to this many elements, a call's time is its overhead.
 TINY = 1024
@@ -26,6 +28,7 @@ class Roof:
     rate: float
     share_of_nominal: float
     kernel: str
+    estimate: Estimate = field(repr=False)
 
 
 @dataclass(frozen=True)
@@ -77,8 +80,8 @@ def cpu_and_gpu(devices: list[Device], kernel: str | None = None) -> list[Device
 
 def _device(system: System, rows: list[Row]) -> Device:
     def roof(same: list[Row]) -> Roof:
-        best = fastest(same)
-        return Roof(best.rate.value, share_of_nominal(system, best), best.kernel)
+        best = fastest_held(same)
+        return Roof(best.rate.value, share_of_nominal(system, best), best.kernel, best.rate)
 
     def roofs(chosen: list[Row]) -> dict[str, Roof]:
         return {name: roof(same) for name, same in group_by(chosen, lambda r: r.type).items()}
@@ -124,7 +127,8 @@ def _intensity_roof(system: System, rows: list[Row]) -> Roof | None:
     if not sweep:
         return None
     best = max(sweep, key=lambda row: row.gbytes_per_s.value)
-    return Roof(best.gbytes_per_s.value, share_of_nominal_bandwidth(system, best), best.kernel)
+    share = share_of_nominal_bandwidth(system, best)
+    return Roof(best.gbytes_per_s.value, share, best.kernel, best.gbytes_per_s)
 
 
 def _transfer_rates(transfers: list[tuple[str, float, float]]) -> dict[str, float]:

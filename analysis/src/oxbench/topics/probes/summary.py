@@ -6,7 +6,7 @@ import math
 from collections.abc import Mapping
 from typing import Callable, TypeVar
 
-from oxbench.render import names, units
+from oxbench.render import digits, names, units
 from oxbench.render.document import Block, Section, table
 from oxbench.results.rows import TYPES, flop_unit
 from oxbench.results.systems import System
@@ -55,7 +55,7 @@ def _column(findings: Findings, device: Device) -> dict[str, str]:
         if not found:
             return ""
         share = units.percent(found.share_of_nominal)
-        return f"{units.number(found.rate)} {unit}" + (
+        return digits.rate(found.estimate, unit) + (
             f" ({share} of the data sheet)" if share else ""
         )
 

@@ -13,6 +13,8 @@ from oxbench.topics.run.left_out import LeftOut, Problem, count_notes, find_left
 from oxbench.topics.scaling.curves import SIZES_DIFFER, withheld_from_scaling
 from oxbench.topics.speed.vendor import withheld_vendor_ratios
 
+# Up to this share of the cases, the disturbed ones are a footnote.
+_FEW_DISTURBED = 0.05
 _REASONS = MEANINGS | {
     TOO_NOISY: "the times vary too much",
     SIZES_DIFFER: "give every count of threads the same --size",
@@ -34,9 +36,10 @@ class Findings(TopicFindings):
         return [_machine(self)]
 
     def sections(self) -> Placed:
+        disturbed = left_out(self)
         return [
             (20, problems(self.problems, "failed")),
-            (30, left_out(self)),
+            (30 if disturbed.warning else 935, disturbed),
             (910, withheld(self.withheld)),
             (920, problems(self.problems, "skipped")),
             (930, cautions(self.cautions)),
@@ -61,7 +64,9 @@ def left_out(findings: Findings) -> Section:
         blocks.append(
             "Each of these cases also ran undisturbed, and the findings use those results."
         )
-    return Section("Disturbed results", blocks, warning=bool(lost))
+    cases = sum(len(one.cases) for one in findings.left_out)
+    many = cases > _FEW_DISTURBED * len(findings.system.measured_rows)
+    return Section("Disturbed results", blocks, warning=many, footnote=not many)
 
 
 def withheld(found: list[Withheld]) -> Section:

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from oxbench.render import axes as ax
-from oxbench.render.canvas import GREY, Plot, band, legend_label, look
+from oxbench.render.canvas import GREY, Lead, Plot, band, legend_label, look
 from oxbench.topics.scaling import summary
 from oxbench.topics.scaling.curves import ScalingCurve
 from oxbench.topics.scaling.summary import Findings
@@ -17,12 +17,14 @@ _MOST_CURVES = 6
 
 def plot_curves(findings: Findings) -> list[Plot]:
     plots = []
+    quoted = summary.widest(findings.scaling)
     for same in summary.by_study(findings.scaling):
         study = summary.study(same[0])
         caption = f"The baseline is {summary.baseline(same[0])}."
         for start in range(0, len(same), _MOST_CURVES):
             draw = partial(_draw_curves, same[start : start + _MOST_CURVES])
-            plots.append(Plot(study, study, draw, caption, panels=2, height=4.6))
+            lead = Lead.CURVE if start == 0 and same[0] is quoted[0] else None
+            plots.append(Plot(study, study, draw, caption, panels=2, height=4.4, lead=lead))
     return plots
 
 

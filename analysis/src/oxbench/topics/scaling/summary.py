@@ -57,6 +57,11 @@ def by_study(curves: list[ScalingCurve]) -> list[list[ScalingCurve]]:
     return list(group_by(curves, lambda curve: (study(curve), baseline(curve))).values())
 
 
+def widest(curves: list[ScalingCurve]) -> list[ScalingCurve]:
+    """The study that the answer quotes."""
+    return max(by_study(curves), key=lambda same: max(c.points[-1].count for c in same), default=[])
+
+
 def scaling(curves: list[ScalingCurve]) -> Section:
     blocks: list[Block] = [
         "Each numbered column gives the efficiency at that many ranks or threads: 100% means that "
@@ -115,12 +120,12 @@ def _table(curves: list[ScalingCurve]) -> Table:
 def _sentence(curves: list[ScalingCurve]) -> str:
     if not curves:
         return ""
-    widest = max(by_study(curves), key=lambda same: max(c.points[-1].count for c in same))
-    by_size = sorted(widest, key=lambda curve: (curve.points[-1].count, curve.shape), reverse=True)
+    same = widest(curves)
+    by_size = sorted(same, key=lambda curve: (curve.points[-1].count, curve.shape), reverse=True)
     clauses = [
         f"{curve.kernel} keeps {units.percent(curve.points[-1].efficiency.value)} of the ideal "
         f"speed on {curve.points[-1].count} {curve.over}"
         for curve in representatives(by_size)
     ]
-    first = widest[0]
+    first = same[0]
     return f"{study(first)}, from {baseline(first)}: {names.listed(clauses)}."

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from oxbench.render import digits, names, units
-from oxbench.render.document import NO_BREAK_SPACE, Block, Section, table
-from oxbench.results.estimate import Estimate
+from oxbench.render.document import Block, Section, table
 from oxbench.topics.findings import representatives
 from oxbench.topics.speed.headline import Headline, Side
 from oxbench.topics.speed.plain_engine import plain_engine_clause
@@ -19,7 +18,7 @@ def side_by_side(headlines: list[Headline]) -> Section:
             return ["", ""]
         vendor = " (vendor)" if side.variant == "vendor" else ""
         vendor += " (plain)" * side.plain_engine + "*" * (any_held and not side.held)
-        return [_rounded(side.rate_range, line.unit), names.size(line.kind, side.shape) + vendor]
+        return [digits.rate(side.rate_range, line.unit), names.size(line.kind, side.shape) + vendor]
 
     rows = [
         [
@@ -44,12 +43,6 @@ def side_by_side(headlines: list[Headline]) -> Section:
     return Section(title, blocks if any(one.gpu for one in headlines) else [])
 
 
-def _rounded(rate: Estimate, unit: str, with_range: bool = False) -> str:
-    if rate.value >= 10_000:
-        rate, unit = rate.scaled(1e-3), f"T{unit[1:]}"
-    return f"{digits.with_range(rate) if with_range else digits.value(rate)}{NO_BREAK_SPACE}{unit}"
-
-
 def headline_sentences(headlines: list[Headline]) -> list[str]:
     lines = representatives(headlines)
     sides = [(name, line.kernel, side) for line in lines for name, side in line.sides.items()]
@@ -65,7 +58,7 @@ def headline_sentences(headlines: list[Headline]) -> list[str]:
 def _speed(line: Headline) -> str:
     def rate(side: Side, with_range: bool = False) -> str:
         size = "" if line.kind == "vector" else f" at size {names.size(line.kind, side.shape)}"
-        return _rounded(side.rate_range, line.unit, with_range) + size
+        return digits.rate(side.rate_range, line.unit, with_range) + size
 
     purposes = {"vector": "memory bandwidth", "matrix": "matrix arithmetic"}
     subject = f"In {purposes.get(line.kind, 'your kernel')} ({line.kernel}, {line.type}),"

@@ -16,7 +16,12 @@ def is_held(row: Row) -> bool:
 
 
 def fastest_held(rows: list[Row]) -> Row:
-    """The fastest held row, unless a burst of another variant or size is far faster."""
+    """The fastest held row, unless a burst of another variant or size is far faster.
+
+    Every rate that stands for a kernel is chosen here, so that sentences, tables and plots agree.
+    Calls that were each waited for come before batches.
+    """
+    rows = [row for row in rows if row.launch == "fenced"] or rows
     held = merge_repeats(one for row in rows for one in row.passes if is_held(one))
     best_held = {sweep: fastest(same) for sweep, same in group_by(held, _sweep).items()}
     within_reach = MOST_BURST_GAIN * max((row.rate.value for row in held), default=-1)

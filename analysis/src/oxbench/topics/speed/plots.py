@@ -8,12 +8,12 @@ from matplotlib.axes import Axes
 from oxbench.grouping import distinct, group_by
 from oxbench.render import axes as ax
 from oxbench.render import names
-from oxbench.render.canvas import HATCHES, Plot, backend_look, band, bar, dashes, look
+from oxbench.render.canvas import HATCHES, Lead, Plot, backend_look, band, bar, dashes, look
 from oxbench.render.terminal import printable
 from oxbench.results.choosing import longest_sweep
 from oxbench.results.rows import Row
 from oxbench.results.systems import System
-from oxbench.topics.speed.rates import BestRate
+from oxbench.topics.findings import representatives
 from oxbench.topics.speed.summary import Findings
 
 _DASHES = {"tuned": "-", "vendor": "--", "portable": "-.", "naive": ":"}
@@ -21,60 +21,57 @@ _DASHES = {"tuned": "-", "vendor": "--", "portable": "-.", "naive": ":"}
 
 def plot_best_rates(found: list[Findings]) -> list[Plot]:
     """The only plots that show several systems together."""
-
-    def series(findings: Findings, best: BestRate) -> str:
-        return best.backend if len(found) == 1 else f"{best.backend}, {findings.system.name}"
-
     bars = [
-        (series(findings, best), best)
+        (row.backend if len(found) == 1 else f"{row.backend}, {findings.system.name}", row)
         for findings in found
-        for best in findings.best_rates
-        if best.rate.value > 0 and not best.row.disturbances
+        for row in findings.reported_rows()
     ]
+    quoted = {(row.kind, row.type) for row in representatives([row for _, row in bars])}
     plots = []
     for same in group_by(bars, lambda one: (one[1].kind, one[1].type, one[1].unit)).values():
         first = same[0][1]
         what = f"{first.type} {first.kind} kernels"
         # Beside the memory's rates, a cache's would be read as one of them.
-        shown = [(name, best) for name, best in same if "in-cache" not in best.notes] or same
-        cached = [f"{best.kernel} on {name}" for name, best in same if "in-cache" in best.notes]
-        where = " in the caches" * ("in-cache" in shown[0][1].notes)
+        shown = [(name, row) for name, row in same if not row.has("in-cache")] or same
+        cached = [f"{row.kernel} on {name}" for name, row in same if row.has("in-cache")]
+        where = " in the caches" * shown[0][1].has("in-cache")
         caption = (
             f"Left out, as measured only in the caches: {names.listed(cached)}." if cached else ""
         )
         if len(shown) > 1:
+            kernels = len(distinct(row.kernel for _, row in shown))
             plots.append(
                 Plot(
                     f"backends {what}",
                     f"Best rates of the {what}{where}",
                     partial(_draw_bars, shown, len(found) == 1),
                     caption="These are not the memory's rates." if where else caption,
-                    height=1.4 + 0.2 * len(shown),
+                    height=1.2 + 0.2 * len(shown) + 0.1 * kernels,
+                    lead=Lead.RATE if (first.kind, first.type) in quoted else None,
                 )
             )
     return plots
 
 
-def _draw_bars(bars: list[tuple[str, BestRate]], by_backend: bool, axes: Axes) -> None:
+def _draw_bars(bars: list[tuple[str, Row]], by_backend: bool, axes: Axes) -> None:
     series = distinct(name for name, _ in bars)
+    top = max((row for _, row in bars), key=lambda row: row.rate.high)
     ticks, y = {}, 0.0
-    for (kernel, type_name), group in group_by(bars, lambda b: (b[1].kernel, b[1].type)).items():
-        ticks[textwrap.fill(printable(f"{kernel} {type_name}"), 24)] = y + (len(group) - 1) / 2
-        for name, best in group:
+    for kernel, group in group_by(bars, lambda one: one[1].kernel).items():
+        ticks[textwrap.fill(printable(kernel), 16)] = y + (len(group) - 1) / 2
+        for name, row in group:
             index = series.index(name)
-            remark = names.backend_and_counts(best.row).replace(best.backend, " ")
-            remark += "".join(f" {mode}" for mode in names.unusual(best.variant, best.data))
-            colour = (backend_look(best.row) if by_backend else look(index))["color"]
+            counts = names.backend_and_counts(row).removeprefix(row.backend).strip()
+            words = names.unusual(counts, row.variant, row.data, row.launch)
+            remark = f" ({', '.join(words)})" if words else ""
+            colour = (backend_look(row) if by_backend else look(index))["color"]
             style = {"color": colour, "hatch": HATCHES[index % len(HATCHES)], "edgecolor": "white"}
-            bar(axes, y, best.rate, remark, height=0.92, linewidth=0, label=name, **style)
+            bar(axes, y, row.rate, row.unit, remark, height=0.92, linewidth=0, label=name, **style)
             y += 1
         y += 0.6
     axes.set_yticks(list(ticks.values()), list(ticks))
     axes.set_ylim(y - 0.8, -0.8)
-    axes.set_xlim(0, 1.4 * max(best.rate.high for _, best in bars))
-    axes.locator_params(axis="x", nbins=5)
-    axes.grid(False, axis="y")
-    axes.set_xlabel(" or ".join(distinct(best.unit for _, best in bars)))
+    ax.rate_x(axes, top.rate, top.unit)
 
 
 def plot_rate_against_size(findings: Findings) -> list[Plot]:

@@ -1,9 +1,11 @@
 """Best rates, how they stand beside the vendor's, and work per joule."""
 
 from oxbench.grouping import distinct
-from oxbench.render import names, units
+from oxbench.render import digits, names, units
 from oxbench.render.document import NO_BREAK_SPACE, Section, table
-from oxbench.results.rows import VARIANTS
+from oxbench.results.choosing import in_reading_order
+from oxbench.results.estimate import Estimate
+from oxbench.results.rows import VARIANTS, Row
 from oxbench.results.systems import System
 from oxbench.topics.findings import Placed, TopicFindings, representatives
 from oxbench.topics.speed.headline import find_headlines
@@ -27,6 +29,13 @@ class Findings(TopicFindings):
         self.energy = find_energy(system.native_rows)
         self.steps = find_steps(system.rows)
         self.vendor_ratios = find_vendor_ratios(system.rows)
+
+    def reported_rows(self) -> list[Row]:
+        """Each backend's best, and any other that the answer quotes, such as a faster vendor's."""
+        rows = [best.row for best in self.best_rates]
+        rows += [side.row for line in self.headlines for side in line.sides.values()]
+        sound = {row.case: row for row in rows if row.work > 0 and not row.disturbances}
+        return in_reading_order(sound.values())
 
     def answer(self) -> list[str]:
         return headline_sentences(self.headlines) or _best_rate_sentences(self)
@@ -53,8 +62,7 @@ def best_rates(found: list[BestRate]) -> Section:
                 "" if repeated else f"{best.kernel} {best.type}",
                 names.backend_and_counts(best.row),
                 names.size(best.kind, best.shape),
-                units.number(best.rate.value),
-                best.unit,
+                *_rate_and_unit(best.rate, best.unit),
                 "withheld" if best.vendor_caution else units.percent(best.share_of_vendor),
                 units.percent(best.share_of_nominal),
                 ", ".join(filter(None, [*modes, *best.notes, best.vendor_caution])),
@@ -62,7 +70,7 @@ def best_rates(found: list[BestRate]) -> Section:
         )
         if best.kind == "custom" and best.unit != "GB/s" and best.gbytes_per_s.value > 0:
             share = units.percent(best.share_of_nominal_bandwidth)
-            rows.append(["", "", "", units.number(best.gbytes_per_s.value), "GB/s", "", share, ""])
+            rows.append(["", "", "", *_rate_and_unit(best.gbytes_per_s, "GB/s"), "", share, ""])
     header = ["kernel", "on", "size", "rate", "", "of vendor", "of peak", "notes"]
     custom = any(best.kind == "custom" for best in found)
     code = "each kernel's own variants" if custom else "oxbench's own code"
@@ -75,6 +83,10 @@ def best_rates(found: list[BestRate]) -> Section:
         caption = "Every result was disturbed, so these rates do not show what the machine can do."
     title = "Best rates, of disturbed results only" if disturbed else "Best rates"
     return Section(title, [table(header, "llrrlrrl", rows, caption)], disturbed)
+
+
+def _rate_and_unit(rate: Estimate, unit: str) -> list[str]:
+    return digits.rate(rate, unit).split(NO_BREAK_SPACE) if rate.value > 0 else ["0", unit]
 
 
 def steps(found: list[Steps]) -> Section:
@@ -153,7 +165,7 @@ def _best_rate_sentences(findings: Findings) -> list[str]:
     for best in representatives([best for best in by_rate if best.rate.value > 0]):
         modes = ", ".join([best.type, *names.unusual(best.variant, best.data, best.launch)])
         cached = " Its arrays fit in the caches, so the memory is not that fast."
-        rate = units.rate(best.rate.value, best.unit)
+        rate = digits.rate(best.rate, best.unit)
         sentences.append(
             f"The best rate of {best.kernel} ({modes}) is {rate} on "
             f"{findings.system.hardware_of(best.row)}.{cached * best.row.has('in-cache')}"
