@@ -16,6 +16,7 @@ add_library(
   app/watchdog.cpp
   harness/session.cpp
   study/deck.cpp
+  study/option_files.cpp
   study/options.cpp
   study/passes.cpp
   study/plan.cpp

@@ -234,6 +234,8 @@ def write(
             times = [made.get("started", "") for made in rows]
             file["results/started"] = np.array(times, h5py.string_dtype())
         _write_table(file, "results", _later(LATER_DOUBLES, rows), rows, None)
+        if any("options" in made for made in rows):
+            _write_table(file, "results", {"options": "", "options_key": ""}, rows, None)
         _write_table(
             file, "rank_times", RANK_TIME | _later(f"{TELEMETRY} busy", ranks), ranks, compression
         )

@@ -24,14 +24,13 @@ void add_run_option(CLI::App& run, const Option& option, Settings& settings) {
         long_name, [set] { set({"true"}); }, option.help);
     return;
   }
-  const bool is_list = option.form == Option::Form::list;
   run.add_option_function<std::vector<std::string>>(
          option.name == "output" ? "-o,--output" : long_name, set, option.help)
       ->allow_extra_args(false)
-      ->multi_option_policy(is_list ? CLI::MultiOptionPolicy::TakeAll
-                                    : CLI::MultiOptionPolicy::TakeLast)
+      ->multi_option_policy(option.is_list() ? CLI::MultiOptionPolicy::TakeAll
+                                             : CLI::MultiOptionPolicy::TakeLast)
       ->expected(1)
-      ->option_text((is_list ? "LIST" : "VALUE") +
+      ->option_text((option.form == Option::Form::list ? "LIST" : "VALUE") +
                     (option.fallback.empty() ? "" : " [" + option.fallback + "]"));
 }
 

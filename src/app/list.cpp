@@ -16,6 +16,8 @@ int list_command(const Communicator& world) {
   for (const Kernel& kernel : kernel_table()) {
     print(fmt::format(line, kernel.name, join(kernel.variants, ","),
                       words_of(kernel.workloads.types), visible(kernel.operation)));
+    for (const KernelOption& option : kernel.options)
+      print(fmt::format("{:<12} --{}: {}\n", "", option.name, visible(option.help)));
     if (kernel.parameter.empty()) continue;
     print(fmt::format("{:<12} parameter: {} [{}]\n", "", visible(kernel.parameter),
                       kernel.default_parameters));

@@ -12,6 +12,7 @@
 #include "parallel/job.hpp"
 #include "profile/command.hpp"
 #include "results/console.hpp"
+#include "study/options.hpp"
 
 namespace oxbench {
 namespace {
@@ -48,6 +49,7 @@ int run(int argc, char** argv, const std::vector<Kernel>& own, std::vector<Kerne
   try {
     register_kernels(std::move(built_in),
                      own.empty() ? benchmarks::usual_kernels : join(names, ","));
+    run_options();  // checks the names of the kernels' options
   } catch (const InputError& error) {
     tell(std::string("oxbench: ") + error.what());
     return 2;

@@ -17,8 +17,8 @@ constexpr double shortest_predictive_call_s = 1e-3;
 constexpr double least_predictive_work = 1e5;
 
 std::string curve_of(const Row& row) {
-  return fmt::format("{} {} {} {} {} {}", row.kernel, row.backend, row.variant, row.type,
-                     row.parameter, row.ranks);
+  return fmt::format("{} {} {} {} {} {} {}", row.kernel, row.backend, row.variant, row.type,
+                     row.parameter, row.ranks, row.options_key);
 }
 
 double work_of(const Row& row) { return row.flops > 0 ? row.flops : row.bytes; }

@@ -12,6 +12,7 @@
 #include "results/console.hpp"
 #include "results/inventory.hpp"
 #include "results/provenance.hpp"
+#include "study/option_files.hpp"
 #include "study/plan.hpp"
 
 namespace oxbench {
@@ -29,7 +30,16 @@ Request read_request(const RunArguments& arguments, const Communicator& world) {
   on_rank_zero(world, [&] {
     if (!arguments.deck.empty()) text = read_file(arguments.deck, largest_deck_bytes);
   });
-  return make_request(parse_deck(world.broadcast(text), arguments.deck), arguments.settings);
+  Request request =
+      make_request(parse_deck(world.broadcast(text), arguments.deck), arguments.settings);
+  // Each rank's kernel will read the files, and a node may have a copy of its own.
+  world.agree([&] { read_option_files(request); });
+  for (const auto& file : request.checksums) {
+    const bool differs = world.broadcast(file.second) != file.second;
+    if (world.max(double(differs)) > 0)
+      throw InputError(file.first + " does not have the same contents on all ranks");
+  }
+  return request;
 }
 
 // A dry run may ask for more ranks than were started.

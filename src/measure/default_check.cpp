@@ -36,6 +36,7 @@ bool on_any_rank(const Setup& setup, bool holds) {
 
 // Whether the description allows a case that the user did not ask for.
 bool is_allowed(const Case& c) {
+  if (fixed_size(c) > 0 && fixed_size(c) != c.shape.n) return false;
   if (c.kernel->objection && c.kernel->objection(c) != nullptr) return false;
   try {
     if (c.kernel->require) c.kernel->require(c);

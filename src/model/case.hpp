@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <limits>
 #include <string>
+#include <vector>
 
 #include "choices.hpp"
 
@@ -42,6 +43,12 @@ struct Budget {
   double max_time = 2;
 };
 
+// What was given for one of a kernel's own options.
+struct OptionValue {
+  std::string name, value;
+  std::string checksum{};  // of the contents, if the value names a file
+};
+
 // One thing to measure.
 struct Case {
   const Kernel* kernel = nullptr;
@@ -63,6 +70,10 @@ struct Case {
   MpiBuffers mpi_buffers{};
   Budget budget;
   double workspace_limit = std::numeric_limits<double>::infinity();  // in bytes, for each rank
+  std::vector<OptionValue> options;
+
+  // The value of one of `kernel->options`. It is empty if none was given.
+  std::string option(const std::string& name) const;
 
   int copies() const { return scaling == Scaling::replicated ? ranks : 1; }
   int ranks_per_copy() const { return ranks / copies(); }

@@ -47,6 +47,15 @@ struct WorkspaceBytes {
   double least = 0, wanted = 0;
 };
 
+// `--NAME VALUE` on the command line, and `NAME = "VALUE"` in a deck. Each value is another case.
+struct KernelOption {
+  enum Takes { text, file };
+
+  std::string name;
+  Takes takes = text;
+  std::string help{};
+};
+
 struct Kernel {
   template <class Result>
   using OfCase = std::function<Result(const Case&)>;
@@ -75,6 +84,10 @@ struct Kernel {
   std::function<Index(const Case&, double cache_bytes)> auto_size;
   // What `--parameter` means, if anything, and its default values, written like sizes.
   std::string parameter, default_parameters;
+  // The kernel's own options, which `Case::option` reads.
+  std::vector<KernelOption> options;
+  // The size that those options decide, as a matrix file does, or 0 to leave it to `--size`.
+  OfCase<Index> fixed_size;
 
   // The memory that the workload needs beside its arrays.
   OfCase<Footprint> own_memory;

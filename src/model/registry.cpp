@@ -32,6 +32,15 @@ void require_complete(const Kernel& k) {
   require(k.parameter.empty() == k.default_parameters.empty(), k,
           "needs both `parameter` and `default_parameters`, or neither");
   require(k.dimensions > 0, k, "needs at least one dimension");
+  std::set<std::string> options;
+  for (const KernelOption& option : k.options) {
+    // A deck reads _ as -.
+    const std::string& name = option.name;
+    require(is_word(name) && name.find('_') == name.npos && name[0] >= 'a', k,
+            "needs names of options that start with a letter, and have only lower-case letters, "
+            "digits and -");
+    require(options.insert(name).second, k, "has two options called '" + name + "'");
+  }
 }
 
 void add_once(std::vector<std::string>& names, const std::string& name) {
@@ -85,6 +94,25 @@ std::vector<std::string> variant_names() {
   return names;
 }
 
+std::vector<KernelOption> kernel_options() {
+  std::vector<KernelOption> all;
+  std::set<std::string> names;
+  for (const Kernel& kernel : table) {
+    for (const KernelOption& option : kernel.options) {
+      if (names.insert(option.name).second) all.push_back(option);
+    }
+  }
+  return all;
+}
+
+std::string Case::option(const std::string& name) const {
+  for (const OptionValue& each : options) {
+    if (each.name == name) return each.value;
+  }
+  throw InputError(fmt::format("the kernel '{}' reads the option '{}', but does not declare it",
+                               kernel->name, name));
+}
+
 std::vector<Array> arrays_of(const Case& c, int rank) {
   const Kernel& kernel = *c.kernel;
   std::vector<Array> arrays = kernel.arrays(c, rank);
@@ -119,6 +147,8 @@ double workspace_bytes(const Case& c) {
   const WorkspaceBytes bytes = c.kernel->workspace ? c.kernel->workspace(c) : WorkspaceBytes{};
   return std::clamp(c.workspace_limit, bytes.least, bytes.wanted);
 }
+
+Index fixed_size(const Case& c) { return c.kernel->fixed_size ? c.kernel->fixed_size(c) : 0; }
 
 bool ranks_communicate(const Case& c) {
   return c.ranks_per_copy() > 1 && c.kernel->ranks != Ranks::independent;

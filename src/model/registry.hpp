@@ -15,6 +15,7 @@ const Kernel* find_kernel(const std::string& name);
 // Of all kernels, each once.
 std::vector<std::string> group_names();
 std::vector<std::string> variant_names();
+std::vector<KernelOption> kernel_options();
 
 // The case's arrays, with their types filled in. Throws InputError, naming the array, if one is
 // wrong.
@@ -23,6 +24,8 @@ std::vector<Array> arrays_of(const Case& c, int rank);
 Footprint footprint(const Case& c);
 // The part of that which is the kernel's workspace, within the case's limit.
 double workspace_bytes(const Case& c);
+// The size that the case's options decide, or 0 if they leave it open.
+Index fixed_size(const Case& c);
 bool ranks_communicate(const Case& c);
 // A generous estimate of one call's time.
 double guessed_seconds(const Case& c);

@@ -4,12 +4,30 @@
 
 #include <algorithm>
 #include <cmath>
+#include <filesystem>
 
 #include "model/errors.hpp"
 #include "model/fields.hpp"
 #include "model/registry.hpp"
+#include "model/text.hpp"
 
 namespace oxbench {
+namespace {
+
+void record_options(const Case& c, Row& row) {
+  std::vector<std::string> given, keys;
+  for (const auto& [name, value, checksum] : c.options) {
+    if (value.empty()) continue;
+    given.push_back(name + '=' + shell_quoted(value));
+    // Another machine has the same file in another folder, and one path may come to hold another.
+    const std::string file = std::filesystem::path(value).filename().string() + '@' + checksum;
+    keys.push_back(name + '=' + shell_quoted(checksum.empty() ? value : file));
+  }
+  row.options = join(given, " ");
+  row.options_key = join(keys, " ");
+}
+
+}  // namespace
 
 const std::vector<Field<Row>>& row_fields() {
   static const std::vector<Field<Row>> fields = [] {
@@ -49,12 +67,14 @@ std::string Row::identity() const {
   std::string text;
 #define OXBENCH_APPEND(Type, name, value) text += fmt::format("{} ", key.name);
   OXBENCH_CASE_FIELDS(OXBENCH_APPEND)
-  return text + fmt::format("{} {}", repeat, duration_s);
+  text += fmt::format("{} {}", repeat, duration_s);
+  return options_key.empty() ? text : text + ' ' + options_key;
 }
 
 std::string Row::title() const {
   std::string text = fmt::format("{} {} {} {} {}", kernel, backend, variant, type, size);
   if (!std::isnan(parameter)) text += fmt::format(" at {}", parameter);
+  if (!options.empty()) text += " with " + options;
   if (ranks > 1) text += fmt::format(" on {} ranks", ranks);
   return text;
 }
@@ -65,6 +85,7 @@ Row planned_row(const Case& c) {
   OXBENCH_CASE_FIELDS(OXBENCH_ASSIGN)
   row.device = word(traits(c.backend).device);
   row.kind = word(c.kernel->kind);
+  record_options(c, row);
   row.repeat = c.repeat;
   if (c.is_burn_in()) row.duration_s = c.duration;
   row.status = "planned";

@@ -62,7 +62,9 @@
   FIELD(std::string, tile, optional)           \
   FIELD(double, k_splits, optional)            \
   FIELD(double, moduli, optional)              \
-  FIELD(double, relative_error, optional)
+  FIELD(double, relative_error, optional)      \
+  FIELD(std::string, options, optional)        \
+  FIELD(std::string, options_key, optional)
 
 namespace oxbench {
 namespace detail {
@@ -105,7 +107,8 @@ struct Row : Telemetry {
   bool ok() const { return status == "ok"; }
   void add_note(std::string_view note);
   bool has_note(const std::string& note) const;
-  // Equal for two rows of the same case and pass, however the size was written.
+  // Equal for two rows of the same case and pass, however the size was written, and
+  // whichever folder an option's file was in.
   std::string identity() const;
   // The case in a few words, for messages.
   std::string title() const;

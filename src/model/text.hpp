@@ -14,6 +14,9 @@ std::string seconds_text(double seconds);  // "12.3 us"
 // With control characters, and bytes that are not UTF-8, spelled out as in "\x1b" and "\n".
 std::string visible(std::string_view text);
 
+// As one word of a shell: in single quotes, unless it needs none.
+std::string shell_quoted(const std::string& text);
+
 std::string utc_now();  // "2026-03-01T09:30:00.250Z"
 
 std::string trim(std::string_view text);

@@ -129,7 +129,7 @@ std::string remark(const Row& row, const std::string& message_above) {
   std::string message;
   if (!row.message.empty())
     message = row.message == message_above ? ", as above" : ": " + visible(row.message);
-  return fmt::format("{}{} {} {}", row.status, message, step, notes);
+  return fmt::format("{}{} {} {} {}", row.status, message, step, notes, row.options_key);
 }
 
 }  // namespace

@@ -77,7 +77,13 @@ std::string to_toml(const Settings& settings) {
   for (const Option& option : run_options()) {
     const auto setting = settings.find(option.name);
     if (setting == settings.end()) continue;
-    const toml::table line{{option.name, join(setting->second.values, ",")}};
+    const std::vector<std::string>& values = setting->second.values;
+    toml::table line{{option.name, join(values, ",")}};
+    if (option.form == Option::Form::of_kernel) {
+      toml::array list;
+      list.insert(list.cend(), values.begin(), values.end());
+      line.insert_or_assign(option.name, list);
+    }
     text << toml::toml_formatter(line, toml::format_flags::allow_unicode_strings) << '\n';
   }
   return text.str();

@@ -1,5 +1,8 @@
 #include "study/options.hpp"
 
+#include <set>
+
+#include "model/errors.hpp"
 #include "model/registry.hpp"
 #include "study/values.hpp"
 
@@ -11,11 +14,23 @@ Option choice(const char* name, Option::Form form, const std::string& help) {
   return {name, form, word(Choice{}), join(all_words<Choice>()) + help};
 }
 
+std::vector<Option> with_kernel_options(std::vector<Option> options) {
+  std::set<std::string> taken = {"deck", "help", "study", "version"};
+  for (const Option& option : options) taken.insert(option.name);
+  for (const KernelOption& own : kernel_options()) {
+    if (taken.count(own.name) > 0)
+      throw InputError("a kernel has the option '" + own.name + "', which is one of oxbench's own");
+    options.push_back({own.name, Option::Form::of_kernel, "",
+                       own.help + (own.help.empty() ? "" : ".\n") + "Repeat it for more values"});
+  }
+  return options;
+}
+
 }  // namespace
 
 const std::vector<Option>& run_options() {
   using Form = Option::Form;
-  static const std::vector<Option> options = {
+  static const std::vector<Option> options = with_kernel_options({
       {"kernel", Form::list, default_kernels(),
        "what to measure; `oxbench list` shows the kernels"},
       {"backend", Form::list, "",
@@ -64,7 +79,7 @@ const std::vector<Option>& run_options() {
        "continue the results file: measure only the cases with no ok row in it"},
       {"force", Form::flag, "false", "replace the results file if it exists"},
       {"dry-run", Form::flag, "false", "only print the cases, and the memory that each one needs"},
-  };
+  });
   return options;
 }
 

@@ -10,6 +10,7 @@ namespace oxbench {
 struct Option {
   enum class Form {
     list,       // a study is the product of these
+    of_kernel,  // likewise, but a value is never split at its commas
     per_study,  // one value
     per_run,    // one value for all studies
     flag,       // likewise, and true or false
@@ -20,9 +21,11 @@ struct Option {
   std::string fallback;  // empty if there is none, or it depends on the job
   std::string help;
 
-  bool belongs_to_study() const { return form == Form::list || form == Form::per_study; }
+  bool is_list() const { return form == Form::list || form == Form::of_kernel; }
+  bool belongs_to_study() const { return is_list() || form == Form::per_study; }
 };
 
+// Those of the registered kernels come last. Throws InputError if one has a name that is taken.
 const std::vector<Option>& run_options();
 
 // What the user gave for one option, and where: `--size`, or `deck.toml:12: size`.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 #include <unordered_set>
+#include <utility>
 
 #include "model/errors.hpp"
 #include "model/fields.hpp"
@@ -30,6 +31,8 @@ const char* objection(const Case& c) {
   if ((batched || c.data == Data::pipelined) && ranks_communicate(c)) {
     return "--launch queued or graph, and --data pipelined, do not work where ranks communicate";
   }
+  if (c.scaling == Scaling::weak && fixed_size(c) > 0)
+    return "--scaling weak cannot grow a size that the kernel's options decide";
   return kernel.objection ? kernel.objection(c) : nullptr;
 }
 
@@ -60,9 +63,28 @@ std::vector<Index> parameters_for(const Study& study, const Kernel& kernel) {
   return sweep;
 }
 
+// Each combination of the values of the kernel's options.
+std::vector<std::vector<OptionValue>> options_for(const Request& request, const Study& study,
+                                                  const Kernel& kernel) {
+  std::vector<std::vector<OptionValue>> combinations(1);
+  for (const KernelOption& option : kernel.options) {
+    const auto given = study.options.find(option.name);
+    const auto values = given == study.options.end() ? std::vector<std::string>(1) : given->second;
+    for (const std::vector<OptionValue>& start : std::exchange(combinations, {})) {
+      for (const std::string& value : values) {
+        const bool is_file = option.takes == KernelOption::file && !value.empty();
+        combinations.emplace_back(start).push_back(
+            {option.name, value, is_file ? request.checksums.at(value) : ""});
+      }
+    }
+  }
+  return combinations;
+}
+
 class Planner {
  public:
-  Planner(const Request& request, const Resources& resources) : resources_(resources) {
+  Planner(const Request& request, const Resources& resources)
+      : request_(request), resources_(resources) {
     case_.seed = request.seed;
     case_.duration = request.duration;
     case_.mpi_buffers = request.mpi_buffers;
@@ -133,13 +155,16 @@ class Planner {
     if (c.kernel->ranks == Ranks::pair) ranks = {2};
     const std::vector<Index> parameters = parameters_for(study, *c.kernel);
     const std::vector<std::string> variants = variants_for(study, *c.kernel);
-    for (const Size& size : study.sizes) {
-      // Variants come last, so that those to be compared run side by side.
-      vary([&] { add_curve(c, size, ranks); }, c.parameter, parameters, c.variant, variants);
-    }
+    const auto options = options_for(request_, study, *c.kernel);
+    Size size;
+    // Variants come last, so that those to be compared run side by side.
+    vary([&] { add_curve(c, size, ranks); }, c.options, options, size, study.sizes, c.parameter,
+         parameters, c.variant, variants);
   }
 
-  void add_curve(Case c, const Size& size, const std::vector<int>& ranks) {
+  void add_curve(Case c, Size size, const std::vector<int>& ranks) {
+    if (const Index n = fixed_size(c); n > 0)
+      size = {std::to_string(n), Size::Form::count, {n, n, n}};
     if (size.form == Size::Form::shape && !c.kernel->takes_shapes) {
       objections_.insert(c.kernel->name + " takes a single number as its size, not MxNxK");
       return;
@@ -161,6 +186,7 @@ class Planner {
     }
   }
 
+  const Request& request_;
   const Resources& resources_;
   Case case_;
   std::vector<Case> cases_;

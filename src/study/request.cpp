@@ -141,6 +141,17 @@ Budget make_budget(const Settings& settings) {
   return {both, both};
 }
 
+// Spaces and commas are part of a value. It goes into the rows as it is, so it must be text.
+std::vector<std::string> option_values(const Setting& setting) {
+  if (setting.values.empty()) throw InputError(setting.origin + ": has no value");
+  for (const std::string& value : setting.values) {
+    if (visible(value) == value) continue;
+    throw InputError(
+        fmt::format("{}: '{}' is not printable UTF-8", setting.origin, visible(value)));
+  }
+  return setting.values;
+}
+
 // Also counts the study's combinations.
 Study make_study(const Settings& settings, double& combinations) {
   combinations = 1;
@@ -149,7 +160,7 @@ Study make_study(const Settings& settings, double& combinations) {
     combinations *= double(std::max<std::size_t>(1, values.size()));
     return values;
   };
-  return {
+  Study study = {
       list("kernel", parse_kernels),
       list("backend", parse_backend),
       list("variant", parse_variant),
@@ -162,6 +173,25 @@ Study make_study(const Settings& settings, double& combinations) {
       list("ranks", parse_ranks),
       list("placement", parse_item<Placement>),
       make_budget(settings)};
+  for (const Kernel* kernel : study.kernels) {
+    for (const KernelOption& option : kernel->options) {
+      const auto given = settings.find(option.name);
+      if (given != settings.end()) study.options[option.name] = option_values(given->second);
+    }
+  }
+  for (const auto& option : study.options) combinations *= double(option.second.size());
+  return study;
+}
+
+// A deck's option may be for a kernel that the command line has left out, so that is no mistake.
+void require_options_taken(const Settings& command_line, const std::vector<Study>& studies) {
+  for (const KernelOption& option : kernel_options()) {
+    const auto takes_it = [&](const Study& study) { return study.options.count(option.name) > 0; };
+    if (command_line.count(option.name) == 0) continue;
+    if (std::any_of(studies.begin(), studies.end(), takes_it)) continue;
+    throw InputError(
+        fmt::format("--{}: none of the chosen kernels takes it (see `oxbench list`)", option.name));
+  }
 }
 
 // Earlier layers win.
@@ -240,6 +270,7 @@ Request make_request(const Deck& deck, const Settings& command_line) {
     }
     effective.studies.push_back(settings);
   }
+  require_options_taken(command_line, request.studies);
   const bool timeout_given = command_line.count("timeout") + deck.top.count("timeout") > 0;
   if (!timeout_given) effective.top.erase("timeout");
   request.effective_deck = to_toml(effective);

@@ -1,6 +1,7 @@
 // A deck and a command line, merged and checked.
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -28,6 +29,8 @@ struct Study {
   std::vector<int> ranks;
   std::vector<Placement> placements;
   Budget budget;
+  // What was given for the options of these kernels, by name.
+  std::map<std::string, std::vector<std::string>> options{};
 };
 
 struct Request {
@@ -42,6 +45,7 @@ struct Request {
   Format format{};
   bool resume = false, force = false, dry_run = false;
   std::string effective_deck;
+  std::map<std::string, std::string> checksums;  // by path, once `read_option_files` has run
 };
 
 // The command line overrides every study. Throws InputError, saying where the wrong value stands.

@@ -239,15 +239,23 @@ Kernel from_x_to_y(const char* name, const Workloads& workloads,
   return k;
 }
 
+// Its own option may decide its size.
+Kernel norm() {
+  Kernel k = on_a_vector("norm", workloads_of<Norm, float>(),
+                         {{"x", Access::read}, {"sum", Access::reduce}});
+  const std::string name = variable("OXBENCH_OPTION");
+  k.options = {{name.empty() ? "terms" : name}, {"note"}};
+  k.fixed_size = [](const Case& c) { return std::atol(c.option("terms").c_str()); };
+  return k;
+}
+
 Workloads map_of(Formula formula) { return workloads_of<Map, float>(formula); }
 
 }  // namespace
 
 int main(int argc, char** argv) {
   return run(argc, argv,
-             {doubling(),
-              on_a_vector("norm", workloads_of<Norm, float>(),
-                          {{"x", Access::read}, {"sum", Access::reduce}}),
+             {doubling(), norm(),
               on_a_vector("increment", workloads_of<Increment, double>(),
                           {Array{"x", Access::update}.in_slices()}),
               from_x_to_y("square", map_of(Formula::square),

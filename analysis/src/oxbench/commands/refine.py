@@ -1,6 +1,7 @@
 """The deck of a second sweep, which finds each break-even to within 25 %."""
 
 import math
+import shlex
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from pathlib import Path
@@ -25,7 +26,7 @@ PURPOSE = "write a deck that finds each break-even to within a quarter"
 STEP = 1.25
 _HEADING = "# Sizes in steps of 25 % around each break-even, from `oxbench-analyze refine`.\n"
 # A study needs no `scaling`: n is the whole problem, which is what the default means.
-_FIELDS = ("kernel", "type", "backend", "variant", "data", "launch", "ranks", "placement")
+_FIELDS = ("type", "backend", "variant", "data", "launch", "ranks", "placement")
 
 DeckKeys = tuple[tuple[str, Any], ...]
 
@@ -78,7 +79,16 @@ def _competes(row: Row, found: BreakEven) -> bool:
 
 def _deck_keys(row: Row) -> DeckKeys:
     parameter = () if math.isnan(row.parameter) else (("parameter", int(row.parameter)),)
-    return (*((name, getattr(row, name)) for name in _FIELDS), *parameter)
+    fields = ((name, getattr(row, name)) for name in _FIELDS)
+    return (("kernel", row.kernel_name), *fields, *parameter, *_options(row))
+
+
+def _options(row: Row) -> DeckKeys:
+    try:
+        parts = [word.partition("=") for word in shlex.split(row.options)]
+    except ValueError as error:
+        raise InputError(f"{row.file}: a row's options are damaged ({error})") from error
+    return tuple((name, value) for name, _, value in parts)
 
 
 def _sizes_between(low: int, high: int) -> Iterator[int]:

@@ -10,7 +10,7 @@ from oxbench.results.systems import System
 
 _HARDWARE = ("host", "gpu_uuid", "rank", "peer_host", "peer_gpu_uuid", "peer_rank")
 _CASE = tuple(name for name in CASE_COLUMNS if name not in ("size", "device", "kind"))
-_LABELS = (*_HARDWARE, *_CASE, "burn_in", "label")
+_LABELS = (*_HARDWARE, *_CASE, "options_key", "burn_in", "label")
 _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"'})
 # For each field: the metric, the factor to its base unit, and its help.
 _METRICS = {

@@ -35,5 +35,5 @@ def load(paths: PathLike | Iterable[PathLike]) -> pd.DataFrame:
     # An empty frame would turn the integer columns into floats.
     rows = pd.concat([frame for frame in frames if len(frame)] or frames, ignore_index=True)
     # Where older files lack these fields, their rows are a first pass at an unknown time.
-    rows = rows.fillna({"repeat": 0, "started": ""})
+    rows = rows.fillna({"repeat": 0, "started": "", "options": "", "options_key": ""})
     return rows.astype({"repeat": "int64"}) if "repeat" in rows else rows

@@ -16,7 +16,9 @@ _OWN = {
     "rank": ("rank", "host", "cpu", "gpu", "gpu_uuid", "status", *RANK_FIELDS),
     "link": LinkTime._fields,
 }
-FIELDS = {per: (*_CASE, *own, *_SOURCE) for per, own in _OWN.items()}
+# Scripts may count columns, so these later ones come last.
+_OPTIONS = ("options", "options_key")
+FIELDS = {per: (*_CASE, *own, *_SOURCE, *_OPTIONS) for per, own in _OWN.items()}
 
 ExportLine = dict[str, Any]
 
@@ -26,10 +28,13 @@ def lines(systems: list[System], per: str) -> Iterator[ExportLine]:
     for system in systems:
         for file in system.files:
             for index, row in enumerate(file.rows):
-                case = [getattr(row, name) for name in _CASE]
+                case = [
+                    row.kernel_name if name == "kernel" else getattr(row, name) for name in _CASE
+                ]
                 source = (system.name, file.label, row.file, index)
+                options = (row.options, row.options_key)
                 for own in _own_values(file, index, per):
-                    yield dict(zip(FIELDS[per], (*case, *own, *source)))
+                    yield dict(zip(FIELDS[per], (*case, *own, *source, *options)))
 
 
 def _own_values(file: ResultsFile, index: int, per: str) -> Iterator[tuple[Any, ...]]:

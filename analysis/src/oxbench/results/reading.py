@@ -18,7 +18,7 @@ from oxbench.grouping import group_pairs
 from oxbench.progress import track
 from oxbench.results.hdf5 import Column, open_column, open_table, read_attributes
 from oxbench.results.per_rank import TELEMETRY
-from oxbench.results.rows import GpuInventory, HostInventory, LinkTime, RankTime, Row
+from oxbench.results.rows import GpuInventory, HostInventory, LinkTime, RankTime, Row, with_options
 
 FORMAT = "oxbench-results"
 NEWEST_VERSION = 1
@@ -186,7 +186,10 @@ def _contents(path: Path, root: h5g.GroupID, file_bytes: int) -> ResultsFile:
         columns[field] = [value or exceptions.get(name, default) for name, value in stored]
     length = len(columns.get("kernel", ()))
     started = [str(provenance["run"].get("started", ""))] * length
-    rows = _records(Row, {"started": started} | columns | {"file": [str(path)] * length})
+    derived = {"file": [str(path)] * length}
+    if "options_key" in columns:
+        derived["kernel"] = list(map(with_options, columns["kernel"], columns["options_key"]))
+    rows = _records(Row, {"started": started} | columns | derived)
     _check_counts(rows)
     for name, record in (("rank_times", RankTime), ("link_times", LinkTime)):
         if name in tables:

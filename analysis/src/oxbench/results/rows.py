@@ -104,6 +104,7 @@ class Row(NamedTuple):
     """The fields of docs/file-format.md that findings use. A file may lack those with defaults."""
 
     kernel: str
+    """With its own options, as in cg[iterations=9], so that no grouping or label can miss them."""
     kind: str
     backend: str
     device: str
@@ -149,6 +150,8 @@ class Row(NamedTuple):
     sampled_s: float = math.nan
     moduli: float = math.nan
     relative_error: float = math.nan
+    options: str = ""
+    options_key: str = ""
     repeat: int = 0
     started: str = ""
     file: str = ""
@@ -161,6 +164,11 @@ class Row(NamedTuple):
     @property
     def passes(self) -> tuple[Row, ...]:
         return self.merged or (self,)
+
+    @property
+    def kernel_name(self) -> str:
+        """As the file has it, without the options."""
+        return self.kernel.removesuffix(with_options("", self.options_key))
 
     @property
     def measured(self) -> bool:
@@ -346,6 +354,10 @@ CASE_COLUMNS = (
 @functools.cache
 def _all_fields_but(fields: tuple[str, ...]) -> Callable[[Case], tuple[object, ...]]:
     return operator.attrgetter(*(name for name in Case._fields if name not in fields))
+
+
+def with_options(kernel_name: str, options_key: str) -> str:
+    return f"{kernel_name}[{options_key}]" if options_key else kernel_name
 
 
 def unix_time(started: str) -> float:

@@ -17,7 +17,7 @@ from oxbench.topics.health.limits.bounds import values_of
 from oxbench.topics.health.limits.limit import Limit, choice
 from oxbench.topics.health.soundness import unmeasured
 
-_ALWAYS = ("kernel", "backend", "variant", "type", "data", "launch", "scaling", "size")
+_ALWAYS = ("backend", "variant", "type", "data", "launch", "scaling", "size")
 # These are written only where cases differ in them, so that limits from a few nodes fit many.
 _IF_THEY_DIFFER = ("parameter", "placement", "threads", "ranks", "mpi_buffers")
 # A message up to this size measures the latency, and a larger one the bandwidth.
@@ -56,9 +56,15 @@ def _limit(choices: Choices) -> Limit:
 
 
 def _cases(rows: list[Row]) -> Iterator[Choices]:
-    for family in group_by(rows, lambda row: _choices(row, _ALWAYS)).values():
+    for family in group_by(rows, _family).values():
         differing = [n for n in _IF_THEY_DIFFER if len({_choices(row, [n]) for row in family}) > 1]
-        yield from distinct(_choices(row, [*_ALWAYS, *differing]) for row in family)
+        yield from distinct((*_family(row), *_choices(row, differing)) for row in family)
+
+
+def _family(row: Row) -> Choices:
+    # Even if it is empty, or the limit would also choose the kernel's rows that have options.
+    options = [("options_key", row.options_key)] if row.is_custom or row.options_key else []
+    return (("kernel", row.kernel_name), *options, *_choices(row, _ALWAYS))
 
 
 def _choices(row: Row, fields: Sequence[str]) -> Choices:

@@ -71,9 +71,11 @@ def matches(row: Row, field: str, wanted: Choice) -> bool:
         return bool(getattr(row, field) == value)
     if field == "notes":
         return row.has(value)
+    if field in ("options", "options_key"):
+        return bool(getattr(row, field) == wanted.written)  # Their values may differ only in case.
     if (field, value) == ("kernel", "stream"):
         return row.kernel in STREAM_KERNELS
-    return bool(getattr(row, field).lower() == value)
+    return (row.kernel_name if field == "kernel" else getattr(row, field)).lower() == value
 
 
 def parse_size(text: str) -> Size:
