@@ -31,6 +31,14 @@ oxbench_test_program(mpi_tests SOURCES parallel/communicator_test.cpp
 oxbench_test_program(oxbench_faulty SOURCES support/faulty_main.cpp LIBRARIES oxbench_program)
 oxbench_test_program(oxbench_custom SOURCES support/custom_main.cpp LIBRARIES oxbench::harness)
 oxbench_test_program(stencil SOURCES ../examples/stencil/stencil.cpp LIBRARIES oxbench::harness)
+oxbench_test_program(cg SOURCES ../examples/cg/cg.cpp ../examples/cg/check.cpp
+                     ../examples/cg/matrix.cpp LIBRARIES oxbench::harness)
+# Debian's Kokkos Kernels has the sparse component. A device's compiler would take minutes over it.
+if(kokkos_origin STREQUAL debian AND TARGET Kokkos::kokkoskernels AND NOT device_backend
+   AND NOT OXBENCH_SANITIZE)
+  target_link_libraries(cg PRIVATE Kokkos::kokkoskernels)
+  target_compile_definitions(cg PRIVATE CG_HAVE_KOKKOS_KERNELS)
+endif()
 oxbench_test_program(gemm_timings SOURCES benchmarks/gemm_timings.cpp LIBRARIES oxbench::kernels)
 oxbench_test_program(gemm_layouts SOURCES benchmarks/gemm_layouts.cpp LIBRARIES oxbench::kernels)
 set_target_properties(gemm_layouts gemm_timings PROPERTIES EXCLUDE_FROM_ALL ON)
