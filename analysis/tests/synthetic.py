@@ -61,6 +61,7 @@ MACHINE = {
 VECTORS = {"copy": (0, 2, 1, 1), "triad": (2, 3, 2, 1), "daxpy": (2, 3, 2, 1), "dot": (2, 2, 2, 0)}
 KINDS = dict.fromkeys(VECTORS, "vector") | {"gemm": "matrix", "invert": "matrix"}
 KINDS |= dict.fromkeys(("peak", "intensity", "ilp", "concurrency", "branch", "latency"), "probe")
+KINDS["clock"] = "probe"
 
 
 def row(kernel="daxpy", backend="openmp", n=1024, time=1e-3, noise=0.01, **fields):
@@ -216,6 +217,7 @@ def write(
     hosts=(),
     gpus=(),
     plan=(),
+    environment=(),
 ):
     """`hosts` and `gpus` have what differs from HOST and GPU, and `plan` a 0 or 1 for each case."""
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -262,7 +264,7 @@ def write(
         file.create_group("provenance/build").attrs.update(BUILD | dict(build))
         file.create_group("provenance/machine").attrs.update(MACHINE | dict(machine))
         file.create_group("provenance/run").attrs.update(dict(run), label=label, seed=1)
-        file.create_group("provenance/environment")
+        file.create_group("provenance/environment").attrs.update(dict(environment))
     return path
 
 

@@ -12,7 +12,7 @@ SAMPLE = Path(__file__).resolve().parents[1] / "sample/h100.h5"
 
 
 def opening(text):
-    return " ".join(text.splitlines()[:15])
+    return " ".join(text.splitlines()[:22])
 
 
 def test_the_samples_first_lines_answer_its_questions(analyze):
@@ -31,7 +31,7 @@ def test_the_samples_first_lines_answer_its_questions(analyze):
 
 
 def test_the_sample_of_release_1_0_opens_whole(analyze):
-    text = analyze("summary", SAMPLE.parents[2] / "tests/data/h100-1.0.h5")[1]
+    text = analyze("summary", "--all", SAMPLE.parents[2] / "tests/data/h100-1.0.h5")[1]
     assert "(30 to 37) times as fast as 16 of 16 cores: 3043 GB/s against 92 GB/s" in opening(text)
     assert "1007 ok, 38 skipped" in text
 

@@ -49,7 +49,7 @@ def test_the_page_has_every_family_and_needs_nothing_else(page):
     text = page.read_text(encoding="utf-8")
     assert re.findall(r'<h2 id="(\w+)"', text) == ["findings", "plots", "machine", "rows"]
     assert re.findall(r'<summary>(.*)</summary>\n<div class="gallery">', text) == [
-        "Backends side by side", "Rate against size", "CPU against GPU", "Reuse",
+        "Backends side by side", "Why", "Rate against size", "CPU against GPU", "Reuse",
         "Upload, kernel and download", "Launch cost", "Scaling", "Outliers", "Rooflines", "Probes",
     ]  # fmt: skip
     assert all(link.startswith(("#", "data:")) for link in re.findall('(?:src|href)="(.*?)"', text))
@@ -96,7 +96,10 @@ def test_failed_rows_are_listed_and_never_plotted(write, analyze, tmp_path):
 
 @pytest.mark.parametrize(
     ("fault", "reason"),
-    [({"notes": "busy"}, "5 results with the note busy"), ({"status": "failed"}, "case failed")],
+    [
+        ({"notes": "unoptimised"}, "5 results with the note unoptimised"),
+        ({"status": "failed"}, "case failed"),
+    ],
 )
 def test_figures_that_cannot_be_drawn_are_explained(fault, reason, write, analyze, tmp_path):
     path = write([row(n=2**power, **fault) for power in range(5)])

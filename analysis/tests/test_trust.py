@@ -5,6 +5,9 @@ import re
 import numpy as np
 import pytest
 
+from oxbench.render.canvas import Layout, build
+from oxbench.render.notes import MEANINGS
+from oxbench.topics import Conclusions
 from oxbench.topics.speed.summary import Findings
 from synthetic import in_memory, offload_study, passes, probe_study, row, whole_study
 
@@ -49,11 +52,45 @@ def test_the_summary_names_the_cases_that_it_left_out(findings, summary):
     assert "gemm f64 openmp 8t 1024 busy" in text
 
 
-def test_disturbed_rows_are_listed_and_never_plotted(write, analyze, tmp_path):
-    path = write(noted(offload_study(["gemm"]), "busy"))
-    assert analyze("report", path, "-o", tmp_path / "r.html")[0] == 0
-    text = (tmp_path / "r.html").read_text(encoding="utf-8")
-    assert ("disturbed results only" in text, "<img" in text) == (True, False)
+def plots_of(rows):
+    families = Conclusions(in_memory(rows)).plot_families()
+    return {plot.name: plot for _, plots in families for plot in plots}
+
+
+def lessons():
+    threads = [row("gemm", threads=count, time=1 / count, noise=0.6) for count in (1, 2, 4)]
+    return offload_study(["gemm"]) + probe_study() + threads
+
+
+@pytest.mark.parametrize("note", DISTURBED)
+def test_a_busy_machines_curves_are_drawn_and_marked_but_its_conclusions_are_not(note):
+    plots = plots_of(noted(lessons(), note))
+    probes = ("peak", "intensity", "ilp", "concurrency", "branch", "latency")
+    curves = {"rate gemm f64", "Scaling over threads (openmp)"}
+    assert set(plots) == curves | {f"probe {name}" for name in probes}
+    for plot in plots.values():
+        assert plot.title.endswith("(disturbed)")
+        assert MEANINGS[note] in plot.caption
+    (legend,) = build(plots["probe latency"], Layout(titled=False)).legends
+    assert legend.get_texts()[-1].get_text() == "36 of 36 results were disturbed"
+
+
+def test_only_the_plots_that_hold_disturbed_results_are_marked():
+    rows = [made | {"notes": "busy"} if made["kernel"] == "latency" else made for made in lessons()]
+    assert [name for name, plot in plots_of(rows).items() if "disturbed" in plot.title] == [
+        "probe latency"
+    ]
+
+
+def test_a_few_disturbed_results_stay_out_of_the_plots():
+    rows = [*lessons(), row("latency", parameter=3, ns_per_step=1e9, notes="busy")]
+    plots = plots_of(rows)
+    assert not any("disturbed" in plot.title for plot in plots.values())
+    assert build(plots["probe latency"]).axes[0].get_ylim()[1] < 1e4
+
+
+def test_an_unoptimised_kernel_is_never_plotted():
+    assert plots_of(noted(lessons(), "unoptimised")) == {}
 
 
 def test_the_naive_kernel_does_not_stand_in_for_a_busy_tuned_one(findings):

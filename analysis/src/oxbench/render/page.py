@@ -147,7 +147,7 @@ def _fact(name: str, value: object) -> str:
 
 
 def _result(row: Row) -> str:
-    if row.is_probe and row.kernel in ("latency", "branch"):
+    if row.is_probe and row.kernel in ("latency", "branch", "clock"):
         return f"{units.number(row.ns_per_step)} ns per step"
     return f"{units.number(row.rate.value)} {row.unit}"
 

@@ -43,6 +43,10 @@ def duration(value: float) -> str:
     return f"{number(value / 60)} min" if value >= 120 else f"{number(value)} s"
 
 
+def gigahertz(value: float) -> str:
+    return f"{value:.2f}{NO_BREAK_SPACE}GHz" if value > 0 else ""
+
+
 def byte_size(value: float) -> str:
     if not math.isfinite(value):
         return ""

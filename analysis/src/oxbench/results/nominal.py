@@ -29,11 +29,21 @@ def nominal_rate(system: System, row: Row) -> float:
         return _nominal_bandwidth(system, row)
     if not _has_gpus_to_itself(row):
         return math.nan
-    if row.is_matrix and (row.type in MATRIX_UNIT_TYPES or may_use_matrix_units(row)):
+    if is_rated_by_tensor_cores(row):
         return tensor_peak(system.gpu, row.type) * 1e3 * row.ranks
-    clock_mhz = row.gpu_clock_mhz if row.gpu_clock_mhz > 0 else system.number("gpu_max_clock_mhz")
-    lanes = system.number(f"gpu_{row.type}_lanes") * system.number("gpu_multiprocessors")
-    return 2 * lanes * clock_mhz / 1e3 * row.ranks
+    return _flops_per_cycle(system, row) * nominal_clock_mhz(system, row) / 1e3
+
+
+def is_rated_by_tensor_cores(row: Row) -> bool:
+    return row.is_matrix and (row.type in MATRIX_UNIT_TYPES or may_use_matrix_units(row))
+
+
+def nominal_clock_mhz(system: System, row: Row) -> float:
+    """The clock that the nominal rate assumes. The row's is one reading, which may be too low."""
+    allows_rate = _flops_per_cycle(system, row) * row.gpu_clock_mhz / 1e3 >= row.gflops.value
+    if allows_rate and not is_rated_by_tensor_cores(row):
+        return row.gpu_clock_mhz
+    return system.number("gpu_max_clock_mhz")
 
 
 def share_of_nominal(system: System, row: Row) -> float:
@@ -50,6 +60,11 @@ def tensor_peak(gpu: str, type_name: str) -> float:
         if re.fullmatch(f"(NVIDIA )?({names})", gpu):
             return peaks.get("f16" if type_name == "bf16" else type_name, math.nan)
     return math.nan
+
+
+def _flops_per_cycle(system: System, row: Row) -> float:
+    lanes = system.number(f"gpu_{row.type}_lanes") * system.number("gpu_multiprocessors")
+    return 2 * lanes * row.ranks
 
 
 def _nominal_bandwidth(system: System, row: Row) -> float:

@@ -16,6 +16,8 @@ from oxbench.results.rows import Row
 # The host name is left out, so that jobs on identical nodes form one system.
 _KIND_OF_MACHINE = ("cpu", "gpu", "device", "cpu_sockets", "cpu_cores")
 _TELLING_APART = ("backends", "compiler", "gpu", "device", "cpu", "kokkos", "blas", "mpi", "commit")
+# Up to this share of the cases, the disturbed ones leave only small gaps.
+_FEW_DISTURBED = 0.05
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,18 @@ class System:
         A burn-in's are not among them, since they ran beside the other side's load.
         """
         return [row for row in self.native_rows if not (row.disturbances or row.is_burn_in)]
+
+    @cached_property
+    def much_disturbed(self) -> bool:
+        lost = sum(bool(row.disturbances) for row in self.measured_rows)
+        return lost > _FEW_DISTURBED * len(self.measured_rows)
+
+    @cached_property
+    def plotted_rows(self) -> list[Row]:
+        """For curves that conclude nothing. On a busy machine, they include the disturbed cases."""
+        if not self.much_disturbed:
+            return self.rows
+        return [row for row in self.native_rows if not (row.has("unoptimised") or row.is_burn_in)]
 
     @cached_property
     def simulated(self) -> bool:

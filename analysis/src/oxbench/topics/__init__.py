@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 TOPICS = (
     "run",
     "speed",
+    "reasons",
     "emulation",
     "offload",
     "scaling",

@@ -6,6 +6,7 @@ import math
 from dataclasses import dataclass, field
 
 from oxbench.grouping import group_by, group_pairs
+from oxbench.results import cores
 from oxbench.results.choosing import at_one_count, backend_order
 from oxbench.results.estimate import Estimate
 from oxbench.results.nominal import (
@@ -49,6 +50,9 @@ class Device:
     launch_s: float
     upload_gbytes_per_s: dict[str, float]
     download_gbytes_per_s: dict[str, float]
+    clock_ghz: float
+    """A CPU's as measured, and a GPU's top clock."""
+    vector_bits: float
     rows: list[Row] = field(repr=False)
     """Without custom kernels, whose flops and bytes are declared and not checked."""
 
@@ -65,8 +69,9 @@ class Device:
         return self.rows[0].on_host
 
 
-def find_devices(system: System) -> list[Device]:
-    built_in = (row for row in system.rows if row.is_vector or row.is_matrix or row.is_probe)
+def find_devices(system: System, rows: list[Row] | None = None) -> list[Device]:
+    rows = system.rows if rows is None else rows
+    built_in = (row for row in rows if row.is_vector or row.is_matrix or row.is_probe)
     backends = group_by(built_in, backend_order)
     return [_device(system, at_one_count(backends[backend])) for backend in sorted(backends)]
 
@@ -98,6 +103,7 @@ def _device(system: System, rows: list[Row]) -> Device:
     # A host BLAS does a tiny call on the calling thread, and so launches nothing.
     ours = [row for row in resident if row.is_vector and row.variant != "vendor"]
     tiny = [row for row in ours if row.n <= TINY and row.launch == "fenced"]
+    clock = system.number("gpu_max_clock_mhz") / 1e3 if rows[0].on_gpu else math.nan
     return Device(
         backend=rows[0].backend,
         device=rows[0].device,
@@ -118,6 +124,8 @@ def _device(system: System, rows: list[Row]) -> Device:
         download_gbytes_per_s=_transfer_rates(
             [(r.data, r.download_bytes, r.download_s) for r in rows]
         ),
+        clock_ghz=cores.clock_ghz(system, rows[0]) if rows[0].on_host else clock,
+        vector_bits=cores.vector_bits(system) if rows[0].on_host else math.nan,
         rows=rows,
     )
 

@@ -11,8 +11,9 @@ from oxbench.render.canvas import Plot, backend_look, band, bar, dashes
 from oxbench.results.estimate import Estimate
 from oxbench.results.rows import Row, flop_unit
 from oxbench.results.systems import System
-from oxbench.topics.probes.devices import Device, cpu_and_gpu
-from oxbench.topics.probes.readings import sweeps
+from oxbench.topics.disturbed import marked
+from oxbench.topics.probes.devices import Device, cpu_and_gpu, find_devices
+from oxbench.topics.probes.readings import cpu_peak_for_concurrency, read_probes, sweeps
 from oxbench.topics.probes.roofline_plot import plot_rooflines
 from oxbench.topics.probes.summary import Findings, probe_sentences
 from oxbench.topics.speed.held import fastest_held
@@ -29,21 +30,25 @@ _SWEEPS = {
 
 
 def plot_probes(findings: Findings) -> list[Plot]:
-    devices = cpu_and_gpu(findings.devices, "peak")
-    sentences = probe_sentences(findings.probes)
-    plots = []
+    system = findings.system
+    every = find_devices(system, system.plotted_rows) if system.much_disturbed else findings.devices
+    sentences = probe_sentences(read_probes(every))
+    plots = {}
+    devices = cpu_and_gpu(every, "peak")
     if bars := sum(len(sweeps(device, "peak")) for device in devices):
-        draw = partial(_draw_peaks, devices)
-        caption = sentences.get("peak", "")
-        plots.append(
-            Plot("probe peak", "Multiply-add peaks", draw, caption, height=1.4 + 0.2 * bars)
-        )
+        draw, caption = partial(_draw_peaks, devices), sentences.get("peak", "")
+        title = "Multiply-add peaks"
+        plots["peak"] = Plot("probe peak", title, draw, caption, height=1.4 + 0.2 * bars)
     for probe, (title, *_) in _SWEEPS.items():
         if probe in sentences:
-            devices = cpu_and_gpu(findings.devices, probe)
-            draw = partial(_draw_sweep, findings.system, devices, probe)
-            plots.append(Plot(f"probe {probe}", title, draw, sentences[probe]))
-    return plots
+            draw = partial(_draw_sweep, system, cpu_and_gpu(every, probe), probe)
+            plots[probe] = Plot(f"probe {probe}", title, draw, sentences[probe])
+    return [marked(plot, _notes(every, probe)) for probe, plot in plots.items()]
+
+
+def _notes(devices: list[Device], probe: str) -> list[list[str]]:
+    drawn = cpu_and_gpu(devices, probe)
+    return [row.note_list for device in drawn for row in device.rows if row.kernel == probe]
 
 
 def _draw_peaks(devices: list[Device], axes: Axes) -> None:
@@ -79,6 +84,7 @@ def _draw_sweep(system: System, devices: list[Device], probe: str, axes: Axes) -
         several_types = len(distinct(type_name for type_name, _ in curves)) > 1
         for index, ((type_name, variant), rows) in enumerate(curves.items()):
             words = [device.side, type_name * several_types, variant * (variant != "tuned")]
+            words.append("without SIMD" * (probe == "concurrency" and device.on_host))
             band(
                 axes,
                 [x(row) for row in rows],
@@ -88,6 +94,9 @@ def _draw_sweep(system: System, devices: list[Device], probe: str, axes: Axes) -
                 markerfacecolor="white" if index else None,
                 **backend_look(device.rows[0]),
             )
+    if probe == "concurrency" and (peak := cpu_peak_for_concurrency(devices)) > 0:
+        colour = backend_look(devices[0].rows[0])["color"]
+        axes.axhline(peak, color=colour, linestyle=":", label="CPU's peak with SIMD")
     ax.log_x(axes, x_label, units.byte_size if probe == "latency" else ax.power_of_two)
     ax.log_y(axes, y_label)
     if probe == "latency":

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from functools import partial
+from typing import Callable
 
 from oxbench.grouping import group_by, start_of_last_streak
 from oxbench.results.rows import Row
@@ -60,7 +62,9 @@ class Probes:
     branch: dict[str, Branch]
     latency: dict[str, Latency]
     gpu_overtakes_at: float | None
-    """Work items at once from which the GPU is the faster; infinite if it never is."""
+    """Work items from which the GPU beats the CPU's scalar chains; infinite if it never does."""
+    gpu_passes_cpu_peak_at: float | None
+    """The same against the CPU's peak, which is the fair opponent."""
 
 
 def sweeps(device: Device, probe: str) -> dict[tuple[str, str], list[Row]]:
@@ -81,6 +85,12 @@ def read_probes(devices: list[Device]) -> Probes:
         return {name: rows for name, rows in found.items() if len(rows) > 1}
 
     concurrency = first_sweeps("concurrency")
+    scalar = simd = None
+    if len(concurrency) == 2:
+        cpu, gpu = concurrency["CPU"], concurrency["GPU"]
+        scalar = _passing(gpu, partial(_rate_at, cpu))
+        if (peak := cpu_peak_for_concurrency(devices)) > 0:
+            simd = _passing(gpu, lambda _: peak)
     return Probes(
         peak={d.side: _peak(d) for d in cpu_and_gpu(devices, "peak")},
         intensity={name: _intensity(rows) for name, rows in first_sweeps("intensity").items()},
@@ -88,8 +98,18 @@ def read_probes(devices: list[Device]) -> Probes:
         concurrency={name: _plateau(rows) for name, rows in concurrency.items()},
         branch={d.side: found for d in cpu_and_gpu(devices, "branch") if (found := _branch(d))},
         latency={name: _latency(rows) for name, rows in first_sweeps("latency").items()},
-        gpu_overtakes_at=_overtaking(concurrency) if len(concurrency) == 2 else None,
+        gpu_overtakes_at=scalar,
+        gpu_passes_cpu_peak_at=simd,
     )
+
+
+def cpu_peak_for_concurrency(devices: list[Device]) -> float:
+    """In the type of the CPU's sweep of `concurrency`, or NaN."""
+    for device in cpu_and_gpu(devices, "concurrency"):
+        type_name, _ = next(iter(sweeps(device, "concurrency")))
+        if device.on_host and type_name in device.peak_gflops:
+            return device.peak_gflops[type_name].rate
+    return math.nan
 
 
 def _peak(device: Device) -> Peak:
@@ -130,12 +150,11 @@ def _latency(rows: list[Row]) -> Latency:
     return Latency(rows[0].parameter, rows[0].ns_per_step, rows[-1].parameter, rows[-1].ns_per_step)
 
 
-def _overtaking(concurrency: dict[str, list[Row]]) -> float:
-    """The CPU's sweep may end early, on its plateau: its last rate then stands for the rest."""
-    cpu, gpu = concurrency["CPU"], concurrency["GPU"]
+def _rate_at(sweep: list[Row], items: float) -> float:
+    """The sweep may end early, on its plateau: its last rate then stands for the rest."""
+    return next((row for row in sweep if row.parameter >= items), sweep[-1]).gflops.value
 
-    def cpu_rate(items: float) -> float:
-        return next((row for row in cpu if row.parameter >= items), cpu[-1]).gflops.value
 
+def _passing(gpu: list[Row], cpu_rate: Callable[[float], float]) -> float:
     first = start_of_last_streak([row.gflops.value > cpu_rate(row.parameter) for row in gpu])
     return gpu[first].parameter if first < len(gpu) else math.inf

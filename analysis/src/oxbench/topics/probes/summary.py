@@ -66,10 +66,12 @@ def _column(findings: Findings, device: Device) -> dict[str, str]:
     system = findings.system
     multiprocessors = system.number("gpu_multiprocessors")
     gpu_cores = f"{multiprocessors:.0f} multiprocessors" if multiprocessors > 0 else ""
-    ridges = device.ridge_flops_per_byte
+    ridges, clock = device.ridge_flops_per_byte, units.gigahertz(device.clock_ghz)
     column = {
         "hardware": device.hardware if device.on_gpu else system.cpu,
         "cores": gpu_cores if device.on_gpu else device.hardware,
+        "clock": ("up to " * device.on_gpu + clock) if clock else "",
+        "SIMD width": f"{device.vector_bits:.0f} bits" if device.vector_bits > 0 else "",
     }
     for name in TYPES:
         column[f"peak {name}"] = roof(device.peak_gflops.get(name), flop_unit(name))
@@ -182,4 +184,11 @@ def _concurrency(found: Probes) -> str:
     if math.isinf(found.gpu_overtakes_at):
         return f"{sentence}. The GPU never overtakes the CPU"
     items = units.count(int(found.gpu_overtakes_at))
-    return f"{sentence}. The GPU is the faster from {items} work items"
+    sentence += f". The GPU passes the CPU's scalar code from {items} work items"
+    if found.gpu_passes_cpu_peak_at is None:
+        return f"{sentence}, but needs more against SIMD code"
+    if math.isinf(found.gpu_passes_cpu_peak_at):
+        return f"{sentence}, but never its peak with SIMD"
+    return (
+        f"{sentence}, and its peak with SIMD from {units.count(int(found.gpu_passes_cpu_peak_at))}"
+    )

@@ -6,15 +6,15 @@ from oxbench.grouping import group_by
 from oxbench.render import names, units
 from oxbench.render.document import Block, Section, table
 from oxbench.render.notes import MEANINGS
+from oxbench.results import cores
 from oxbench.results.rows import Case
 from oxbench.results.systems import System
 from oxbench.topics.findings import TOO_NOISY, Placed, TopicFindings, Withheld
 from oxbench.topics.run.left_out import LeftOut, Problem, count_notes, find_left_out, find_problems
+from oxbench.topics.run.remedies import remedy_sentences
 from oxbench.topics.scaling.curves import SIZES_DIFFER, withheld_from_scaling
 from oxbench.topics.speed.vendor import withheld_vendor_ratios
 
-# Up to this share of the cases, the disturbed ones are a footnote.
-_FEW_DISTURBED = 0.05
 _REASONS = MEANINGS | {
     TOO_NOISY: "the times vary too much",
     SIZES_DIFFER: "give every count of threads the same --size",
@@ -56,7 +56,7 @@ def left_out(findings: Findings) -> Section:
     blocks: list[Block] = [left_out_sentence(one) for one in findings.left_out]
     lost = [[line, one.note] for one in findings.left_out for line in _by_kernel(one.cases)]
     if lost:
-        caption = "These cases were disturbed every time, so no ratio, curve or verdict uses them."
+        caption = "These cases were disturbed every time, so no ratio or verdict uses them."
         blocks.append(table(["cases", "note"], "ll", lost, caption))
         if any(case.kernel == "links" for one in findings.left_out for case in one.cases):
             blocks.append("Links are the exception: they are still judged, with more tolerance.")
@@ -64,8 +64,7 @@ def left_out(findings: Findings) -> Section:
         blocks.append(
             "Each of these cases also ran undisturbed, and the findings use those results."
         )
-    cases = sum(len(one.cases) for one in findings.left_out)
-    many = cases > _FEW_DISTURBED * len(findings.system.measured_rows)
+    many = findings.system.much_disturbed
     return Section("Disturbed results", blocks, warning=many, footnote=not many)
 
 
@@ -86,12 +85,10 @@ def _by_kernel(cases: list[Case]) -> list[str]:
 
 def _machine(findings: Findings) -> str:
     system, facts = findings.system, findings.provenance["machine"]
-    cores = system.number("cpu_cores")
     of_cpu, of_gpu = (
         (f" of {one.name}" for one in system.machines) if system.machines[1:] else ("", "")
     )
-    text = f"The processor{of_cpu} is {system.cpu}"
-    text += f", with {units.plural(int(cores), 'core')}" if cores > 0 else ""
+    text = f"The processor{of_cpu} is {system.cpu}{_cores(system)}"
     if "gpu" in facts and any(row.on_gpu for row in system.all_rows):
         text += f", and the GPU{of_gpu} is {system.gpu}"
     elif "device" in facts:
@@ -102,6 +99,21 @@ def _machine(findings: Findings) -> str:
         "This cluster is simulated. Its network is a model, and its nodes took turns on one real "
         f"core, so nothing below is a verdict on a real machine. {text}."
     )
+
+
+def _cores(system: System) -> str:
+    """As in ', with 16 cores at 2.90 GHz and 512-bit SIMD', as far as that is known."""
+    count, bits = system.number("cpu_cores"), cores.vector_bits(system)
+    clocks = [row for row in system.rows if row.is_probe and row.kernel == "clock"]
+    known = []
+    if count > 0:
+        known.append(units.plural(int(count), "core"))
+        widest = max(clocks, key=lambda row: row.workers, default=None)
+        if widest and (clock := cores.clock_ghz(system, widest)) > 0:
+            known[0] += f" at {units.gigahertz(clock)}"
+    if bits > 0:
+        known.append(f"{bits:.0f}-bit SIMD")
+    return f", with {names.joined(known)}" if known else ""
 
 
 def overview(findings: Findings) -> Section:
@@ -143,4 +155,4 @@ def caveats(system: System) -> str:
             f" Caution: in {units.plural(count, 'result')} with the note small-tile, "
             f"{MEANINGS['small-tile']}. The GPU can do more than those rates show."
         )
-    return text
+    return " ".join([text, *remedy_sentences(system)])

@@ -60,7 +60,9 @@ class ScalingCurve:
 
 
 def find_scaling(rows: list[Row]) -> list[ScalingCurve]:
-    kernels = [row for row in rows if row.is_compute and row.work > 0 and not row.erratic]
+    # Disturbed rows come only from a plot that is marked so, which should not lose them.
+    steady = (row for row in rows if row.disturbances or not row.erratic)
+    kernels = [row for row in steady if row.is_compute and row.work > 0]
     curves = [_curve("ranks", sweep, lambda row: row.ranks) for sweep in _rank_sweeps(kernels)]
     curves += [_curve("threads", sweep, lambda r: r.threads) for sweep in _thread_sweeps(kernels)]
     return [curve for curve in curves if len(curve.points) > 1]

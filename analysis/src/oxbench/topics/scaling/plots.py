@@ -8,8 +8,9 @@ from matplotlib.ticker import PercentFormatter
 
 from oxbench.render import axes as ax
 from oxbench.render.canvas import GREY, Lead, Plot, band, legend_label, look
+from oxbench.topics.disturbed import marked
 from oxbench.topics.scaling import summary
-from oxbench.topics.scaling.curves import ScalingCurve
+from oxbench.topics.scaling.curves import ScalingCurve, find_scaling
 from oxbench.topics.scaling.summary import Findings
 
 _MOST_CURVES = 6
@@ -17,14 +18,18 @@ _MOST_CURVES = 6
 
 def plot_curves(findings: Findings) -> list[Plot]:
     plots = []
-    quoted = summary.widest(findings.scaling)
-    for same in summary.by_study(findings.scaling):
+    system = findings.system
+    curves = find_scaling(system.plotted_rows) if system.much_disturbed else findings.scaling
+    quoted = summary.widest(curves)
+    for same in summary.by_study(curves):
         study = summary.study(same[0])
         caption = f"The baseline is {summary.baseline(same[0])}."
         for start in range(0, len(same), _MOST_CURVES):
-            draw = partial(_draw_curves, same[start : start + _MOST_CURVES])
+            shown = same[start : start + _MOST_CURVES]
+            draw = partial(_draw_curves, shown)
             lead = Lead.CURVE if start == 0 and same[0] is quoted[0] else None
-            plots.append(Plot(study, study, draw, caption, panels=2, height=4.4, lead=lead))
+            plot = Plot(study, study, draw, caption, panels=2, height=4.4, lead=lead)
+            plots.append(marked(plot, [point.notes for curve in shown for point in curve.points]))
     return plots
 
 

@@ -13,6 +13,7 @@ from oxbench.render.terminal import printable
 from oxbench.results.choosing import longest_sweep
 from oxbench.results.rows import Row
 from oxbench.results.systems import System
+from oxbench.topics.disturbed import marked
 from oxbench.topics.findings import representatives
 from oxbench.topics.speed.summary import Findings
 
@@ -77,7 +78,7 @@ def _draw_bars(bars: list[tuple[str, Row]], by_backend: bool, axes: Axes) -> Non
 def plot_rate_against_size(findings: Findings) -> list[Plot]:
     rows = [
         row
-        for row in findings.system.rows
+        for row in findings.system.plotted_rows
         if row.in_size_sweep and row.data == "resident" and row.launch == "fenced"
     ]
     plots = []
@@ -91,7 +92,8 @@ def plot_rate_against_size(findings: Findings) -> list[Plot]:
             draw = partial(_draw_sizes, findings.system, curves)
             caption = "Dotted lines mark where the arrays outgrow one cache of each level."
             caption = "" if same[0].is_custom else caption
-            plots.append(Plot(f"rate {kernel} {type_name}", f"{kernel} {type_name}", draw, caption))
+            plot = Plot(f"rate {kernel} {type_name}", f"{kernel} {type_name}", draw, caption)
+            plots.append(marked(plot, [row.note_list for curve in curves for row in curve]))
     return plots
 
 

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, field
 
 from oxbench.grouping import group_by
+from oxbench.results import cores
 from oxbench.results.estimate import Estimate
 from oxbench.results.nominal import share_of_nominal, share_of_nominal_bandwidth
 from oxbench.results.rows import Case, Row
@@ -37,6 +38,8 @@ class BestRate:
     gflops: Estimate
     gbytes_per_s: Estimate
     share_of_nominal_bandwidth: float
+    share_of_peak: float
+    """A GPU's `share_of_nominal`, or a CPU's matrix kernel over its measured peak."""
     row: Row = field(repr=False)
 
 
@@ -70,6 +73,9 @@ def _best_rate(system: System, rows: list[Row]) -> BestRate:
         caution = vendor_caution(best, same_size[0] if same_size[0].handicaps else best_vendor)
         share = math.nan if caution else best.rate.value / best_vendor.rate.value
     calm = not best.disturbances
+    of_peak = share_of_nominal(system, best)
+    if best.on_host and best.is_matrix:
+        of_peak = best.rate.value / cores.peak_gflops(system, best)
     return from_row(
         BestRate,
         best,
@@ -77,6 +83,7 @@ def _best_rate(system: System, rows: list[Row]) -> BestRate:
         vendor_caution=caution,
         share_of_nominal=share_of_nominal(system, best) if calm else math.nan,
         share_of_nominal_bandwidth=share_of_nominal_bandwidth(system, best) if calm else math.nan,
+        share_of_peak=of_peak if calm else math.nan,
         notes=best.note_list,
         row=best,
     )

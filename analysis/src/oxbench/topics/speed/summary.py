@@ -64,7 +64,7 @@ def best_rates(found: list[BestRate]) -> Section:
                 names.size(best.kind, best.shape),
                 *_rate_and_unit(best.rate, best.unit),
                 "withheld" if best.vendor_caution else units.percent(best.share_of_vendor),
-                units.percent(best.share_of_nominal),
+                units.percent(best.share_of_peak),
                 ", ".join(filter(None, [*modes, *best.notes, best.vendor_caution])),
             ]
         )
