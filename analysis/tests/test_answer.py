@@ -146,3 +146,19 @@ def test_a_tables_text_is_neither_markup_nor_cut(summary):
     text = summary([row(status="failed", message=message)])
     assert "[bold]a[/] :smile:" in text
     assert "x" * 150 in text.replace(" ", "")
+
+
+def test_a_machine_without_a_gpu_learns_what_another_ones_would_gain(write, analyze):
+    other = write([row("gemm", time=1.0), row("gemm", "cuda", time=1e-4)], "other.h5")
+
+    def answer(*rows, other=other):
+        _, out, err = analyze("summary", "--answer-only", "--other-gpu", other, write(rows))
+        return " ".join((out + err).split())
+
+    text = answer(row("gemm", time=2e-3), row("dot"))
+    gain = "Hen 100 of another machine would be 20.0 (19.7 to 20.3) times as fast in gemm (21.5 TF"
+    assert text.index(gain) < text.index("results passed validation")
+    assert "Best rates" not in text
+    assert "another machine" not in answer(row("gemm"), row("gemm", "cuda"))
+    assert "no undisturbed rate can be set against the Hen 100" in answer(row("gemm", notes="busy"))
+    assert "holds no GPU's rate" in answer(row(), other=write([row()], "cpu.h5"))

@@ -14,6 +14,38 @@ die() {
 }
 have() { command -v "$1" >/dev/null; }
 
+# Runs a command whose output is detail. That goes to the file OXBENCH_LOG, or else to stderr.
+logged() {
+  if [[ -z ${OXBENCH_LOG:-} ]]; then
+    "$@" >&2
+    return
+  fi
+  local status=0 follower=""
+  if [[ -t 2 && ${TERM:-dumb} != dumb ]]; then
+    follow_log >/dev/null &
+    follower=$!
+  fi
+  "$@" >>"$OXBENCH_LOG" 2>&1 || status=$?
+  if [[ $follower ]]; then
+    # With another signal, a follower that has only just started could run this shell's traps.
+    { kill -KILL "$follower" && wait "$follower"; } 2>/dev/null || true
+    printf '\r\033[K' >&2
+  fi
+  return "$status"
+}
+
+# Shows the log's newest line in place. It is silent while the log is, as when sudo asks.
+follow_log() {
+  local line shown
+  shown=$(tail -n 1 "$OXBENCH_LOG")
+  while sleep 1 && kill -0 $$ 2>/dev/null; do
+    line=$(tail -n 1 "$OXBENCH_LOG")
+    # Wrapping is off meanwhile, so that a long line is cut at the terminal's edge.
+    [[ $line == "$shown" ]] || printf '\r\033[K\033[?7l  %s\033[?7h' "${line//[[:cntrl:]]/ }" >&2
+    shown=$line
+  done
+}
+
 # Prints the comment at the top of the running script, if the first argument asks for help.
 offer_help() {
   case ${1:-} in

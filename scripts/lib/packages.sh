@@ -37,13 +37,15 @@ find_missing_packages() {
 apt_install() {
   local as_root=(env DEBIAN_FRONTEND=noninteractive) available=() package
   ((EUID == 0)) || as_root=(sudo "${as_root[@]}")
-  "${as_root[@]}" apt-get update -qq || say "apt-get update failed; going on with the lists there are"
+  logged "${as_root[@]}" apt-get update -qq ||
+    say "apt-get update failed; going on with the lists there are"
   for package; do
     if [[ $(apt-cache show "$package" 2>/dev/null) ]]; then available+=("$package"); fi
   done
   ((${#available[@]})) || return 0
   say "installing ${available[*]}"
-  "${as_root[@]}" apt-get install -y -qq --no-install-recommends "${available[@]}" >/dev/null
+  local install=("${as_root[@]}" apt-get install -y -qq --no-install-recommends "${available[@]}")
+  if [[ ${OXBENCH_LOG:-} ]]; then logged "${install[@]}"; else "${install[@]}" >/dev/null; fi
 }
 
 may_install() {

@@ -24,7 +24,7 @@ set_up_python() {
     return 1
   fi
   say "installing oxbench-analyze into $venv"
-  "$python" -m venv --clear "$venv" &&
+  logged "$python" -m venv --clear "$venv" &&
     pip_install 'pip>=21.3' &&
     pip_install --editable "$root/analysis" pytest pytest-xdist &&
     python_stamp >"$venv/stamp"
@@ -32,6 +32,6 @@ set_up_python() {
 
 # Compiling every module now would take longer than compiling those that get used.
 pip_install() {
-  "$venv/bin/python" -m pip install --quiet --disable-pip-version-check --retries 1 --no-compile \
-    --prefer-binary "$@" >&2
+  logged "$venv/bin/python" -m pip install --quiet --disable-pip-version-check --retries 1 \
+    --no-compile --prefer-binary "$@"
 }

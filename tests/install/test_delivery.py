@@ -116,7 +116,9 @@ def test_a_clone_runs_its_main_job(run, root, tmp_path):
     (written,) = clone.glob("results/*.h5")
     assert "ok" in statuses(written)
     assert "failed" not in statuses(written)
-    assert "triad" in done.stdout
+    assert len((done.stdout + done.stderr).splitlines()) <= 50
+    assert "passed validation" in " ".join(done.stdout.partition("Next: ")[0].split())
+    assert "triad" in written.with_suffix(".log").read_text()
     assert "triad" in written.with_suffix(".html").read_text()
     # The manual's plain CMake, on what is built already.
     run("cmake", "--preset", "openmp", cwd=clone, CCACHE_BASEDIR=clone)

@@ -66,10 +66,10 @@ def test_a_download_with_the_wrong_hash_is_not_used(run, root, tmp_path):
 
 
 def test_missing_packages_are_listed_where_nothing_can_install_them(run, root, tmp_path):
-    tools = ["bash", "dirname", "c++", "cc", "as", "ld", "make", "mpicxx", "h5cc"]
+    tools = ["bash", "dirname", "c++", "cc", "as", "ld", "make", "mpicxx", "h5cc", "mktemp"]
     for tool in filter(None, map(shutil.which, tools)):
         (tmp_path / os.path.basename(tool)).symlink_to(tool)
-    done = run(root / "scripts/run", status=1, PATH=tmp_path)
+    done = run(root / "scripts/run", "--dry-run", status=1, PATH=tmp_path, TMPDIR=tmp_path)
     assert "apt-get install cmake patch\n" in done.stderr
 
 

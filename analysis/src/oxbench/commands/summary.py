@@ -2,19 +2,22 @@
 
 import sys
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 from typing import Any
 
-from oxbench.commands.inputs import add_cpu_from, add_files, read_systems
+from oxbench.commands.inputs import add_cpu_from, add_files, read_one_system, read_systems
 from oxbench.commands.outputs import add_json
 from oxbench.progress import track
 from oxbench.render import terminal
 from oxbench.render.data import to_json
+from oxbench.render.document import Section
 from oxbench.results.choosing import position
 from oxbench.results.profiles import are_profiles
 from oxbench.topics import Conclusions
 from oxbench.topics.profile import wording
 from oxbench.topics.profile.breakdown import break_down
 from oxbench.topics.profile.pairs import pair_kernels
+from oxbench.topics.speed.other_gpu import gain_sentences
 
 PURPOSE = "print the answer, and the tables that fit in 60 lines"
 # The keys of --json keep their order and their names. Any other follows these.
@@ -30,9 +33,17 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_files(parser)
     add_cpu_from(parser)
     add_json(parser)
-    parser.add_argument("--all", action="store_true", help="print every table, whole")
+    amount = parser.add_mutually_exclusive_group()
+    amount.add_argument("--all", action="store_true", help="print every table, whole")
+    amount.add_argument("--answer-only", action="store_true", help="print no tables")
     parser.add_argument(
         "--answer-last", action="store_true", help="end with the answer, as suits a job's log"
+    )
+    parser.add_argument(
+        "--other-gpu",
+        type=Path,
+        metavar="FILE",
+        help="if no GPU was measured, say what the GPU of this file or folder would gain",
     )
 
 
@@ -46,8 +57,18 @@ def run(options: Namespace) -> int:
         sys.stdout.write(to_json({"systems": list(map(_published, found))}))
     else:
         summaries = [conclusions.sections() for conclusions in found]
-        sys.stdout.write(terminal.summaries_to_text(summaries, options.all, options.answer_last))
+        for system, (answer, *_) in zip(systems, summaries):
+            if options.other_gpu and all(row.on_host for row in system.all_rows):
+                # The verdict stays last.
+                answer.blocks[-1:-1] = gain_sentences(system, read_one_system([options.other_gpu]))
+        sys.stdout.write(_text(summaries, options))
     return 0
+
+
+def _text(summaries: list[list[Section]], options: Namespace) -> str:
+    if options.answer_only:
+        return terminal.to_text([answer for answer, *_ in summaries])
+    return terminal.summaries_to_text(summaries, options.all, options.answer_last)
 
 
 def _of_profiles(options: Namespace) -> str:
@@ -56,7 +77,7 @@ def _of_profiles(options: Namespace) -> str:
         pairs = pair_kernels(*profiles) if len(profiles) == 2 else []
         return to_json({"profiles": profiles, "side_by_side": pairs})
     summaries = wording.summaries(profiles, wording.WHOLE if options.all else wording.BRIEF)
-    return terminal.summaries_to_text(summaries, options.all, options.answer_last)
+    return _text(summaries, options)
 
 
 def _published(conclusions: Conclusions) -> dict[str, Any]:
