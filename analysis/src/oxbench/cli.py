@@ -11,12 +11,23 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from oxbench import __version__
-from oxbench.commands import advise, check, compare, export, machines, refine, report, summary
+from oxbench.commands import (
+    advise,
+    check,
+    compare,
+    export,
+    machines,
+    method,
+    refine,
+    report,
+    summary,
+    table,
+)
 from oxbench.commands.outputs import say
 from oxbench.errors import InputError
 from oxbench.render.terminal import printable
 
-_COMMANDS = (summary, report, machines, refine, compare, advise, check, export)
+_COMMANDS = (summary, report, machines, table, method, refine, compare, advise, check, export)
 
 
 class _Parser(ArgumentParser):

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from collections import Counter
 
 from oxbench.commands.inputs import add_files, read_systems
-from oxbench.commands.outputs import add_output, format_for, output_file, write
+from oxbench.commands.outputs import TABLE_FORMATS, add_table_output, format_for, output_file, write
 from oxbench.grouping import distinct
 from oxbench.render import digits
 from oxbench.render.document import Table
@@ -16,7 +16,6 @@ from oxbench.topics.run.left_out import find_left_out
 from oxbench.topics.speed.headline import find_headlines
 
 PURPOSE = "set machines side by side, as Markdown, CSV or LaTeX"
-_FORMATS = {".md": "markdown", ".markdown": "markdown", ".csv": "csv", ".tex": "latex"}
 
 # A machine's column: each cell, by the figure's name and unit.
 Figures = dict[tuple[str, str], str]
@@ -24,17 +23,12 @@ Figures = dict[tuple[str, str], str]
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_files(parser)
-    parser.add_argument(
-        "--format",
-        choices=("markdown", "csv", "latex"),
-        help="default: by the output's ending, .md, .csv or .tex; without one, markdown",
-    )
-    add_output(parser)
+    add_table_output(parser)
 
 
 def run(options: Namespace) -> int:
     output = output_file(options)
-    form = options.format or format_for(options, _FORMATS)
+    form = options.format or format_for(options, TABLE_FORMATS)
     text = to_markup(_table(read_systems(options.files)), form)
     write(output, text, "the table")
     return 0

@@ -11,6 +11,7 @@ from oxbench.render.terminal import printable
 from oxbench.render.writing import write_file
 from oxbench.results.reading import is_hdf5
 
+TABLE_FORMATS = {".md": "markdown", ".markdown": "markdown", ".csv": "csv", ".tex": "latex"}
 _NEUTRAL_ENDINGS = ("", ".txt", ".dat", ".out", ".log", ".tmp")
 
 
@@ -18,6 +19,15 @@ def add_output(parser: ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", type=Path, help="the file to write (default: standard output)"
     )
+
+
+def add_table_output(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--format",
+        choices=("markdown", "csv", "latex"),
+        help="default: by the output's ending, .md, .csv or .tex; without one, markdown",
+    )
+    add_output(parser)
 
 
 def add_json(parser: ArgumentParser) -> None:

@@ -13,6 +13,8 @@ class Table:
     """An 'l' or an 'r' for each column."""
     rows: list[list[str]]
     caption: str = ""
+    group_columns: int = 0
+    """So many first columns are filled only where a group begins. LaTeX makes them its heading."""
 
 
 Block = Union[str, Table]

@@ -1,7 +1,6 @@
 """One machine's CPU set against another machine's GPU."""
 
 from dataclasses import dataclass, replace
-from itertools import compress
 
 from oxbench.errors import InputError
 from oxbench.results.reading import Provenance, ResultsFile
@@ -46,12 +45,7 @@ def pair_systems(cpu_side: System, gpu_side: System) -> Pairing:
 
 
 def _files_of(system: System, on_host: bool) -> list[ResultsFile]:
-    def of_this_side(file: ResultsFile) -> ResultsFile:
-        kept = [row.on_host == on_host for row in file.rows]
-        columns = {name: list(compress(values, kept)) for name, values in file.columns.items()}
-        return replace(file, columns=columns, rows=list(compress(file.rows, kept)))
-
-    files = list(map(of_this_side, system.files))
+    files = [file.only(lambda row: row.on_host == on_host) for file in system.files]
     if not any(row.measured for file in files for row in file.rows):
         side, option = ("CPU", "--cpu-from") if on_host else ("GPU", "FILE")
         raise InputError(

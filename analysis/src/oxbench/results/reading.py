@@ -5,8 +5,8 @@ import os
 import signal
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
-from itertools import repeat
+from dataclasses import dataclass, replace
+from itertools import compress, repeat
 from pathlib import Path
 from typing import Any, BinaryIO, Callable, TypeVar, Union, get_type_hints
 
@@ -76,6 +76,11 @@ class ResultsFile:
     planned: int = 0
     done: int = 0
     """How many cases the plan has, and how many of them ran. Older files hold no plan."""
+
+    def only(self, wanted: Callable[[Row], bool]) -> "ResultsFile":
+        kept = list(map(wanted, self.rows))
+        columns = {name: list(compress(values, kept)) for name, values in self.columns.items()}
+        return replace(self, columns=columns, rows=list(compress(self.rows, kept)))
 
     @property
     def label(self) -> str:

@@ -44,13 +44,17 @@ def baseline(curve: ScalingCurve) -> str:
 
 
 def label(curve: ScalingCurve) -> str:
-    words = [curve.kernel, curve.type, names.size(curve.kind, curve.shape)]
+    return " ".join([curve.kernel, curve.type, names.size(curve.kind, curve.shape), *modes(curve)])
+
+
+def modes(curve: ScalingCurve) -> list[str]:
+    words = []
     if curve.kind == "custom" and curve.scaling == "weak" and curve.baseline_ranks > 1:
         words.append(f"(in all, on {curve.baseline_ranks} ranks)")
     words += names.unusual(curve.variant, curve.data, curve.launch)
     if curve.mpi_buffers not in ("", "host"):
         words.append(f"via {curve.mpi_buffers}")
-    return " ".join(words)
+    return words
 
 
 def by_study(curves: list[ScalingCurve]) -> list[list[ScalingCurve]]:

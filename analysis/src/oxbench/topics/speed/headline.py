@@ -59,11 +59,11 @@ def find_headlines(system: System) -> list[Headline]:
     rows = [row for row in system.rows if row.is_compute and (row.on_host or row.on_gpu)]
     best_host = max((backend_order(row) for row in rows if row.on_host), default=None)
     rows = [row for row in rows if row.on_gpu or backend_order(row) == best_host]
-    by_kernel = group_by(filter(_is_comparable, rows), lambda row: (row.kernel, row.type))
+    by_kernel = group_by(filter(is_comparable, rows), lambda row: (row.kernel, row.type))
     return [_headline(system, same) for same in by_kernel.values()]
 
 
-def _is_comparable(row: Row) -> bool:
+def is_comparable(row: Row) -> bool:
     plain = row.data == "resident" and row.launch == "fenced" and not row.erratic
     well_written = row.is_custom or row.variant == "tuned" or row.is_true_vendor
     return plain and well_written and row.work > 0 and not row.has("in-cache")
