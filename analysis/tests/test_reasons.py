@@ -66,7 +66,7 @@ def test_gemms_factors_are_those_of_the_hardware(findings, summary):
         "cores), 4.00 times the lanes in each (64 against 16 multiply-adds a cycle), 2.00 times "
         "that with tensor cores, 0.792 times the clock (1.98 GHz against 2.50 GHz) and 1.04 times "
         "the share of its peak (84% against 80%). Power or heat held the GPU to 1.75 GHz, which "
-        "lowers its share."
+        "lowers the last factor."
     ) in summary([*PROBED, GPU], machine=H200)
 
 

@@ -45,6 +45,11 @@ def test_one_node_gets_each_rate_as_a_share_of_its_own_hardware(judge):
         assert share in out
 
 
+def test_a_gemm_beyond_the_measured_peak_gets_no_share_of_it(judge):
+    rows, hosts = node("peak")
+    assert "115 GFLOP/s, more than the 47.7 of its measured peak" in judge(rows, hosts=hosts)[2]
+
+
 @pytest.mark.parametrize("count", [1, 4])
 @pytest.mark.parametrize("slowed", ["peak", "gemm", "gpu triad", "gpu gemm", "copies"])
 def test_a_shortfall_fails_even_if_all_share_it(judge, slowed, count):

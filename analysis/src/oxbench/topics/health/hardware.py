@@ -96,8 +96,10 @@ def _judge(verdict: Verdict, entry: Entry, expected: Expectation) -> None:
 
 
 def _share_text(expected: Expectation) -> str:
+    # A standard that a rate exceeds is no peak, so there is no share of it.
+    share = "more than" if expected.share > 1 else f"{units.percent(expected.share)} of"
     return (
-        f"{units.number(expected.rate)} {expected.unit}, {units.percent(expected.share)} of the "
+        f"{units.number(expected.rate)} {expected.unit}, {share} the "
         f"{units.number(expected.nominal)} {expected.source} "
         f"(the floor is {units.percent(expected.floor)})"
     )

@@ -82,7 +82,7 @@ def throttling(reason: Reason) -> str:
     if not (gpu and gpu.row.gpu_clock_mhz / 1e3 < _HELD_DOWN * gpu.clock_ghz):
         return ""
     held = "Power or heat held the GPU to" if gpu.row.has("throttled") else "The GPU ran at only"
-    return f" {held} {units.gigahertz(gpu.row.gpu_clock_mhz / 1e3)}, which lowers its share."
+    return f" {held} {units.gigahertz(gpu.row.gpu_clock_mhz / 1e3)}, which lowers the last factor."
 
 
 def _units(side: Arithmetic) -> str:
