@@ -156,9 +156,11 @@ def test_a_machine_without_a_gpu_learns_what_another_ones_would_gain(write, anal
         return " ".join((out + err).split())
 
     text = answer(row("gemm", time=2e-3), row("dot"))
-    gain = "Hen 100 of another machine would be 20.0 (19.7 to 20.3) times as fast in gemm (21.5 TF"
+    gain = "another machine would be 20.0 times as fast in gemm (21.5 TFLOP/s against 1070 GFLOP/s)"
     assert text.index(gain) < text.index("results passed validation")
     assert "Best rates" not in text
     assert "another machine" not in answer(row("gemm"), row("gemm", "cuda"))
-    assert "no undisturbed rate can be set against the Hen 100" in answer(row("gemm", notes="busy"))
+    busy = answer(row("gemm", notes="busy"))
+    assert ("at most 10.0 times" in busy, "measure again when it is idle" in busy) == (True, True)
+    assert "no rate here can be set against the Hen 100's" in answer(row("dot"))
     assert "holds no GPU's rate" in answer(row(), other=write([row()], "cpu.h5"))

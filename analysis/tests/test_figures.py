@@ -70,10 +70,9 @@ def test_the_report_opens_with_the_plots_that_the_answer_speaks_of():
     assert len(offload) == 4
     curves = [name for name in offload if name.startswith("break-even")]
     assert curves == ["break-even dot f64", "break-even gemm f64"]
-    assert leading(synthetic.scaling_study())[:2] == [
-        "ranks triad f64 openmp 4r x 8t 1024",
-        "Strong scaling over ranks (openmp)",
-    ]
+    fault, *others = leading(synthetic.scaling_study())
+    assert fault == "ranks triad f64 openmp 4r x 8t 1024"
+    assert "Strong scaling over ranks (openmp)" in others
 
 
 @pytest.mark.parametrize(("disturbed", "footnote"), [(1, True), (10, False)])
@@ -83,6 +82,11 @@ def test_a_few_disturbed_rows_are_a_footnote(disturbed, footnote, write, analyze
     before, _, after = (tmp_path / "r.html").read_text("utf-8").partition('<h2 id="findings">')
     assert ("<img" in before, "<details" in before) == (True, False)
     assert ("Disturbed results" not in before, "<aside>" in after) == (footnote, footnote)
+
+
+def test_a_machine_that_was_busy_throughout_gets_its_bars_marked():
+    rows = [row("triad", backend, notes="busy") for backend in ("serial", "openmp")]
+    assert plots_of(rows)["backends f64 vector kernels"].title.endswith("(disturbed)")
 
 
 @pytest.mark.parametrize("layout", [Layout(), Layout(3, titled=False)])
@@ -109,6 +113,7 @@ def test_a_figure_can_have_a_columns_width_and_no_title(write, analyze, tmp_path
     assert imread(tmp_path / "break-even-daxpy-f64.png").shape[1] == 1050
     shown = texts(base64.b64decode(re.search('base64,(.*?)"', page.read_text("utf-8"))[1]))
     assert "GPU, resident: from 2¹⁶" in shown
+    assert "the GPU wins from 2¹⁶ elements" in page.read_text("utf-8")
     assert any(text.startswith("daxpy f64: One Hen 100") for text in shown)
     with drawn(Plot("a", "A title", lambda axes: None), Layout(titled=False)) as figure:
         assert not figure.texts

@@ -163,7 +163,7 @@ def _add_legend(figure: Figure, panels: list[Axes], layout: Layout) -> None:
     for columns in range(most, 0, -1):
         legend = figure.legend(entries.values(), entries, loc="outside lower center", ncols=columns)
         box = legend.get_window_extent()
-        if box.width <= figure.bbox.width or columns == 1:
+        if box.width <= 0.98 * figure.bbox.width or columns == 1:
             figure.set_figheight(figure.get_figheight() + box.height / figure.dpi)
             return
         legend.remove()

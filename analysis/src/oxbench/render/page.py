@@ -16,11 +16,12 @@ from oxbench.render import names, units
 from oxbench.render.canvas import Layout, Lead, Plot
 from oxbench.render.document import Block, Section, Table, table
 from oxbench.render.figures import render
+from oxbench.render.powers import with_superscripts
 from oxbench.results.rows import Row
 from oxbench.results.systems import System
 
-# A plot takes a quarter of a second, and nobody reads hundreds.
-MOST_PLOTS = 50
+# A plot takes a quarter of a second and 25 kB, and nobody reads hundreds.
+MOST_PLOTS = 80
 # These take about 2 MB, and a browser struggles with many more.
 MOST_ROWS = 5000
 _MOST_LEADING = 4
@@ -62,6 +63,7 @@ def build_page(
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.filters["raised"] = _raised
     return environment.get_template("report.html").render(
         summaries=summaries,
         families=families,
@@ -86,7 +88,15 @@ def leading_plots(families: Families) -> list[Plot]:
     # Many faults of one kind must not crowd out the rest.
     faults = [plot for plot in claims if plot.lead == Lead.FAULT]
     others = [family[0] for _, family in families if not any(plot.lead for plot in family)]
-    return [*faults[:1], *claims[len(faults) :], *others][:_MOST_LEADING]
+    chosen = [*faults[:1], *claims[len(faults) :], *others][:_MOST_LEADING]
+    # The answer gives the rates and their reasons before it speaks of curves.
+    first = (Lead.FAULT, Lead.REASON, Lead.RATE)
+    return sorted(chosen, key=lambda plot: plot.lead not in first)
+
+
+def _raised(block: Block) -> Block:
+    """The answer writes a power as the plots beside it do."""
+    return with_superscripts(block) if isinstance(block, str) else block
 
 
 def _chosen(families: Families, words: list[str]) -> Families:

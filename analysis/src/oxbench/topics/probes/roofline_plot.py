@@ -4,6 +4,7 @@ import math
 from functools import partial
 from typing import NamedTuple
 
+from matplotlib import rcParams
 from matplotlib.axes import Axes
 
 from oxbench.grouping import distinct, group_by
@@ -107,11 +108,12 @@ def _draw_roofline(memory: Roof, ceilings: list[_Ceiling], kernels: list[Row], a
             intensity,
             row.gflops.value,
             markers[row.kernel],
-            markersize=9 if row.is_custom else 6,
+            markersize=rcParams["lines.markersize"] * (2.25 if row.is_custom else 1.5),
             color=_type_colour(row.type),
             fillstyle="none" if row.has("in-cache") else "full",
         )
     axes.set_xlim(left, right)
+    axes.set_ymargin(0.08)
     ax.log_x(axes, "flops per byte", lambda x: f"{x:g}" if x >= 1 else f"1/{1 / x:g}")
     highest = max(one.roof.estimate for one in ceilings)
     shown, unit = digits.in_unit(highest, "GFLOP/s")

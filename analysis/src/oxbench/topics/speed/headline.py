@@ -54,9 +54,9 @@ class Headline:
         return [name for name, side in self.sides.items() if side.plain_engine]
 
 
-def find_headlines(system: System) -> list[Headline]:
+def find_headlines(system: System, rows: list[Row] | None = None) -> list[Headline]:
     """On the CPU and on the GPU alike, the faster of oxbench and the vendor's library counts."""
-    rows = [row for row in system.rows if row.is_compute and (row.on_host or row.on_gpu)]
+    rows = [row for row in rows or system.rows if row.is_compute and (row.on_host or row.on_gpu)]
     best_host = max((backend_order(row) for row in rows if row.on_host), default=None)
     rows = [row for row in rows if row.on_gpu or backend_order(row) == best_host]
     by_kernel = group_by(filter(is_comparable, rows), lambda row: (row.kernel, row.type))

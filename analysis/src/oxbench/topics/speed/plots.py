@@ -41,16 +41,15 @@ def plot_best_rates(found: list[Findings]) -> list[Plot]:
         )
         if len(shown) > 1:
             kernels = len(distinct(row.kernel for _, row in shown))
-            plots.append(
-                Plot(
-                    f"backends {what}",
-                    f"Best rates of the {what}{where}",
-                    partial(_draw_bars, shown, len(found) == 1),
-                    caption="These are not the memory's rates." if where else caption,
-                    height=1.2 + 0.2 * len(shown) + 0.1 * kernels,
-                    lead=Lead.RATE if (first.kind, first.type) in quoted else None,
-                )
+            plot = Plot(
+                f"backends {what}",
+                f"Best rates of the {what}{where}",
+                partial(_draw_bars, shown, len(found) == 1),
+                caption="These are not the memory's rates." if where else caption,
+                height=1.2 + 0.2 * len(shown) + 0.1 * kernels,
+                lead=Lead.RATE if (first.kind, first.type) in quoted else None,
             )
+            plots.append(marked(plot, [row.note_list for _, row in shown]))
     return plots
 
 

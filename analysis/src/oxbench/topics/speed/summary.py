@@ -31,11 +31,13 @@ class Findings(TopicFindings):
         self.vendor_ratios = find_vendor_ratios(system.rows)
 
     def reported_rows(self) -> list[Row]:
-        """Each backend's best, and any other that the answer quotes, such as a faster vendor's."""
+        """Each backend's best, and any other that the answer quotes, such as a faster vendor's.
+
+        They are disturbed ones only if there are no others.
+        """
         rows = [best.row for best in self.best_rates]
         rows += [side.row for line in self.headlines for side in line.sides.values()]
-        sound = {row.case: row for row in rows if row.work > 0 and not row.disturbances}
-        return in_reading_order(sound.values())
+        return in_reading_order({row.case: row for row in rows if row.work > 0}.values())
 
     def answer(self) -> list[str]:
         return headline_sentences(self.headlines) or _best_rate_sentences(self)

@@ -26,7 +26,7 @@ _MEANINGS = {
 def tables(system: System) -> list[Table]:
     """It has the rows of the report's bars. The speed-up is over the CPU of the answer."""
     findings = Findings(system)
-    rows = [row for row in findings.reported_rows() if row.is_compute]
+    rows = [row for row in findings.reported_rows() if row.is_compute and not row.disturbances]
     cpus = {(one.kernel, one.type): one.cpu for one in findings.headlines}
     lines: list[list[str]] = []
     notes = cells.Footnotes(**_MEANINGS)
