@@ -36,8 +36,12 @@ class Executor {
   virtual int concurrency() const = 0;
   // Gives each of the backend's host threads one part of [0, count), and returns when all are done.
   virtual void in_parts(Index count, const std::function<void(Range)>& action) = 0;
-  // Runs `call`, and throws if that launches a kernel which a row of this backend must not.
-  virtual void run_confined(const Action& call) { call(); }
+  // Runs `call`, and throws if that launches a kernel which a row of this backend must not. Returns
+  // the number of launches, where the backend counts them.
+  virtual double run_confined(const Action& call) {
+    call();
+    return absent;
+  }
 
   // Leaves the memory untouched, so that its pages go to the threads that first write them. Throws
   // CannotRun if there is too little.

@@ -5,6 +5,7 @@
 #include <KokkosBlas3_gemm.hpp>
 #endif
 
+#include <atomic>
 #include <cstring>
 #include <limits>
 
@@ -234,9 +235,11 @@ class HostExecutor : public KokkosExecutor<Space> {
  public:
   // Existing code often runs on the default space, whichever it was given: a `serial` row would
   // then have the time of all threads, or a GPU would be handed host memory.
-  void run_confined(const Executor::Action& call) override {
+  double run_confined(const Executor::Action& call) override {
+    std::atomic<Index> launches = 0;
     const std::uint32_t own = tools::device_id(instance<Space>()) >> 24U;
     const auto on_kernel = [&](const char* label, std::uint32_t space) {
+      ++launches;
       const bool is_kokkos_own = std::string_view(label).substr(0, 8) == "Kokkos::";
       if (space == own || space == std::uint32_t(tools::DeviceType::Serial) || is_kokkos_own)
         return;
@@ -245,6 +248,7 @@ class HostExecutor : public KokkosExecutor<Space> {
           ": give its policy the execution space that the workload is made for");
     };
     Listener{on_kernel, {}}.to(call);
+    return double(launches);
   }
 
   Blas& blas() override { return blas_; }

@@ -71,7 +71,7 @@ void Caller::prepare(int calls) {
 Phases Caller::run() {
   if (std::exchange(has_run_, true)) return make_calls();
   Phases phases;
-  executor_.run_confined([&] { phases = make_calls(); });
+  launches_ = executor_.run_confined([&] { phases = make_calls(); }) / calls_;
   return phases;
 }
 

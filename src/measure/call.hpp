@@ -30,6 +30,8 @@ class Caller {
   Phases run();
   // Judges the output where the data mode leaves it.
   Verdict check();
+  // Of Kokkos kernels, in the first call on a CPU.
+  double launches() const { return launches_; }
 
  private:
   struct Mirror {
@@ -55,6 +57,7 @@ class Caller {
   int calls_ = 1;
   std::function<void()> replay_;
   bool has_run_ = false;
+  double launches_ = absent;
 };
 
 }  // namespace oxbench

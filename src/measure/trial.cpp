@@ -96,6 +96,7 @@ void Trial::record(const Report& mine, std::vector<double> times) {
     row_.status = "ok";
     set_times(row_, std::move(times));
     row_.sampled_s = mine.sampled;
+    row_.launches = caller->launches();
     if (c_.is_burn_in()) set_call_time(row_, slowest_call(reports));
     if (std::isnan(row_.time_low_s)) row_.add_note("few-samples");
     if (row_.time_high_s - row_.time_low_s > noisy_width * row_.time_median_s)

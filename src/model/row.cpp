@@ -96,13 +96,19 @@ Row planned_row(const Case& c) {
     throw InputError(fmt::format("the kernel '{}' counts {} flops and {} bytes at size {}",
                                  row.kernel, row.flops, row.bytes, row.n));
   }
+  const bool copies_data = c.data != Data::resident;
   row.upload_bytes = row.download_bytes = 0;
-  for (int rank = 0; c.data != Data::resident && rank < c.ranks_per_copy(); ++rank) {
+  // Going through every rank's arrays is slow in a large job, so only the rows that need it do.
+  if (!copies_data && c.kernel->kind != Kind::custom) return row;
+  row.input_bytes = row.output_bytes = 0;
+  for (int rank = 0; rank < c.ranks_per_copy(); ++rank) {
     for (const Array& array : arrays_of(c, rank)) {
-      if (array.is_input()) row.upload_bytes += c.copies() * array.bytes();
-      if (array.is_output()) row.download_bytes += c.copies() * array.bytes();
+      if (array.is_input()) row.input_bytes += c.copies() * array.bytes();
+      if (array.is_output()) row.output_bytes += c.copies() * array.bytes();
     }
   }
+  if (copies_data) row.upload_bytes = row.input_bytes;
+  if (copies_data) row.download_bytes = row.output_bytes;
   return row;
 }
 

@@ -64,7 +64,10 @@
   FIELD(double, moduli, optional)              \
   FIELD(double, relative_error, optional)      \
   FIELD(std::string, options, optional)        \
-  FIELD(std::string, options_key, optional)
+  FIELD(std::string, options_key, optional)    \
+  FIELD(double, input_bytes, optional)         \
+  FIELD(double, output_bytes, optional)        \
+  FIELD(double, launches, optional)
 
 namespace oxbench {
 namespace detail {

@@ -55,6 +55,13 @@ def test_memory_and_transfers_follow_from_the_arrays():
     assert (two["upload_bytes"], two["memory_bytes"]) == (8 * 144 * 14, 8 * (144 * 7 + 500))
 
 
+def test_a_row_of_the_cpu_has_what_a_forecast_needs():
+    options = ["--kernel", "stencil", "--size", 10, "--backend", "serial"]
+    (row,) = measure(*options, name="stencil")
+    assert (row["input_bytes"], row["output_bytes"]) == (8 * 12**3, 8 * 10**3)
+    assert (row["upload_bytes"], row["launches"]) == (0, 1)
+
+
 def test_it_is_the_whole_program_and_the_analysis_reads_its_rows():
     listing = oxbench("list", name="stencil").stdout
     assert "stencil-halo" in listing

@@ -150,6 +150,9 @@ class Row(NamedTuple):
     sampled_s: float = math.nan
     moduli: float = math.nan
     relative_error: float = math.nan
+    input_bytes: float = math.nan
+    output_bytes: float = math.nan
+    launches: float = math.nan
     options: str = ""
     options_key: str = ""
     repeat: int = 0
