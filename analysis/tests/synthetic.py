@@ -34,7 +34,7 @@ TELEMETRY = (
 # Older files lack these, so they are written only if a row has them.
 LATER_DOUBLES = (
     "latency_s duration_s sampled_s moduli relative_error gpu_temperature_c gpu_link_width "
-    + TELEMETRY
+    "input_bytes output_bytes launches " + TELEMETRY
 )
 LINK_TIME = {
     "row": 0, "rank": 0, "host": "", "gpu_uuid": "", "peer_rank": 0, "peer_host": "",

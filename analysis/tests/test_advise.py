@@ -42,13 +42,22 @@ def test_a_kernel_that_was_not_measured_is_predicted(advise, kernel, n, type_nam
     assert found["GPU", "resident"]["bound"] == bound
 
 
-@pytest.mark.parametrize(("reuse", "winner"), [(2, "CPU"), (3, "GPU")])
+@pytest.mark.parametrize(("reuse", "winner"), [(2, None), (3, "GPU")])
 def test_the_verdict_turns_at_the_stated_reuse(advise, reuse, winner):
     kernel = options_for(modelled("daxpy", "cuda", 2**28, data="pinned"))
     found, by_side = advise(offload_study() + probe_study(), *kernel, f"--reuse={reuse}")
     assert found["winner"] == winner
     assert by_side["GPU", "pinned"]["turning_reuse"] == 3
     assert by_side["GPU", "pinned"]["bound"] == "transfer"
+
+
+def test_the_cpu_is_never_named_for_code_that_was_not_measured(advise, write, analyze):
+    rows, call = offload_study() + probe_study(), modelled("daxpy", "cuda", 2**28, data="pinned")
+    found, _ = advise(rows, *options_for(call))
+    assert found["break_even_s"] == pytest.approx(call["time_median_s"], rel=0.01)
+    said = " ".join(analyze("advise", write(rows), *options_for(call))[1].split())
+    assert "wins if a call takes your CPU code over 132 ms" in said
+    assert "oxbench-analyze forecast" in said
 
 
 KERNEL = ["--flops", "2e9", "--bytes", "2^33", "--upload", "1_000_000", "--download", "8"]

@@ -16,6 +16,7 @@ from oxbench.commands import (
     check,
     compare,
     export,
+    forecast,
     machines,
     method,
     refine,
@@ -27,7 +28,19 @@ from oxbench.commands.outputs import say
 from oxbench.errors import InputError
 from oxbench.render.terminal import printable
 
-_COMMANDS = (summary, report, machines, table, method, refine, compare, advise, check, export)
+_COMMANDS = (
+    summary,
+    report,
+    machines,
+    table,
+    method,
+    refine,
+    compare,
+    forecast,
+    advise,
+    check,
+    export,
+)
 
 
 class _Parser(ArgumentParser):

@@ -1,4 +1,4 @@
-"""Says whether a user's kernel would be faster on the CPU or on the GPU."""
+"""Says what a well-tuned kernel would take on the CPU and on the GPU."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ from oxbench.topics.probes.devices import find_devices
 from oxbench.topics.run.left_out import LeftOut, find_left_out
 from oxbench.topics.run.summary import left_out_sentence
 
-PURPOSE = "predict your kernel's time on the CPU and on the GPU"
+PURPOSE = "predict a well-tuned kernel's time on the CPU and on the GPU, from its flops and bytes"
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,10 @@ class Advice:
     kernel: Kernel
     predictions: list[Prediction]
     winner: str | None
-    """'CPU' or 'GPU', with the transfers counted at their best; None if rows are missing or the
+    """'GPU' if it beats even well-tuned CPU code, with the transfers at their best. Otherwise None,
+    since the user's CPU code may be slower by any factor."""
+    break_even_s: float
+    """The time of a call on the CPU above which the GPU wins. It is NaN if rows are missing or the
     data does not fit the GPU."""
     missing: list[NotMeasuredError]
     gpu_memory_bytes: float
@@ -138,7 +141,8 @@ def advise(system: System, kernel: Kernel) -> Advice:
     offloads = []
     if gpu and fits:
         transfers = {
-            data: time_of_transfers(gpus[0], data, kernel) for data in ("pinned", "pageable")
+            data: time_of_transfers(gpus[0], data, kernel.upload, kernel.download)
+            for data in ("pinned", "pageable")
         }
         known = {data: time for data, time in transfers.items() if not math.isnan(time)}
         if not known:
@@ -147,15 +151,17 @@ def advise(system: System, kernel: Kernel) -> Advice:
             known = {}
         modes = {"resident": 0.0} | known
         offloads = [with_transfers(gpu, cpu, data, time) for data, time in modes.items()]
-    winner = None
+    winner, break_even_s = None, math.nan
     if cpu and fits and not missing:
         best_s = min(prediction.total_s for prediction in offloads[1:] or offloads)
-        winner = "GPU" if best_s < cpu.total_s else "CPU"
+        winner = "GPU" if best_s < cpu.total_s else None
+        break_even_s = best_s / kernel.reuse
     predictions = ([cpu] if cpu else []) + offloads
     left_out = find_left_out(system)
     return Advice(
-        system.name, kernel, predictions, winner, distinct(missing), memory, fits, left_out
-    )
+        system.name, kernel, predictions, winner, break_even_s, distinct(missing), memory, fits,
+        left_out,
+    )  # fmt: skip
 
 
 def _gpu_memory(system: System, row: Row) -> float:
@@ -172,7 +178,7 @@ def _section(found: Advice) -> Section:
         caption = (
             f"These times are for a well-tuned {kernel.type} kernel of {kernel.flops:.3g} flops "
             f"and {kernel.bytes:.3g} bytes, at the measured rates. Less tuned code is slower on "
-            "both sides."
+            "both sides. For your own code, measure it and use `oxbench-analyze forecast`."
         )
         blocks.append(table(header, "llrrrl", list(map(_line, found.predictions)), caption))
     blocks += map(left_out_sentence, found.left_out)
@@ -215,22 +221,26 @@ def _memory(found: Advice) -> list[Block]:
 
 
 def _verdict(found: Advice) -> list[Block]:
-    if not found.winner:
+    if math.isnan(found.break_even_s):
         return []
     cpu, resident, *offloads = found.predictions
     gpu = min(offloads or [resident], key=lambda prediction: prediction.total_s)
-    margin = units.ratio(max(cpu.total_s, gpu.total_s) / min(cpu.total_s, gpu.total_s))
     how = f" and {gpu.data} transfers" if offloads else ""
-    calls = units.plural(found.kernel.reuse, "call")
-    lines: list[Block] = [f"With {calls}{how}, the {found.winner} is {margin} times as fast."]
-    if math.isinf(resident.turning_reuse or 0):
-        lines.append("More calls would not help: the CPU is faster even without the transfers.")
-    elif offloads:
-        turns = (
+    start = f"With {units.plural(found.kernel.reuse, 'call')}{how}, a well-tuned GPU kernel"
+    lines: list[Block] = [
+        f"{start} is {units.ratio(cpu.total_s / gpu.total_s)} times as fast as even well-tuned "
+        "CPU code."
+        if found.winner
+        else f"{start} wins if a call takes your CPU code over "
+        f"{units.seconds(found.break_even_s)}. Well-tuned CPU code would take "
+        f"{units.seconds(cpu.call_s)}, but real code often takes several times as long."
+    ]
+    if offloads and math.isfinite(resident.turning_reuse or 0):
+        turns = ", and after ".join(
             f"{units.plural(int(one.turning_reuse or 0), 'call')} with {one.data} memory"
             for one in offloads
         )
-        lines.append(f"The GPU repays the transfers after {', and after '.join(turns)}.")
+        lines.append(f"Against well-tuned CPU code, the GPU repays the transfers after {turns}.")
     if cpu.part_of_cpu:
         lines.append(f"Warning: {cpu.hardware} is only part of the CPU, which flatters the GPU.")
     return lines

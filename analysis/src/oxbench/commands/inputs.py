@@ -63,7 +63,10 @@ def read_systems(paths: list[Path], cpu_from: list[Path] | None = None) -> list[
 
 
 def read_real_systems(paths: list[Path]) -> list[System]:
-    systems = read_systems(paths)
+    return refuse_simulated(read_systems(paths))
+
+
+def refuse_simulated(systems: list[System]) -> list[System]:
     for file in (file for system in systems for file in system.files if file.simulated):
         raise InputError(
             f"{file.path}: comes from a simulated cluster, so it says nothing about a real machine"

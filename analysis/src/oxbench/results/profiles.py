@@ -58,6 +58,8 @@ class Process:
     peak_bytes: dict[str, int]
     """By memory space."""
     run: dict[str, Any]
+    machine: dict[str, Any] = field(repr=False)
+    """Empty if the process ran on another host than `oxbench profile`."""
     metadata: dict[str, str] = field(repr=False)
 
 
@@ -111,6 +113,7 @@ def _contents(_: Path, root: h5g.GroupID, file_bytes: int) -> tuple[Process, lis
         **{name: _checked(name, [kind(facts[name])])[0] for name, kind in _PROCESS_FIELDS.items()},
         peak_bytes=dict(lines("memory")),
         run=read_attributes(h5g.open(root, b"run")),
+        machine=read_attributes(h5g.open(root, b"machine")),
         metadata=dict(lines("metadata")),
     )
     return process, events

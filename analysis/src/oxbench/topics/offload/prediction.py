@@ -152,14 +152,14 @@ def _streaming_s(side: str, device: Device, size: float, launch_s: float) -> flo
     raise NotMeasuredError(f"the {side}'s memory bandwidth", STREAM_DECK)
 
 
-def time_of_transfers(device: Device, data: str, kernel: Kernel) -> float:
-    """NaN if a direction that the kernel needs was not measured near or above its size."""
+def time_of_transfers(device: Device, data: str, upload: float, download: float) -> float:
+    """NaN if a direction that has bytes to move was not measured near or above its size."""
     rows = [row for row in device.rows if row.data == data]
     uploads = [(row.upload_bytes, row.upload_s) for row in rows]
     downloads = [(row.download_bytes, row.download_s) for row in rows]
     directions = (
-        (kernel.upload, uploads, device.upload_gbytes_per_s),
-        (kernel.download, downloads, device.download_gbytes_per_s),
+        (upload, uploads, device.upload_gbytes_per_s),
+        (download, downloads, device.download_gbytes_per_s),
     )
     total = 0.0
     for size, measured, rates in directions:

@@ -44,6 +44,10 @@ class Line:
     family: str = field(repr=False)
     """The short name, which the instantiations of a template share."""
 
+    @property
+    def is_kernel(self) -> bool:
+        return self.kind in KERNEL_KINDS
+
 
 @dataclass(frozen=True)
 class Breakdown:

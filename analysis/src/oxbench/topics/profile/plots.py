@@ -38,10 +38,10 @@ def _plots(profile: Breakdown) -> list[Plot]:
         (p, profile.parts_s[p], colour) for p, colour in _COLOURS.items() if profile.parts_s[p]
     ]
     draw = partial(_draw_shares, profile, bars)
-    plots = [Plot(f"time {profile.path}", "Where the time goes", draw, height=_height(len(bars)))]
+    plots = [Plot(f"time {profile.path}", "Where the time goes", draw, height=height_of(len(bars)))]
     if ended := [line for line in top if line.min_s > 0]:
         caption = "The dot is the median, the bar holds 90% of the calls, and the line all of them."
-        draw, height = partial(_draw_spreads, ended), _height(len(ended))
+        draw, height = partial(_draw_spreads, ended), height_of(len(ended))
         plots.append(
             Plot(f"calls {profile.path}", "How long a call takes", draw, caption, 1, height)
         )
@@ -53,8 +53,9 @@ def _side_by_side(first: Breakdown, second: Breakdown) -> Plot:
     times += [(pair.name, pair.self_s) for pair in pair_kernels(first, second)[:_MOST_KERNELS]]
     times += [(part, (first.parts_s[part], second.parts_s[part])) for part in _COLOURS]
     times = [one for one in times if any(one[1])]
-    draw = partial(_draw_pairs, times, [f"A: {first.path}", f"B: {second.path}"])
-    return Plot("side by side", "Time in each profile", draw, height=_height(len(times)))
+    labels = [f"A: {first.path}", f"B: {second.path}"]
+    draw = partial(draw_pairs, times, labels, "time of all calls")
+    return Plot("side by side", "Time in each profile", draw, height=height_of(len(times)))
 
 
 def _draw_shares(profile: Breakdown, bars: list[tuple[str, float, str]], axes: Axes) -> None:
@@ -75,14 +76,14 @@ def _draw_spreads(lines: list[Line], axes: Axes) -> None:
     _name_rows(axes, [line.name for line in lines])
 
 
-def _draw_pairs(times: list[_Times], labels: list[str], axes: Axes) -> None:
+def draw_pairs(times: list[_Times], labels: list[str], axis: str, axes: Axes) -> None:
     for y, (_, both) in enumerate(times):
         if all(both):
             axes.plot(both, [y, y], color=GREY, linewidth=0.8)
     for side, label in enumerate(labels):
         seconds = [both[side] or math.nan for _, both in times]
         axes.plot(seconds, range(len(times)), linestyle="", label=label, **look(side))
-    _time_x(axes, "time of all calls")
+    _time_x(axes, axis)
     _name_rows(axes, [name for name, _ in times])
 
 
@@ -102,5 +103,5 @@ def _name_rows(axes: Axes, names: list[str]) -> None:
     axes.grid(axis="y", visible=False)
 
 
-def _height(rows: int) -> float:
+def height_of(rows: int) -> float:
     return 1.1 + 0.21 * rows

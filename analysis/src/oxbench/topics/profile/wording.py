@@ -43,7 +43,7 @@ def summaries(profiles: list[Breakdown], room: Room) -> list[list[Section]]:
 
 def _sections(profile: Breakdown, room: Room) -> list[Section]:
     sections = [
-        Section("Cautions", _cautions(profile), warning=True),
+        Section("Cautions", [*cautions(profile)], warning=True),
         Section("Kernels", _kernels(profile, room)),
         Section("Regions", [_regions(profile, room)]),
         Section("Copies", [_copies(profile, room)]),
@@ -144,8 +144,8 @@ def _rank_sentence(profile: Breakdown) -> str:
     )
 
 
-def _cautions(profile: Breakdown) -> list[Block]:
-    found: list[Block] = []
+def cautions(profile: Breakdown) -> list[str]:
+    found = []
     processes = profile.processes
     exits = distinct(str(process.run["exit"]) for process in processes if "exit" in process.run)
     if failures := [text for text in exits if text != "exit code 0"]:
