@@ -39,7 +39,7 @@ def test_the_answer_keeps_the_native_rate_and_adds_the_emulated_one(summary):
         "f32 at size 8192 (3.41 times the native rate, relative error 4.2e-7 against 1.7e-6)."
     )
     assert text.index("the machine reaches 56.2 ") < text.index(sentence)
-    assert "f64 cuda 8192 15 83000 1.48 1.52 1.3e-16 3.1e-15" in text
+    assert "f64 cuda 8192 15 83.0 TFLOP/s 1.48 1.52 1.3e-16 3.1e-15" in text
 
 
 def test_json_has_each_case_beside_its_rivals(findings):
@@ -115,4 +115,5 @@ def test_the_plot_has_each_variants_rate_and_error():
         for variants in MEASURED.values()
         for variant, (rate, error) in variants.items()
     }
+    assert "f64\n83.0\N{NO-BREAK SPACE}TFLOP/s" in [t.get_text() for t in build(plot).axes[0].texts]
     assert plots([gemm("emulated", relative_error=math.nan)]) == []

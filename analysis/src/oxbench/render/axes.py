@@ -58,14 +58,20 @@ def log_x(axes: Axes, label: str, name: Callable[[float], str] = power_of_two) -
     axes.set_xlabel(label)
 
 
-def rate_x(axes: Axes, highest: Estimate, unit: str) -> None:
-    """For horizontal bars, in the unit of the longest, with room for its text."""
+def in_unit(axis: Axis, highest: Estimate, unit: str) -> None:
+    """Names an axis of rates, and its ticks, in the unit that the text gives the highest."""
     shown, unit = digits.in_unit(highest, unit)
     scale = shown.value / highest.value
-    axes.set(xlim=(0, 1.35 * highest.high), xlabel=unit)
+    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value * scale:g}"))
+    axis.set_label_text(unit)
+
+
+def rate_x(axes: Axes, highest: Estimate, unit: str) -> None:
+    """For horizontal bars, with room for the text of the longest."""
+    axes.set_xlim(0, 1.35 * highest.high)
     axes.locator_params(axis="x", nbins=5)
-    axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value * scale:g}"))
     axes.grid(False, axis="y")
+    in_unit(axes.xaxis, highest, unit)
 
 
 def size_label(kind: str) -> str:

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, NullLocator
 
 from oxbench.render import axes as ax
-from oxbench.render import names
+from oxbench.render import digits, names
 from oxbench.render.canvas import BLACK, BLUE, RED, Plot
 from oxbench.topics.emulation.cases import Emulation, best_by_backend
 from oxbench.topics.emulation.summary import Findings, problem
@@ -42,16 +42,17 @@ def _draw_rate_against_error(shown: list[Emulation], axes: Axes) -> None:
         for name, point in points.items():
             axes.plot(*zip(own, point), color="#bbbbbb", linewidth=0.8, zorder=1)
             axes.plot(*point, linestyle="", label=name, **_LOOKS[name])
-        axes.annotate(one.type, own, xytext=(8, 4), textcoords="offset points")
+        text = f"{one.type}\n{digits.rate(one.rate, one.unit)}"
+        axes.annotate(text, own, (0, 8), textcoords="offset points", ha="center", size="small")
     axes.set_xscale("log")
-    axes.margins(y=0.15)
+    axes.margins(y=0.25)
     low, high = axes.get_xlim()
-    axes.set_xlim(low / 4, high * 4)  # so that a power of ten is in view
+    axes.set_xlim(low / 10, high * 4)  # so that a power of ten is in view
     axes.set_ylim(bottom=0)
     axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: ax.plain(value)))
     axes.xaxis.set_minor_locator(NullLocator())
     axes.set_xlabel("relative error")
-    axes.set_ylabel(shown[0].unit)
+    ax.in_unit(axes.yaxis, max(one.rate for one in shown), shown[0].unit)
 
 
 FAMILIES = [(110, "Rate against error", plot_rate_against_error)]

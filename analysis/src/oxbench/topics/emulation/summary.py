@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from oxbench.render import names, units
+from oxbench.render import digits, names, units
 from oxbench.render.document import Section, table
 from oxbench.results.choosing import backend_order
 from oxbench.results.systems import System
@@ -57,7 +57,7 @@ def _clause(one: Emulation) -> str:
         theirs = _error(rival.relative_error) if rival else ""
         details.append(f"relative error {error}" + f" against {theirs}" * bool(theirs))
     aside = f" ({', '.join(details)})" if details else ""
-    return f"{units.rate(one.rate.value, one.unit)} in {problem(one)}{aside}"
+    return f"{digits.rate(one.rate, one.unit)} in {problem(one)}{aside}"
 
 
 def emulations(found: Sequence[Emulation]) -> Section:
@@ -72,7 +72,7 @@ def emulations(found: Sequence[Emulation]) -> Section:
         for one in found
     ]
     header = [
-        "type", "on", "size", "moduli", "GFLOP/s", "over native", "over vendor", "error",
+        "type", "on", "size", "moduli", "rate", "over native", "over vendor", "error",
         "native error",
     ]  # fmt: skip
     caption = (
@@ -85,7 +85,7 @@ def emulations(found: Sequence[Emulation]) -> Section:
 def _results(one: Emulation) -> list[str]:
     return [
         f"{one.moduli:.0f}" if one.moduli > 0 else "",
-        units.number(one.rate.value),
+        digits.rate(one.rate, one.unit),
         *(units.ratio(rival.speedup) if rival else "" for rival in (one.native, one.vendor)),
         _error(one.relative_error),
     ]

@@ -107,7 +107,7 @@ def plot_reuse(findings: Findings) -> list[Plot]:
             f"reuse {kernel}",
             f"{kernel}: calls that repay a round trip",
             partial(_draw_reuse, same),
-            f"{opponents}. There is no point where the CPU wins even on resident data.",
+            f"{opponents}. A curve skips the sizes at which the CPU wins even on resident data.",
         )
         for (kernel, opponents), same in groups.items()
     ]

@@ -115,9 +115,8 @@ def _draw_roofline(memory: Roof, ceilings: list[_Ceiling], kernels: list[Row], a
     axes.set_xlim(left, right)
     axes.set_ymargin(0.08)
     ax.log_x(axes, "flops per byte", lambda x: f"{x:g}" if x >= 1 else f"1/{1 / x:g}")
-    highest = max(one.roof.estimate for one in ceilings)
-    shown, unit = digits.in_unit(highest, "GFLOP/s")
-    ax.log_y(axes, unit, lambda y: f"{y * shown.value / highest.value:g}")
+    ax.log_y(axes, "")
+    ax.in_unit(axes.yaxis, max(one.roof.estimate for one in ceilings), "GFLOP/s")
     slope = f"memory ({memory.kernel}):\n{digits.rate(memory.estimate, 'GB/s')}"
     axes.text(0.03, 0.97, slope, transform=axes.transAxes, va="top", size="small")
     _name_ceilings(axes, ceilings)

@@ -61,8 +61,11 @@ def _draw_bars(bars: list[tuple[str, Row]], by_backend: bool, axes: Axes) -> Non
         ticks[textwrap.fill(printable(kernel), 16)] = y + (len(group) - 1) / 2
         for name, row in group:
             index = series.index(name)
-            counts = names.backend_and_counts(row).removeprefix(row.backend).strip()
-            words = names.unusual(counts, row.variant, row.data, row.launch)
+            on = names.backend_and_counts(row)
+            # A bar that is too short to show its colour says its backend.
+            if row.rate.value > top.rate.value / 20:
+                on = on.removeprefix(row.backend).strip()
+            words = names.unusual(on, row.variant, row.data, row.launch)
             remark = f" ({', '.join(words)})" if words else ""
             colour = (backend_look(row) if by_backend else look(index))["color"]
             style = {"color": colour, "hatch": HATCHES[index % len(HATCHES)], "edgecolor": "white"}
