@@ -14,7 +14,7 @@ TEST(Results, ADayOfBurnInOn256RanksIsUnder100MegabytesAndReadsBack) {
   Results day;
   for (int turn = 0; turn < 2 * 720; ++turn) {
     Row& row = day.rows.emplace_back();
-    for (int sample = 0; sample < 64; ++sample) row.sample_times.push_back(noise(random));
+    for (int i = 0; i < 64; ++i) row.sample_times.push_back(noise(random));
     for (Index rank = 0; rank < 256; ++rank) {
       RankTime& line = row.rank_times.emplace_back();
       line = {{300 * noise(random), noise(random)},

@@ -20,7 +20,7 @@ std::vector<Index> sizes(const std::string& text) {
   return all;
 }
 
-std::string refusal(const std::string& text) {
+std::string size_refusal(const std::string& text) {
   try {
     parse_sizes(text);
   } catch (const InputError& error) {
@@ -55,8 +55,8 @@ TEST(Sizes, AFactorNeedNotBeWhole) {
   EXPECT_THAT(sizes("64:256:x1.25"), ElementsAre(64, 80, 100, 125, 156, 195, 243));
   EXPECT_THAT(sizes("1:10:x1.25"), ElementsAre(1, 2, 3, 4, 5, 6, 7, 8, 10));
   EXPECT_THAT(sizes("100:115:x1.15"), ElementsAre(100, 115));
-  EXPECT_THAT(refusal("1:8:x0.5"), HasSubstr("the factor '0.5' is not from 1.01"));
-  EXPECT_THAT(refusal("1:8:xfour"), HasSubstr("not a factor"));
+  EXPECT_THAT(size_refusal("1:8:x0.5"), HasSubstr("the factor '0.5' is not from 1.01"));
+  EXPECT_THAT(size_refusal("1:8:xfour"), HasSubstr("not a factor"));
 }
 
 TEST(Sizes, AShapeKeepsItsOrder) {
@@ -66,16 +66,16 @@ TEST(Sizes, AShapeKeepsItsOrder) {
 
 TEST(Sizes, RefusalsNameTheCause) {
   for (const char* text : {"", "ten", "1.5", "inf", "nan", "2^", "2^3^4", "1e", "2^-1"}) {
-    EXPECT_THAT(refusal(text), HasSubstr("not a whole number")) << text;
+    EXPECT_THAT(size_refusal(text), HasSubstr("not a whole number")) << text;
   }
   for (const char* text : {"0", "-1", "2^43", "1e999", "0:8", "1:8:x1", "1:8:+0"}) {
-    EXPECT_THAT(refusal(text), HasSubstr("is not from")) << text;
+    EXPECT_THAT(size_refusal(text), HasSubstr("is not from")) << text;
   }
-  EXPECT_THAT(refusal("1.000"), HasSubstr("thousands separator"));
-  EXPECT_THAT(refusal("8:1"), HasSubstr("ends before it starts"));
-  EXPECT_THAT(refusal("1:8:2"), HasSubstr("not a range"));
-  EXPECT_THAT(refusal("4x4"), HasSubstr("not a shape"));
-  EXPECT_THAT(refusal("1:2^42:+1"), HasSubstr("more than 100000 values"));
+  EXPECT_THAT(size_refusal("1.000"), HasSubstr("thousands separator"));
+  EXPECT_THAT(size_refusal("8:1"), HasSubstr("ends before it starts"));
+  EXPECT_THAT(size_refusal("1:8:2"), HasSubstr("not a range"));
+  EXPECT_THAT(size_refusal("4x4"), HasSubstr("not a shape"));
+  EXPECT_THAT(size_refusal("1:2^42:+1"), HasSubstr("more than 100000 values"));
 }
 
 TEST(Sizes, ARandomRangeTakesEveryStepThatFitsAndEachValueReadsBack) {
@@ -105,7 +105,7 @@ TEST(Sizes, RandomTextIsRefusedOrGivesSizesWithinTheLimits) {
   for (int trial = 0; trial < 20000; ++trial) {
     std::string text;
     for (auto left = 1 + random() % 7; left > 0; --left) text += pieces[random() % pieces.size()];
-    if (refusal(text) != "accepted") continue;
+    if (size_refusal(text) != "accepted") continue;
     ++accepted;
     for (const Size& size : parse_sizes(text)) {
       for (const Index side : {size.shape.m, size.shape.n, size.shape.k}) {
