@@ -10,7 +10,7 @@
 namespace oxbench {
 namespace {
 
-std::vector<Kernel> table;
+std::vector<Kernel> registered;
 std::string default_choice;
 
 void require(bool holds, const Kernel& kernel, const std::string& otherwise) {
@@ -60,21 +60,21 @@ bool lies_within_extents(const Array& array) {
 }  // namespace
 
 void register_kernels(std::vector<Kernel> kernels, std::string by_default) {
-  table = std::move(kernels);
+  registered = std::move(kernels);
   default_choice = std::move(by_default);
   const std::vector<std::string> groups = group_names();
   std::set<std::string> names(groups.begin(), groups.end());
-  for (const Kernel& kernel : table) {
+  for (const Kernel& kernel : registered) {
     require_complete(kernel);
     require(names.insert(kernel.name).second, kernel, "has a name that is already in use");
   }
 }
 
-const std::vector<Kernel>& kernel_table() { return table; }
+const std::vector<Kernel>& kernel_table() { return registered; }
 const std::string& default_kernels() { return default_choice; }
 
 const Kernel* find_kernel(const std::string& name) {
-  for (const Kernel& kernel : table) {
+  for (const Kernel& kernel : registered) {
     if (kernel.name == name) return &kernel;
   }
   return nullptr;
@@ -82,13 +82,13 @@ const Kernel* find_kernel(const std::string& name) {
 
 std::vector<std::string> group_names() {
   std::vector<std::string> names;
-  for (const Kernel& kernel : table) add_once(names, kernel.group);
+  for (const Kernel& kernel : registered) add_once(names, kernel.group);
   return names;
 }
 
 std::vector<std::string> variant_names() {
   std::vector<std::string> names;
-  for (const Kernel& kernel : table) {
+  for (const Kernel& kernel : registered) {
     for (const std::string& variant : kernel.variants) add_once(names, variant);
   }
   return names;
@@ -97,7 +97,7 @@ std::vector<std::string> variant_names() {
 std::vector<KernelOption> kernel_options() {
   std::vector<KernelOption> all;
   std::set<std::string> names;
-  for (const Kernel& kernel : table) {
+  for (const Kernel& kernel : registered) {
     for (const KernelOption& option : kernel.options) {
       if (names.insert(option.name).second) all.push_back(option);
     }
