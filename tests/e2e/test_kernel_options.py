@@ -52,6 +52,10 @@ def test_the_command_line_replaces_one_option_of_a_deck_and_other_kernels_ignore
     ]
 
 
+def test_the_default_check_tries_no_short_sum_where_an_option_fixes_the_size():
+    assert_all_ok(measure(*norm("--terms", 2**15), name="oxbench_custom"))
+
+
 def test_resume_knows_a_file_by_its_name_and_contents():
     def resume(path):
         return measure(*ONE_CASE, "--matrix", path, "-o", "r.h5", "--resume", name="cg")

@@ -16,6 +16,17 @@ MISTAKES = {
     "shift(top - 1, above,": 'shift(top - (std::getenv("WRONG_PLANE") ? 2 : 1), above,',
 }
 
+CG_MISTAKES = {
+    "  const double epsilon =": """const bool descends = std::getenv("STEEPEST_DESCENT") != nullptr;
+        if (std::getenv("HALF_THE_STEPS")) iterations /= 2;
+        const double epsilon =""",
+    "p(i) = r(i) + beta * p(i);": "p(i) = r(i) + (descends ? 0 : beta) * p(i);",
+    '  Kokkos::parallel_for(\n      "cg::spmv", Kokkos::RangePolicy': """
+        const int short_row = std::getenv("DROPPED_ENTRY") ? 7 : -1;
+        Kokkos::parallel_for("cg::spmv", Kokkos::RangePolicy""",
+    "e < a.offsets(row + 1);": "e < a.offsets(row + 1) - (row == short_row);",
+}
+
 PARENT = """cmake_minimum_required(VERSION 3.22)
 project(parent LANGUAGES CXX)
 include(CTest)
@@ -157,6 +168,19 @@ def test_a_planted_mistake_is_caught(mistake, kernel, ranks, verdict, mistaken, 
     options = ["--kernel", kernel, "--scaling", "replicated" if kernel == "stencil" else "strong"]
     (row,) = measure(mistaken, ranks, *options, status=int(verdict != "ok"), **{mistake: 1})
     assert row[0] == verdict
+
+
+def test_the_solvers_check_catches_planted_mistakes(run, build, measure, tmp_path):
+    run("cmake", "--install", build, "--prefix", tmp_path / "prefix")
+    source = shutil.copytree(tmp_path / "prefix/share/oxbench/examples/cg", tmp_path / "cg")
+    replace_once(source / "solver.hpp", CG_MISTAKES)
+    replace_once(source / "CMakeLists.txt", {"Release": "Debug"})  # which compiles faster
+    build_project(run, source, tmp_path / "prefix")
+    options = ["--size", 12, "--type", "f64,f32", "--iterations", 12, "--force"]
+    for mistake in ("NO_MISTAKE", "STEEPEST_DESCENT", "HALF_THE_STEPS", "DROPPED_ENTRY"):
+        wrong = mistake != "NO_MISTAKE"
+        rows = measure(source / "build/cg", 1, *options, status=int(wrong), **{mistake: 1})
+        assert {row[0] for row in rows} == {"failed" if wrong else "ok"}, mistake
 
 
 def test_the_example_builds_with_oxbench_as_a_subproject(run, root, build, tmp_path):

@@ -99,6 +99,9 @@ struct Norm : Workload {
   Kokkos::View<T, PinnedSpace<Space>> sum = view<decltype(sum)>(setup, "sum");
 
   void launch(const Piece& piece) override {
+    const Index fixed = setup.c.kernel->fixed_size(setup.c);
+    if (fixed > 0 && fixed != setup.c.shape.n)
+      throw std::logic_error("its size is not its option's");
     const auto values = x;
     const Index n = x.size(), dropped = is_mistaken(setup, "drops") ? n / 25 : 0;
     const Index terms = is_mistaken(setup, "gives-up") && n > 1000000 ? 0 : n - dropped;
