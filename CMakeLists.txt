@@ -46,6 +46,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
 include(cmake/sources.cmake)
+include(cmake/parent_kokkos.cmake)
 include(cmake/toolchain.cmake)
 include(cmake/kokkos.cmake)
 include(cmake/compiler.cmake)

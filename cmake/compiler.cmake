@@ -46,7 +46,8 @@ if(OXBENCH_CCACHE)
   set(ccache "${OXBENCH_CCACHE}")
 endif()
 
-if(OXBENCH_CUDA AND Kokkos_CXX_COMPILER_ID STREQUAL NVIDIA
+# A Kokkos that the parent builds has already sent the files that use it to nvcc.
+if(OXBENCH_CUDA AND Kokkos_CXX_COMPILER_ID STREQUAL NVIDIA AND NOT parent_kokkos
    AND NOT CMAKE_CXX_COMPILER MATCHES nvcc_wrapper)
   find_program(nvcc_wrapper nvcc_wrapper HINTS "${Kokkos_DIR}/../../../bin" NO_CACHE REQUIRED)
   set(compiler_versions
@@ -54,8 +55,6 @@ if(OXBENCH_CUDA AND Kokkos_CXX_COMPILER_ID STREQUAL NVIDIA
   configure_file(cmake/compile.sh.in compile.sh @ONLY)
   set(CMAKE_CXX_COMPILER_LAUNCHER "${PROJECT_BINARY_DIR}/compile.sh")
   set(CMAKE_CXX_LINKER_LAUNCHER "${PROJECT_BINARY_DIR}/compile.sh")
-  # Kokkos names the driver's library, which a login node lacks, even if it calls nothing in it.
-  list(APPEND link_options LINKER:--as-needed)
   if(NOT PROJECT_IS_TOP_LEVEL)
     # The parent's targets that use Kokkos reach nvcc as they would after find_package(Kokkos).
     kokkos_compilation(GLOBAL)
@@ -63,7 +62,10 @@ if(OXBENCH_CUDA AND Kokkos_CXX_COMPILER_ID STREQUAL NVIDIA
 elseif(NOT OXBENCH_CUDA AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${ccache})
 endif()
-if(OXBENCH_SYCL)
+if(OXBENCH_CUDA)
+  # Kokkos names the driver's library, which a login node lacks, even if it calls nothing in it.
+  list(APPEND link_options LINKER:--as-needed)
+elseif(OXBENCH_SYCL)
   # Or a kernel's first launch would compile all the others of its file too.
   list(APPEND link_options -fsycl-device-code-split=per_kernel)
 endif()

@@ -1,4 +1,5 @@
-# Provides Kokkos::kokkos: the site's, else a pinned release, else Debian's source package.
+# Provides Kokkos::kokkos: a parent project's, else the site's,
+# else a pinned release, else Debian's source package.
 include(cmake/gpu_arch.cmake)
 
 set(kokkos_backends "")
@@ -13,11 +14,6 @@ endif()
 
 # A program can hold only one Kokkos, so a parent project's is the only choice.
 if(TARGET Kokkos::kokkos)
-  get_target_property(installed Kokkos::kokkos IMPORTED)
-  if(NOT installed)
-    message(FATAL_ERROR "oxbench cannot use a Kokkos that is built within this project. "
-                        "Install that Kokkos, and take it with find_package.")
-  endif()
   set(oxbench_kokkos_choice site)
 endif()
 
@@ -27,7 +23,9 @@ if(oxbench_kokkos_choice MATCHES "auto|site")
   add_subdirectory(cmake/site_kokkos)
 endif()
 
-if(site_kokkos)
+if(parent_kokkos)
+  set(kokkos_origin parent)
+elseif(site_kokkos)
   set(kokkos_origin site)
   set(Kokkos_DIR "${site_kokkos}")
 elseif(oxbench_kokkos_choice STREQUAL site)
@@ -75,15 +73,19 @@ else()
                        -DCMAKE_CXX_STANDARD=${kokkos_standard} ${options})
   set(Kokkos_DIR "${kokkos_prefix}/lib/cmake/Kokkos")
 endif()
-find_package(Kokkos CONFIG REQUIRED NO_DEFAULT_PATH)
-if(NOT site_kokkos)
-  # Or the next configure would take our copy for the site's.
-  unset(Kokkos_DIR CACHE)
+if(NOT parent_kokkos)
+  find_package(Kokkos CONFIG REQUIRED NO_DEFAULT_PATH)
+  if(NOT site_kokkos)
+    # Or the next configure would take our copy for the site's.
+    unset(Kokkos_DIR CACHE)
+  endif()
+  oxbench_forbid_another_kokkos()
 endif()
 if(Kokkos_VERSION VERSION_GREATER_EQUAL 5 AND CMAKE_CXX_STANDARD LESS 20)
   set(CMAKE_CXX_STANDARD 20)
 endif()
 
+set(kokkos_description_parent "the parent project's (${parent_kokkos})")
 set(kokkos_description_site "site (${Kokkos_DIR})")
 set(kokkos_description_release "pinned release")
 set(kokkos_description_debian "Debian source package trilinos 13.2.0, patched")
@@ -96,8 +98,8 @@ if(OXBENCH_CUDA)
   string(REGEX MATCH "arch=sm_([0-9]+)" flag "${options}")
   set(gpu_arch "${CMAKE_MATCH_1}")
   # wgmma exists only in sm_90a, which Kokkos does not offer. Its code links with sm_90's, unless
-  # device code is relocatable.
-  if(gpu_arch STREQUAL 90 AND Kokkos_CXX_COMPILER_ID STREQUAL NVIDIA
+  # device code is relocatable. A parent may install the Kokkos that it builds, so that stays as it is.
+  if(gpu_arch STREQUAL 90 AND NOT parent_kokkos AND Kokkos_CXX_COMPILER_ID STREQUAL NVIDIA
      AND CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12
      AND NOT CUDA_RELOCATABLE_DEVICE_CODE IN_LIST Kokkos_OPTIONS)
     string(REPLACE -arch=sm_90 -gencode=arch=compute_90a,code=sm_90a options "${options}")

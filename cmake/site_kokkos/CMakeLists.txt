@@ -1,8 +1,11 @@
 # Sets site_kokkos to the site's Kokkos package, if it suits this build. This is a folder of its
 # own because imported targets cannot be undone, but stay in the folder that imported them.
-find_package(Kokkos CONFIG QUIET)
-if(NOT Kokkos_FOUND)
-  return()
+# A Kokkos that the parent project builds must pass the same tests.
+if(NOT parent_kokkos)
+  find_package(Kokkos CONFIG QUIET)
+  if(NOT Kokkos_FOUND)
+    return()
+  endif()
 endif()
 
 string(TOUPPER "${Kokkos_DEVICES}" devices)
@@ -31,9 +34,14 @@ elseif(OXBENCH_CUDA AND OXBENCH_GPU_ARCH AND NOT Kokkos_ARCH MATCHES "[A-Z]${OXB
   set(fault "it is for ${Kokkos_ARCH}, not compute capability ${OXBENCH_GPU_ARCH}")
 elseif((OXBENCH_HIP OR OXBENCH_SYCL) AND wanted_gpu AND NOT gpus MATCHES "_${wanted_gpu}(;|$)")
   set(fault "it is for ${Kokkos_ARCH}, not ${OXBENCH_GPU_ARCH}")
+elseif(parent_kokkos)
+  return()
 else()
   set(site_kokkos "${Kokkos_DIR}" PARENT_SCOPE)
   return()
+endif()
+if(parent_kokkos)
+  message(FATAL_ERROR " oxbench cannot use the Kokkos that this project builds: ${fault}.")
 endif()
 message(STATUS "Not using the Kokkos in ${Kokkos_DIR}: ${fault}")
 unset(Kokkos_DIR CACHE)
