@@ -2,7 +2,7 @@ target_sources(oxbench_core PRIVATE child.cpp command.cpp convert.cpp folder.cpp
 
 # The Kokkos Tools library. It is loaded into other people's programs, so it links nothing of ours.
 add_library(oxbench_profile MODULE tool/callbacks.cpp tool/process.cpp tool/recorder.cpp
-                                   tool/tally.cpp)
+                                   tool/tally.cpp tool/untimed.cpp)
 target_include_directories(oxbench_profile PRIVATE ..)
 target_link_libraries(oxbench_profile PRIVATE Threads::Threads)
 set_property(TARGET oxbench_profile PROPERTY LINK_OPTIONS LINKER:--as-needed)

@@ -93,7 +93,7 @@ def check_solve(path, steps):
 
     lines, bins = table(path, "events"), table(path, "histogram")
     for index, line in enumerate(lines):
-        if line["kind"] != "allocation":
+        if line["kind"] != "allocation" and not DEVICE:  # which times only some calls
             own = [one for one in bins if one["event"] == index]
             assert sum(one["calls"] for one in own) == line["calls"]
             assert sum(one["total_s"] for one in own) == pytest.approx(line["total_s"])
@@ -302,6 +302,8 @@ def fence(_):
 
 tool.kokkosp_init_library(0, c_uint64(20240906), 0, None)
 tool.kokkosp_provide_tool_programming_interface(1, Actions(fence))
+"""
+ONE_OF_EACH = """
 for label, backend in (b"host", 1), (b"device", 2):
     tool.kokkosp_begin_parallel_for(label, (backend << 24) + 1, byref(handle))
     print(label.decode(), end=" ")
@@ -317,12 +319,43 @@ tool.kokkosp_finalize_library()
 
 
 def test_only_a_devices_work_is_fenced():
-    assert profile(*python(PRETENDED_GPU)).stdout == "host fence device fence fence copy fence "
+    printed = profile(*python(PRETENDED_GPU + ONE_OF_EACH)).stdout
+    assert printed == "host fence device fence fence copy fence "
     assert {key: (line["space"], line["calls"]) for key, line in events().items()} == {
         ("for", "host"): ("openmp", 1),
         ("for", "device"): ("cuda", 1),
         ("copy", "d"): ("Cuda", 1),
         ("fence", "the program's"): ("cuda", 1),
-        ("fence", "(device work from outside Kokkos)"): ("", 2),
+        ("fence", "(other work on the device)"): ("", 2),
     }
     assert "copied 8 GiB to the device" in run([*ANALYZE, "summary", "p"]).stdout
+
+
+# Short kernels, then a pause of the host, then a long wait in a fence, each after an untimed call.
+MANY_SHORT_KERNELS = """
+import time
+def launch(calls):
+    for _ in range(calls):
+        tool.kokkosp_begin_parallel_for(b"short", 2 << 24, byref(handle))
+        tool.kokkosp_end_parallel_for(handle)
+launch(20000)
+tool.kokkosp_push_profile_region(b"serial")
+time.sleep(0.1)
+tool.kokkosp_pop_profile_region()
+launch(100)
+tool.kokkosp_begin_fence(b"the program's", 2 << 24, byref(handle))
+time.sleep(0.1)
+tool.kokkosp_end_fence(handle)
+tool.kokkosp_finalize_library()
+"""
+
+
+def test_a_devices_short_kernels_are_all_counted_and_seldom_fenced():
+    fences = profile(*python(PRETENDED_GPU + MANY_SHORT_KERNELS)).stdout.count("fence")
+    found = events()
+    assert found["for", "short"]["calls"] == 20100
+    assert 8 <= fences < 20100
+    # An untimed call hides neither pause. It can take for itself less than the samples' spacing.
+    assert found["region", "serial"]["self_s"] > 0.097
+    assert sum(line["self_s"] for (kind, _), line in found.items() if kind == "fence") > 0.097
+    assert sum(line["self_s"] for line in found.values()) <= facts()["elapsed_s"]

@@ -75,16 +75,32 @@ void wait_for_device() {
 
 // What a library such as cuBLAS has queued must not count as the next kernel's time.
 void wait_for_earlier_work() {
-  const std::uint64_t id = begin_operation({Kind::fence, "(device work from outside Kokkos)"});
+  const std::uint64_t id = begin_operation(earlier_work);
   wait_for_device();
   end_operation(id);
+  Recorder::update([](Tally& tally) { tally.settle(); });
+}
+
+// So that a long time outside Kokkos counts for the region in which it was spent.
+void prepare_change_of_region() {
+  bool is_overdue = false;
+  Recorder::update([&](Tally& tally) { is_overdue = tally.is_settling_overdue(); });
+  if (is_overdue && open_operations == 0) wait_for_earlier_work();
 }
 
 std::uint64_t begin_kernel(Kind kind, const char* label, std::uint32_t device) {
   const Backend backend = backend_of(device, label);
-  if (backend.is_asynchronous && open_operations == 0) wait_for_earlier_work();
-  return begin_operation({kind, label, backend.name}) |
-         (backend.is_asynchronous ? asynchronous_bit : 0);
+  const Event event = {kind, label, backend.name};
+  if (backend.is_asynchronous && open_operations == 0) {
+    std::uint64_t id = 0;
+    Recorder::update([&](Tally& tally) { id = tally.begin_untimed(event); });
+    if (id != 0) {
+      ++open_operations;
+      return id;
+    }
+    wait_for_earlier_work();
+  }
+  return begin_operation(event) | (backend.is_asynchronous ? asynchronous_bit : 0);
 }
 
 void end_kernel(std::uint64_t id) {
@@ -152,9 +168,11 @@ void kokkosp_end_deep_copy() {
 }
 
 void kokkosp_push_profile_region(const char* label) {
+  prepare_change_of_region();
   Recorder::update([&](Tally& tally) { tally.begin({Kind::region, label}); });
 }
 void kokkosp_pop_profile_region() {
+  prepare_change_of_region();
   Recorder::update([](Tally& tally) { tally.end_newest(Kind::region); });
 }
 

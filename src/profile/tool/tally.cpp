@@ -75,7 +75,11 @@ void Tally::advance_clock() {
   if (stopped_) return;
   const std::int64_t now = now_ns();
   const std::vector<Span>& spans = operations_.empty() ? regions_ : operations_;
-  if (!spans.empty()) spans.back().totals->self_ns += now - clock_ns_;
+  if (operations_.empty() && !unsettled_.empty()) {
+    alone_ns_ += now - clock_ns_;
+  } else if (!spans.empty()) {
+    spans.back().totals->self_ns += now - clock_ns_;
+  }
   clock_ns_ = now;
 }
 
@@ -85,7 +89,9 @@ std::uint64_t Tally::begin(const Event& event) {
   if (!operations_.empty()) ++totals.nested_calls;
   std::vector<Span>& spans = event.kind == Kind::region ? regions_ : operations_;
   if (spans.size() == most_open_spans) spans.erase(spans.begin());
-  spans.push_back({&totals, ++last_id_, std::this_thread::get_id(), clock_ns_});
+  const bool awaits_untimed = event.kind == Kind::fence && !unsettled_.empty();
+  spans.push_back(
+      {awaits_untimed ? &waiting_ : &totals, ++last_id_, std::this_thread::get_id(), clock_ns_});
   return last_id_;
 }
 
@@ -106,9 +112,11 @@ void Tally::close(std::vector<Span>& spans, std::vector<Span>::reverse_iterator 
   advance_clock();
   const std::int64_t ns = std::max<std::int64_t>(clock_ns_ - span->start_ns, 1);
   Totals& totals = *span->totals;
-  totals.min_ns = totals.histogram.empty() ? ns : std::min(totals.min_ns, ns);
+  totals.min_ns = totals.timed_calls == 0 ? ns : std::min(totals.min_ns, ns);
   totals.max_ns = std::max(totals.max_ns, ns);
   totals.total_ns += ns;
+  totals.latest_ns = ns;
+  ++totals.timed_calls;
   Bin& bin = totals.histogram[int(bins_per_doubling * std::log2(double(ns)))];
   ++bin.calls;
   bin.total_ns += ns;
@@ -133,7 +141,7 @@ void Tally::declare(const char* key, const char* value) {
 }
 
 void Tally::stop() {
-  advance_clock();
+  settle();
   stopped_ = true;
 }
 

@@ -97,7 +97,7 @@ def break_down(path: Path) -> Breakdown:
     elapsed_s = sum(process.elapsed_s for process in processes) / ranks
     parts_s = {part: _self_s(events, kinds) / ranks for part, kinds in PARTS.items()}
     parts_s[OUTSIDE] = max(0.0, elapsed_s - sum(parts_s.values()))
-    bins = (pair for e in events if e.kind in KERNEL_KINDS for pair in e.histogram.values())
+    bins = (pair for e in events if e.kind in KERNEL_KINDS for pair in _bins_of_all_calls(e))
     return Breakdown(
         str(path),
         ranks,
@@ -125,7 +125,14 @@ def _add(total: Event, more: Event) -> None:
         total.histogram[index] = (earlier_calls + calls, earlier_seconds + seconds)
 
 
-def _quantile(bins: Iterable[tuple[int, float]], share: float) -> float:
+def _bins_of_all_calls(event: Event) -> list[tuple[float, float]]:
+    """On a GPU, the histogram holds only the calls that were timed."""
+    timed = sum(calls for calls, _ in event.histogram.values())
+    bins = event.histogram.values()
+    return [(calls * event.calls / timed, seconds * event.calls / timed) for calls, seconds in bins]
+
+
+def _quantile(bins: Iterable[tuple[float, float]], share: float) -> float:
     """The mean time of the bin that holds it, and NaN if no call has ended."""
     means = sorted((seconds / calls, calls) for calls, seconds in bins)
     left = share * sum(calls for _, calls in means)
