@@ -81,6 +81,7 @@ def test_the_first_sweeps_settings_are_kept(write, refine):
 @pytest.mark.parametrize(("times", "expected"), [((0.02, 3), 0.02), ((2, 3), 3)])
 def test_the_second_sweep_is_held_only_if_the_whole_first_one_was(write, refine, times, expected):
     studies = "".join(f"[[study]]\nmin-time = '{t}'\nmax-time = '{2 * t}'\n" for t in times)
+    studies += "[[study]]\nsize = 'auto'\nmin-time = '0.1'\nmax-time = '0.5'\n"
     deck = refine(record_deck(write(crossing_at_128()), studies))
     assert (deck["min-time"], deck["max-time"]) == (expected, 2 * expected)
 

@@ -102,8 +102,9 @@ def _settings(file: ResultsFile) -> dict[str, Any]:
     try:
         settings = tomli.loads(file.deck)
         studies = settings.pop("study", [])
-        # Studies that sample for seconds are ignored: hundreds of sizes would take too long.
-        brief = [study for study in studies if float(dict(study).get("min-time", 0)) < HELD_S]
+        # Only brief sweeps count: at a headline's or a probe's times, this would take too long.
+        sweeps = (study for study in studies if dict(study).get("size") != "auto")
+        brief = [study for study in sweeps if float(study.get("min-time", 0)) < HELD_S]
         for name in ("min-time", "max-time"):
             if times := [float(study[name]) for study in brief or studies if name in study]:
                 settings[name] = max(times)

@@ -20,7 +20,7 @@ from oxbench.topics.forecast.model import (
 )
 from oxbench.topics.forecast.program import ProgramOutlook
 from oxbench.topics.profile.names import cut
-from oxbench.topics.profile.wording import Room
+from oxbench.topics.profile.wording import Room, time_span
 
 # For each part: the change that shortens it, and how to name its chief cause.
 _CHANGES = {
@@ -44,7 +44,7 @@ def of_program(outlook: ProgramOutlook, room: Room) -> list[Section]:
         gpus, cpus = f"{gpus} for each of its {outlook.ranks} ranks", f"{cpus} each"
     answer = [
         f"On {gpus}, {whole.name} would be {_as_fast(whole.speedup)} as on {cpus}: "
-        f"{_time(whole.gpu_s)} in place of {_time(whole.cpu_s)}.{_who_wins(whole.speedup)}",
+        f"{time_span(whole.gpu_s)} in place of {time_span(whole.cpu_s)}.{_who_wins(whole.speedup)}",
         _bound_sentence(whole),
         _change_sentence(whole, outlook.chief_cause),
     ]
@@ -72,7 +72,7 @@ def of_kernel(outlook: KernelOutlook) -> list[Section]:
     ]
     answer.insert(len(answer) if outlook.fits_gpu else 0, _memory_sentence(outlook))
     rows = [
-        [one.data, _time(one.cpu_s), _time(one.gpu_s), _with_range(one.speedup), one.bound]
+        [one.data, time_span(one.cpu_s), time_span(one.gpu_s), _with_range(one.speedup), one.bound]
         for one in outlook.forecasts
     ]
     times = table(["data", "now", "on the GPU", "speed-up", "bound by"], "lrrrl", rows)
@@ -104,10 +104,6 @@ def _who_wins(speedup: Estimate) -> str:
     if speedup.low > 1:
         return ""
     return " So the CPU wins." if speedup.high < 1 else " So either side may win."
-
-
-def _time(seconds: float) -> str:
-    return units.duration(seconds) if seconds >= 1 else units.seconds(seconds)
 
 
 def _bound_sentence(whole: Forecast) -> str:
@@ -152,18 +148,17 @@ def _memory_sentence(outlook: Outlook) -> str:
 
 
 def _times(whole: Forecast, kernels: list[Forecast], room: Room) -> Table:
-    rows = [
-        [cut(one.name, room.name_width), f"{one.launches:,.0f}", _time(one.cpu_s), _time(one.gpu_s),
-         _two_digits(one.speedup.value), one.bound.replace(KERNELS, "work")]
-        for one in kernels[: room.kernels]
-    ]  # fmt: skip
+    def row(name: str, one: Forecast) -> list[str]:
+        times = [time_span(one.cpu_s), time_span(one.gpu_s), _two_digits(one.speedup.value)]
+        bound = one.bound if one is whole else one.bound.replace(KERNELS, "work")
+        return [cut(name, room.name_width), f"{one.launches:,.0f}", *times, bound]
+
+    rows = [row(one.name, one) for one in kernels[: room.kernels]]
     rows += [
-        [name, "", _time(now_s) if now_s else "", _time(then_s), "", ""]
+        [name, "", time_span(now_s) if now_s else "", time_span(then_s), "", ""]
         for name, now_s, then_s in other_times(whole, kernels, room.kernels)
     ]
-    speedup = _two_digits(whole.speedup.value)
-    rows.append(["in all", f"{whole.launches:,.0f}", _time(whole.cpu_s), _time(whole.gpu_s)])
-    rows[-1] += [speedup, whole.bound]
+    rows.append(row("in all", whole))
     return table(["kernel", "calls", "now", "on the GPU", "speed-up", "bound by"], "lrrrrl", rows)
 
 

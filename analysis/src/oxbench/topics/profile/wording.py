@@ -8,7 +8,7 @@ from typing import Callable, TypeVar
 
 from oxbench.grouping import distinct, group_by
 from oxbench.render import units
-from oxbench.render.document import Block, Section, Table, table
+from oxbench.render.document import NO_BREAK_SPACE, Block, Section, Table, table
 from oxbench.topics.profile.breakdown import NO_LABEL, OUTSIDE, Breakdown, Line
 from oxbench.topics.profile.names import cut
 from oxbench.topics.profile.pairs import pair_kernels, speedup
@@ -78,8 +78,8 @@ def _answer(profile: Breakdown) -> list[str]:
     before_s = sum(process.before_s for process in profile.processes) / profile.ranks
     after_s = sum(process.after_s for process in profile.processes) / profile.ranks
     return [
-        f"From Kokkos::initialize on, it ran for {_time(profile.elapsed_s)}: {parts}.",
-        f"It took another {_time(before_s + after_s)} to start and to end."
+        f"From Kokkos::initialize on, it ran for {time_span(profile.elapsed_s)}: {parts}.",
+        f"It took another {time_span(before_s + after_s)} to start and to end."
         * (before_s + after_s > 0.05 * profile.elapsed_s),
         _kernel_sentence(profile),
         _transfer_sentence(profile),
@@ -93,7 +93,7 @@ def _kernel_sentence(profile: Breakdown) -> str:
         return "It launched no kernel."
     top = profile.kernels[0]
     launches = sum(line.calls for line in profile.kernels)
-    median = _time(profile.median_kernel_s)
+    median = time_span(profile.median_kernel_s)
     return (
         f"The kernel that takes most is {cut(top.name, 80)}, with {_share(profile, top.self_s)} of "
         f"the time. Kernels were launched {f'{launches:,} times' if launches > 1 else 'once'}"
@@ -139,8 +139,8 @@ def _rank_sentence(profile: Breakdown) -> str:
     busiest = max(times, key=lambda rank: times[rank])
     return (
         f"Times are means over the {profile.ranks} ranks, and calls and bytes are sums. "
-        f"Rank {busiest} spent most time in kernels, {_time(times[busiest])} against a mean of "
-        f"{_time(profile.parts_s['kernels'])}. Waiting in MPI counts as outside Kokkos."
+        f"Rank {busiest} spent most time in kernels, {time_span(times[busiest])} against a mean of "
+        f"{time_span(profile.parts_s['kernels'])}. Waiting in MPI counts as outside Kokkos."
     )
 
 
@@ -171,8 +171,8 @@ def _kernels(profile: Breakdown, room: Room) -> list[Block]:
 
     def row(line: Line) -> list[str]:
         name = cut(line.name, room.name_width - 8 * several)
-        times = [_time(line.self_s), _share(profile, line.self_s)]
-        spread = [_time(line.median_s), _time(line.max_s)]
+        times = [time_span(line.self_s), _share(profile, line.self_s)]
+        spread = [time_span(line.median_s), time_span(line.max_s)]
         return [name, line.kind, line.space * several, f"{line.calls:,}", *times, *spread]
 
     header = ["kernel", "kind", "backend", "calls", "time", "share", "median", "longest"]
@@ -192,7 +192,7 @@ def _copies(profile: Breakdown, room: Room) -> Table:
         source = "" if line.source_space == "Scalar" else cut(line.source_label or NO_LABEL, width)
         moved = (line.bytes - line.aliased_bytes) / profile.ranks
         rate = units.number(moved / line.total_s / 1e9) if moved and line.total_s else ""
-        sizes = [f"{line.calls:,}", units.byte_size(line.bytes), _time(line.total_s)]
+        sizes = [f"{line.calls:,}", units.byte_size(line.bytes), time_span(line.total_s)]
         spaces = f"{line.source_space} to {line.space}"
         return [source, cut(line.name, width), spaces, *sizes, rate]
 
@@ -203,7 +203,7 @@ def _copies(profile: Breakdown, room: Room) -> Table:
 
 def _regions(profile: Breakdown, room: Room) -> Table:
     def row(line: Line) -> list[str]:
-        times = [_time(line.total_s), _share(profile, line.total_s), _time(line.self_s)]
+        times = [time_span(line.total_s), _share(profile, line.total_s), time_span(line.self_s)]
         return [cut(line.name, room.name_width), f"{line.calls:,}", *times]
 
     regions = sorted(profile.of_kind("region"), key=lambda line: -max(line.total_s, line.self_s))
@@ -214,7 +214,7 @@ def _regions(profile: Breakdown, room: Room) -> Table:
 def _fences(profile: Breakdown, room: Room) -> Table:
     def row(line: Line) -> list[str]:
         name = cut(line.name, room.name_width + 20)
-        return [name, line.space, f"{line.calls:,}", _time(line.self_s)]
+        return [name, line.space, f"{line.calls:,}", time_span(line.self_s)]
 
     header = ["fence", "backend", "calls", "time"]
     return _first(header, "llrr", profile.of_kind("fence"), row, room.others)
@@ -233,7 +233,7 @@ def _processes(profile: Breakdown, room: Room) -> Table:
     def row(index: int) -> list[str]:
         process = profile.processes[index]
         where = [str(process.rank), process.host, process.program, str(process.processors)]
-        times = [_time(process.elapsed_s), _time(profile.kernels_s[index])]
+        times = [time_span(process.elapsed_s), time_span(profile.kernels_s[index])]
         return [*where, *times, units.byte_size(process.peak_resident_bytes), process.ended]
 
     header = ["rank", "host", "program", "processors", "time", "kernels", "memory", "ended by"]
@@ -263,7 +263,7 @@ def _side_by_side(first: Breakdown, second: Breakdown, room: Room) -> list[Secti
     pairs = pair_kernels(first, second)
     answer: list[Block] = [
         f"A is {_title(first)}. B is {_title(second)}.",
-        f"A ran for {_time(first.elapsed_s)}, and B for {_time(second.elapsed_s)}. "
+        f"A ran for {time_span(first.elapsed_s)}, and B for {time_span(second.elapsed_s)}. "
         f"The speed-up of B is {units.ratio(speedup(first.elapsed_s, second.elapsed_s))}.",
     ]
     shared = [pair for pair in pairs if all(pair.calls)]
@@ -276,7 +276,7 @@ def _side_by_side(first: Breakdown, second: Breakdown, room: Room) -> list[Secti
         )
 
     def times(one_s: float, other_s: float) -> list[str]:
-        both = [_time(seconds) if seconds else "" for seconds in (one_s, other_s)]
+        both = [time_span(seconds) if seconds else "" for seconds in (one_s, other_s)]
         return [*both, units.ratio(speedup(one_s, other_s))]
 
     parts = [
@@ -312,8 +312,9 @@ def _first(
     return table(header, align, list(map(row, items[:most])), caption * (len(items) > most))
 
 
-def _time(seconds: float) -> str:
-    return units.duration(seconds) if seconds >= 1 else units.seconds(seconds)
+def time_span(seconds: float) -> str:
+    text = units.duration(seconds) if seconds >= 1 else units.seconds(seconds)
+    return text.replace(" ", NO_BREAK_SPACE)
 
 
 def _share(profile: Breakdown, seconds: float) -> str:
