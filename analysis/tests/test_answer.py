@@ -19,11 +19,13 @@ def test_the_samples_first_lines_answer_its_questions(analyze):
     text = analyze("summary", SAMPLE)[1]
     assert len(text.splitlines()) <= 60
     for answer in (
-        "is 21.6 (21.4 to 21.8) times as fast as 16 of 16 cores: 3022 GB/s against 140 GB/s",
-        "the GPU is 80 (60 to 100) times as fast",
-        "These rates are from short bursts",
-        "wins from order 128 if the data stays on it, and wins from order 512 if each call copies",
-        "all 1339 results passed validation",
+        "with 16 cores at 2.46 GHz and 512-bit SIMD",
+        "is 32 (29 to 35) times as fast as 16 of 16 cores: 3064 GB/s against 96 GB/s",
+        "the GPU is 76 (69 to 82) times as fast",
+        "Why 32 times in triad? The GPU's memory can give 3352 GB/s",
+        "5.21 times the lanes in each (64 against 12.3 multiply-adds a cycle)",
+        "wins from order 125 if the data stays on it, and wins from order 250 if each call copies",
+        "all 1701 results passed validation",
     ):
         assert answer in opening(text)
     assert "Probes" in text.partition("--all adds: ")[2]
@@ -34,6 +36,17 @@ def test_the_sample_of_release_1_0_opens_whole(analyze):
     text = analyze("summary", "--all", SAMPLE.parents[2] / "tests/data/h100-1.0.h5")[1]
     assert "(30 to 37) times as fast as 16 of 16 cores: 3043 GB/s against 92 GB/s" in opening(text)
     assert "1007 ok, 38 skipped" in text
+
+
+def test_the_sample_of_release_1_1_keeps_its_answer(analyze):
+    text = opening(analyze("summary", SAMPLE.parents[2] / "tests/data/h100-1.1.h5")[1])
+    for answer in (
+        "is 21.6 (21.4 to 21.8) times as fast as 16 of 16 cores: 3022 GB/s against 140 GB/s",
+        "These rates are from short bursts",
+        "all 1339 results passed validation",
+        "OPENBLAS_CORETYPE=Haswell chose kernels for an older CPU. Unset it.",
+    ):
+        assert answer in text
 
 
 def test_scaling_and_faults_are_in_the_first_lines(write, analyze):

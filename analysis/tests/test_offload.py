@@ -130,7 +130,8 @@ def test_launch_modes_are_compared_at_one_size_and_kept_out_of_the_fenced_verdic
 @pytest.mark.parametrize(
     ("path", "gemm", "daxpy", "dot"),
     [
-        ("analysis/sample/h100.h5", [128, 512, 2048], 2**20, 2**22),  # as in the README
+        ("analysis/sample/h100.h5", [125, 250, 640], 327680, 2**20),  # as in the README
+        ("tests/data/h100-1.1.h5", [128, 512, 2048], 2**20, 2**22),
         ("tests/data/h100-1.0.h5", [128, 256, 512], 2**18, 2**20),
     ],
 )

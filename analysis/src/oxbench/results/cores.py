@@ -33,7 +33,12 @@ def clock_ghz(system: System, row: Row) -> float:
 
 
 def peak_gflops(system: System, row: Row) -> float:
-    """The `peak` probe's rate in the row's type, if it bounds the row.
+    peak = peak_row(system, row)
+    return peak.gflops.value if peak else math.nan
+
+
+def peak_row(system: System, row: Row) -> Row | None:
+    """The `peak` probe's in the row's type, if it bounds the row.
 
     It does not if GEMM went faster, or had wider vectors, as it could up to release 1.1.
     """
@@ -45,10 +50,10 @@ def peak_gflops(system: System, row: Row) -> float:
         and one.flops / one.workers >= _LEAST_PEAK_FLOPS
     ]
     if not peaks or may_use_matrix_units(row):
-        return math.nan
+        return None
     peak = max(peaks, key=lambda one: one.gflops.value)
     exceeded = row.gflops.value > peak.gflops.value or 0 < _bits(peak) < vector_bits(system)
-    return math.nan if exceeded else peak.gflops.value
+    return None if exceeded else peak
 
 
 def vector_bits(system: System) -> float:

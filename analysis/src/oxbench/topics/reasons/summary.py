@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from oxbench.render import digits, names, units
 from oxbench.render.document import Section, table
-from oxbench.results.rows import flop_unit
+from oxbench.results import cores
 from oxbench.results.systems import System
 from oxbench.topics.findings import Placed, TopicFindings, representatives
 from oxbench.topics.probes.devices import find_devices
@@ -42,7 +42,7 @@ class Findings(TopicFindings):
         return [one for line in self._quoted for one in self.reasons if one.headline is line]
 
     def answer(self) -> list[str]:
-        return [_sentence(reason) for reason in self.quoted()]
+        return [_sentence(self.system, reason) for reason in self.quoted()]
 
     def sections(self) -> Placed:
         return [(115, _section(self.reasons))]
@@ -93,10 +93,10 @@ def _lanes(value: float) -> str:
     return f"{float(units.number(value)):g}"
 
 
-def _sentence(reason: Reason) -> str:
+def _sentence(system: System, reason: Reason) -> str:
     if not reason.factors:
         known = (side for side in (reason.gpu, reason.cpu) if side and side.peak_gflops > 0)
-        return " ".join(_one_side(reason, side) for side in known)
+        return " ".join(_one_side(system, reason, side) for side in known)
     question = f"Why {speedup(reason)} times in {reason.kernel}?"
     if reason.kind == "vector":
         memory, share = reason.factors
@@ -115,8 +115,9 @@ def _sentence(reason: Reason) -> str:
     return f"{question} {subject} {names.joined(clauses)}.{throttling(reason)}"
 
 
-def _one_side(reason: Reason, side: Arithmetic) -> str:
-    peak = units.rate(side.peak_gflops, flop_unit(reason.type))
+def _one_side(system: System, reason: Reason, side: Arithmetic) -> str:
+    probe, unit = cores.peak_row(system, side.row), reason.headline.unit
+    peak = digits.rate(probe.gflops, unit) if probe else units.rate(side.peak_gflops, unit)
     text = (
         f"That {reason.kernel} reaches {units.percent(side.share_of_peak)} of the "
         f"{'CPU' if side.row.on_host else 'GPU'}'s peak of {peak}"
