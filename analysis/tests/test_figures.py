@@ -61,6 +61,31 @@ def test_a_rate_is_the_same_in_the_answer_the_tables_and_the_plots():
     assert {rate for rate in roofs if "GB/s" in rate} == {rate for rate in quoted if "GB/s" in rate}
 
 
+def test_a_break_even_curve_ends_at_the_speed_up_of_the_answer(findings):
+    rows = [
+        row("gemm", "openmp", 64, 1e-5),
+        row("gemm", "cuda", 64, 2e-5),
+        row("gemm", "openmp", 4096, 0.2, sampled_s=2),
+        row("gemm", "openmp", 4096, 0.3),
+        row("gemm", "cuda", 4096, 0.0025, sampled_s=2),
+        row("gemm", "cuda", 4096, 0.0022, variant="vendor"),
+    ]
+    found = findings(rows)
+    (headline,), (curve,) = found["headlines"], found["break_even"]
+    assert headline["speedup"] == pytest.approx(80)
+    assert curve["speedup_at_largest"] == pytest.approx(headline["speedup_range"])
+
+
+def test_sizes_that_only_one_mode_has_leave_no_gaps_and_no_empty_plot():
+    rows = synthetic.offload_study(["daxpy"])
+    rows += [synthetic.modelled("daxpy", "cuda", 1000, data="pinned")]
+    rows += [row(backend="cuda", n=64, launch="queued")]
+    plots = plots_of(rows)
+    assert not any(name.startswith("launch") for name in plots)
+    with drawn(plots["phases daxpy f64"], Layout()) as figure:
+        assert [len(axes.patches) for axes in figure.axes] == [3 * 13] * 2
+
+
 def test_the_report_opens_with_the_plots_that_the_answer_speaks_of():
     def leading(rows):
         families = plot_families([Conclusions(in_memory(rows))])

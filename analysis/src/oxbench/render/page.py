@@ -95,7 +95,7 @@ def leading_plots(families: Families) -> list[Plot]:
 
 
 def _raised(block: Block) -> Block:
-    """The answer writes a power as the plots beside it do."""
+    """The answer and the captions write a power as the plots beside them do."""
     return with_superscripts(block) if isinstance(block, str) else block
 
 

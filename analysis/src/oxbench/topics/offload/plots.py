@@ -155,7 +155,10 @@ def plot_phases(findings: Findings) -> list[Plot]:
 
 
 def _draw_phases(modes: list[list[Row]], *panels: Axes) -> None:
-    sizes = sorted({row.n for rows in modes for row in rows})
+    # A second sweep adds sizes to some modes only, which would leave gaps in the others.
+    each = [{row.n for row in rows} for rows in modes]
+    common = set.intersection(*each)
+    sizes = sorted(common if len(common) > 1 else set.union(*each))
     sizes = sizes[:: -math.ceil(len(sizes) / 30)][::-1]
     for rows, axes in zip(modes, panels):
         rows = [row for row in rows if row.n in sizes]
@@ -187,7 +190,7 @@ def plot_launch(findings: Findings) -> list[Plot]:
     return [
         Plot(f"launch {title(cost)}", f"Launch modes: {title(cost)}", partial(_draw_launch, cost))
         for cost in findings.launch
-        if len({row.n for row in cost.sweep}) > 1
+        if len({row.n for row in cost.sweep if row.launch != "fenced"}) > 1
     ]
 
 

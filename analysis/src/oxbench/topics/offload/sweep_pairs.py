@@ -10,6 +10,7 @@ from oxbench.results.estimate import Estimate
 from oxbench.results.rows import Row
 from oxbench.results.systems import System
 from oxbench.topics.findings import from_row
+from oxbench.topics.speed.headline import find_headlines
 from oxbench.topics.speed.plain_engine import understates_its_side
 
 BEST_CPU = "best-cpu"
@@ -57,7 +58,8 @@ def find_sweep_pairs(system: System) -> list[SweepPair]:
     custom = [row for row in system.measured_rows if row.is_custom]
     partial = {row.case.without("variant") for row in custom if row.disturbances}
     weakened |= {row.case for row in custom if row.case.without("variant") in partial}
-    sweeps = (row for row in system.rows if row.in_size_sweep and row.case not in weakened)
+    sweeps = [row for row in system.rows if row.in_size_sweep and row.case not in weakened]
+    sweeps = _as_in_the_answer(system, sweeps)
     for rows in group_by(sweeps, lambda row: (row.kernel, row.type)).values():
         offloaded = (row for row in rows if not row.on_host)
         modes = group_by(offloaded, lambda r: (r.device, r.ranks, r.nodes, r.data, r.launch))
@@ -65,6 +67,19 @@ def find_sweep_pairs(system: System) -> list[SweepPair]:
             cpu = [row for row in rows if row.on_host and row.nodes <= gpu[0].nodes]
             sweep_pairs += _against_each_baseline(system, gpu, cpu)
     return sweep_pairs
+
+
+def _as_in_the_answer(system: System, rows: list[Row]) -> list[Row]:
+    """Where a headline has a rate that was held, no burst of that problem may stand in for it."""
+    sides = (side for line in find_headlines(system) for side in line.sides.values())
+    held = {side.row.case.without("variant"): side.row for side in sides if side.held}
+
+    def stands(row: Row) -> Row:
+        quoted = held.get(row.case.without("variant"))
+        is_rival = quoted and (row.case == quoted.case or row.rate.value > quoted.rate.value)
+        return quoted if quoted and is_rival else row
+
+    return list(map(stands, rows))
 
 
 def _against_each_baseline(system: System, gpu: list[Row], cpu: list[Row]) -> list[SweepPair]:

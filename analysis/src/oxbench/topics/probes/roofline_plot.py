@@ -79,7 +79,7 @@ def _kernels(findings: Findings, device: Device) -> list[Row]:
 
 def _caption(ceilings: list[_Ceiling], kernels: list[Row]) -> str:
     return (
-        "Memory limits a kernel under the slope, and arithmetic one under a flat roof."
+        "Under the slope, memory limits a kernel. Under a flat roof, arithmetic does."
         + " A marker is a kernel's best rate, in its type's colour." * bool(kernels)
         + " A hollow one ran in the caches." * any(row.has("in-cache") for row in kernels)
         + " A dashed roof is the fastest GEMM on matrix units."
