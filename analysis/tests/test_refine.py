@@ -67,7 +67,7 @@ def test_every_contender_runs_again_and_the_cpu_first(write, refine):
         ("openmp", "vendor", "resident", 1),
         ("cuda", "tuned", "pinned", 2),
     ]
-    assert {study["size"] for study in studies} == {"80,100,125"}
+    assert {study["size"] for study in studies} == {"64,80,100,125,128"}
 
 
 def test_the_first_sweeps_settings_are_kept(write, refine):

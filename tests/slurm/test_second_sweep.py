@@ -18,7 +18,7 @@ pytestmark = pytest.mark.skipif(
 
 SWEEP = "--backend serial,openmp --size 16:1024:x4 --max-time 0 --threads 1"
 JOB = f"$slurm/gpu_run.sh deck.toml --kernel dot {SWEEP} -o results/r.h5"
-FINE_SIZES = [80, 100, 125, 156, 195, 243]
+FINE_SIZES = [64, 80, 100, 125, 156, 195, 243, 256]
 
 
 def write_program(name, text):
@@ -52,7 +52,7 @@ def test_both_sweeps_give_one_verdict_at_the_logs_end(shell, ranks):
     assert fine_rows("type", "ranks", "threads") == on_both_sides("f32", ranks, 1)
     answer = log.partition("my node\n-------\n")[2]
     assert "wins from 156 elements" in answer
-    assert "all 20 results passed" in " ".join(answer.split())
+    assert "all 24 results passed" in " ".join(answer.split())
     assert answer.endswith("Wrote the report to results/r.html\n")
     assert "The processor" not in answer.partition("\n")[2]
 
@@ -61,14 +61,16 @@ def test_a_users_kernel_is_refined(shell):
     sweep = SWEEP.replace("16:1024:x4", "120,180 --data resident")
     job = f"bash $slurm/gpu_run.sh --kernel stencil {sweep} -o results/r.h5"
     shell(job, OXBENCH_PROGRAM="bin/stencil")
-    assert fine_rows("kernel") == [("openmp", 150, "stencil"), ("serial", 150, "stencil")]
+    assert fine_rows("kernel") == [
+        (backend, n, "stencil") for backend in ("openmp", "serial") for n in (120, 150, 180)
+    ]
 
 
 def test_a_job_that_is_requeued_in_its_second_sweep_goes_on(cluster):
     job = JOB.replace("--max-time 0", "--min-time 0.5 --max-time 0.5 --force")
     started = "until grep -qs ^dot results/r-fine-rows.txt; do sleep 0.1; done"
     log = cluster(f"sbatch {job}; timeout 300 sh -c '{started}'; {REQUEUE}; {UNTIL_IT_ENDS}")
-    assert "of 12 cases are measured already" in log
+    assert "of 16 cases are measured already" in log
     assert fine_rows() == on_both_sides()
     assert "wins from 156 elements" in log
 

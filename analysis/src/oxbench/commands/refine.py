@@ -59,16 +59,17 @@ def _studies(system: System) -> list[dict[str, Any]]:
     for found in map(find_break_even, find_sweep_pairs(system)):
         if found.last_loss and found.size:
             ends = (found.last_loss, found.size)
+            between = list(_sizes_between(*ends))
+            # The ends are measured again, or a machine that has drifted would cross at one of them.
+            again = [*between, *ends] if between else []
             for row in (row for n in ends for row in rows_at[found.kernel, found.type, n]):
                 if _competes(row, found):
                     key = (not row.on_host, _deck_keys(row))
-                    sizes.setdefault(key, set()).update(_sizes_between(*ends))
+                    sizes.setdefault(key, set()).update(again)
     # The CPU runs first, so an interrupted sweep has no GPU row without all the CPU's variants.
     ordered = sorted(sizes.items(), key=lambda item: item[0][0])
     return [
-        dict(keys) | {"size": ",".join(map(str, sorted(between)))}
-        for (_, keys), between in ordered
-        if between
+        dict(keys) | {"size": ",".join(map(str, sorted(own)))} for (_, keys), own in ordered if own
     ]
 
 
