@@ -354,7 +354,7 @@ def test_a_devices_short_kernels_are_all_counted_and_seldom_fenced():
     fences = profile(*python(PRETENDED_GPU + MANY_SHORT_KERNELS)).stdout.count("fence")
     found = events()
     assert found["for", "short"]["calls"] == 20100
-    assert 8 <= fences < 20100
+    assert 32 <= fences < 20100
     # An untimed call hides neither pause. It can take for itself less than the samples' spacing.
     assert found["region", "serial"]["self_s"] > 0.097
     assert sum(line["self_s"] for (kind, _), line in found.items() if kind == "fence") > 0.097

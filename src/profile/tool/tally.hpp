@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <map>
+#include <random>
 #include <string>
 #include <string_view>
 #include <thread>
@@ -93,7 +94,8 @@ class Tally {
   std::vector<Totals*> unsettled_;
   Totals waiting_;
   std::int64_t alone_ns_ = 0;
-  std::int64_t untimed_ns_ = 0;  // an estimate of the kernels since the last timed one
+  std::int64_t until_sample_ns_ = 0;  // of the device's work
+  std::minstd_rand random_;
   std::uint64_t last_id_ = 0;
   std::int64_t start_ns_ = now_ns(), clock_ns_ = start_ns_;
   bool stopped_ = false;

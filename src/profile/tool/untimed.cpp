@@ -8,30 +8,33 @@ namespace oxbench::profile {
 namespace {
 
 // A timed call costs about 10 microseconds, which is little beside this much work.
-constexpr std::int64_t sample_spacing_ns = 2'000'000;
+constexpr std::int64_t least_spacing_ns = 1'000'000, most_spacing_ns = 3'000'000;
 // A kernel's first calls may load or compile it, and so say little about the rest.
-constexpr std::int64_t least_timed_calls = 4;
+constexpr std::int64_t least_timed_calls = 16;
 
 }  // namespace
 
 std::uint64_t Tally::begin_untimed(const Event& event) {
   Totals* const totals = find(event, 0);
-  advance_clock();
-  if (totals == nullptr || totals->timed_calls < least_timed_calls || !operations_.empty() ||
-      untimed_ns_ + alone_ns_ + totals->latest_ns >= sample_spacing_ns) {
-    untimed_ns_ = 0;
+  if (is_settling_overdue() || totals == nullptr || totals->timed_calls < least_timed_calls ||
+      totals->latest_ns >= least_spacing_ns || !operations_.empty()) {
+    return 0;
+  }
+  until_sample_ns_ -= totals->latest_ns;
+  if (until_sample_ns_ <= 0) {
+    // At random, or the samples would fall on the same kernel in each turn of a loop.
+    until_sample_ns_ = std::uniform_int_distribution(least_spacing_ns, most_spacing_ns)(random_);
     return 0;
   }
   ++totals->calls;
   if (totals->unsettled_calls++ == 0) unsettled_.push_back(totals);
-  untimed_ns_ += totals->latest_ns;
   operations_.push_back({&waiting_, ++last_id_, std::this_thread::get_id(), clock_ns_});
   return last_id_;
 }
 
 bool Tally::is_settling_overdue() {
   advance_clock();
-  return alone_ns_ >= sample_spacing_ns;
+  return alone_ns_ >= least_spacing_ns;
 }
 
 // Each call gets the time of its kernel's latest timed one, or less if less has passed. Of the
