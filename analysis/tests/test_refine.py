@@ -70,6 +70,13 @@ def test_every_contender_runs_again_and_the_cpu_first(write, refine):
     assert {study["size"] for study in studies} == {"64,80,100,125,128"}
 
 
+@pytest.mark.parametrize(("serial_s", "runs_again"), [(2.5, True), (8.0, False)])
+def test_one_thread_is_left_out_where_it_is_far_behind(write, refine, serial_s, runs_again):
+    rows = crossing_at_128() + [row(backend="serial", n=n, time=serial_s) for n in (64, 128)]
+    backends = [study["backend"] for study in refine(write(rows))["study"]]
+    assert sorted(backends) == ["cuda", "openmp", "serial"][: 2 + runs_again]
+
+
 def test_the_first_sweeps_settings_are_kept(write, refine):
     settings = "label = 'a \"b\"'\nrepeat = '3'\nthreads = '4'\n"
     studies = "".join(f"[[study]]\nsize = '64'\nmax-time = '{t}'\n" for t in (0.5, 10, 2))

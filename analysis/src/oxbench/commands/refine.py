@@ -17,13 +17,14 @@ from oxbench.results.reading import ResultsFile, read
 from oxbench.results.rows import Row
 from oxbench.results.systems import System
 from oxbench.topics.offload.break_even import BreakEven, find_break_even
-from oxbench.topics.offload.sweep_pairs import find_sweep_pairs
+from oxbench.topics.offload.sweep_pairs import BEST_CPU, TEXTBOOK, find_sweep_pairs
 from oxbench.topics.speed.held import HELD_S
 
 PURPOSE = "write a deck that finds each break-even to within a quarter"
 
 
 STEP = 1.25
+_HOPELESS = 3
 _HEADING = "# Sizes in steps of 25 % around each break-even, from `oxbench-analyze refine`.\n"
 # A study needs no `scaling`: n is the whole problem, which is what the default means.
 _FIELDS = ("type", "backend", "variant", "data", "launch", "ranks", "placement")
@@ -75,7 +76,13 @@ def _studies(system: System) -> list[dict[str, Any]]:
 
 def _competes(row: Row, found: BreakEven) -> bool:
     """Whether the row enters this break-even. Any variant may be the fastest at a new size."""
-    return row.on_host or (row.data, row.launch) == (found.data, found.launch)
+    if not row.on_host:
+        return (row.data, row.launch) == (found.data, found.launch)
+    chosen = next(cpu for _, cpu in found.by_size if cpu.n == row.n)
+    if found.against != BEST_CPU:
+        return row.workers == 1 and (found.against != TEXTBOOK or row.variant == "naive")
+    # One thread's large GEMM would take most of the sweep's time, and cannot win.
+    return row.workers >= chosen.workers or row.time_median_s < _HOPELESS * chosen.time_median_s
 
 
 def _deck_keys(row: Row) -> DeckKeys:
