@@ -79,3 +79,6 @@ set(mpi_environment
     ASAN_OPTIONS=detect_leaks=0) # Open MPI never frees what it allocates at the start
 set_tests_properties(communicator every_kernel every_kernel_on_three_ranks
                      PROPERTIES ENVIRONMENT "${mpi_environment}")
+# An Open MPI job that ends removes the shared folder of sessions under one that starts.
+set_tests_properties(core communicator every_kernel every_kernel_on_three_ranks
+                     PROPERTIES RESOURCE_LOCK mpi)

@@ -50,5 +50,6 @@ fi
 # Open MPI splits the agent's path at spaces.
 ln -s "$(realpath "$0")" /dev/shm/agent
 export TMPDIR=/dev/shm OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+unset OMPI_MCA_orte_tmpdir_base
 run_on host1 mpirun --host $subnet.1,$subnet.2,$subnet.3 --mca plm_rsh_agent /dev/shm/agent \
   --mca plm_rsh_no_tree_spawn 1 --mca pml ob1 --mca btl self,tcp "$@"

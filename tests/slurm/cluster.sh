@@ -27,6 +27,7 @@ mount -t tmpfs cluster /dev/shm
 state=/dev/shm/cluster
 mkdir -p $state/scratch
 export SLURM_CONF=$state/slurm.conf TMPDIR=$state/scratch
+unset OMPI_MCA_orte_tmpdir_base
 
 cat >"$SLURM_CONF" <<END
 NodeName=DEFAULT CPUs=4 RealMemory=8000

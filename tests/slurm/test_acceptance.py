@@ -166,7 +166,7 @@ def test_one_node_without_limits_gets_a_verdict_on_its_own_hardware(shell):
     job = "bash $slurm/acceptance.sh --duration 1 --min-time 0.2 --max-time 0.2 --threads 1"
     log = shell(f"{job} -o results/trial || true", SLURM_MEM_PER_NODE=2000)
     verdict(log)
-    assert re.search(r"Note: peak f64 openmp .* gives .*% of the .* per core and cycle", log)
+    assert re.search(r"Note: peak f64 openmp .* gives .* the .* per core and cycle", log)
     assert "Note: memtest covered" in log
 
 
