@@ -6,6 +6,7 @@ import resource
 import subprocess
 import sys
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import h5py
@@ -118,13 +119,18 @@ def test_each_hosts_own_cores_are_recorded():
 
 def is_quiet(core):
     """Whether a thread that spins on it for half a second has it to itself."""
-    allowed = os.sched_getaffinity(0)
     os.sched_setaffinity(0, {core})
     clock, own = time.monotonic(), time.thread_time()
     while time.monotonic() < clock + 0.5:
         pass
-    os.sched_setaffinity(0, allowed)
     return time.thread_time() - own > 0.475
+
+
+def all_cores_are_quiet():
+    """They are tried at once, or other work would just move to a free one."""
+    cores = os.sched_getaffinity(0)
+    with ProcessPoolExecutor(len(cores)) as pool:
+        return all(pool.map(is_quiet, cores))
 
 
 @pytest.mark.parametrize("policy", ["active", "passive"])
@@ -135,7 +141,7 @@ def test_quiet_cores_give_no_note_even_if_threads_sleep(policy):
         rows = measure(*options, env={"OMP_WAIT_POLICY": policy})
         if not all("busy" in notes(row) for row in rows):
             return
-        if not all(map(is_quiet, os.sched_getaffinity(0))):
+        if not all_cores_are_quiet():
             pytest.skip("this machine is busy")
     pytest.fail("this machine is quiet, and every row is busy")
 
