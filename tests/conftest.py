@@ -1,4 +1,3 @@
-import os
 import tempfile
 
 import pytest
@@ -7,6 +6,6 @@ import pytest
 @pytest.fixture(scope="session", autouse=True)
 def own_mpi_folder():
     """An Open MPI job that ends removes the shared folder of sessions under one that starts."""
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ["OMPI_MCA_orte_tmpdir_base"] = folder
+    with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("OMPI_MCA_orte_tmpdir_base", folder)
         yield
