@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from oxbench.topics.offload.summary import Findings
-from synthetic import in_memory, offload_study, row, sampled
+from synthetic import in_memory, modelled, offload_study, row, sampled
 
 SIZES = [2**power for power in range(10, 17)]
 
@@ -125,6 +125,12 @@ def test_launch_modes_are_compared_at_one_size_and_kept_out_of_the_fenced_verdic
     }
     verdicts = {one["launch"]: one["verdict"] for one in found["break_even"]}
     assert verdicts == {"fenced": "never", "graph": "always"}
+
+
+def test_sizes_below_those_where_one_thread_is_best_are_left_out(findings):
+    rows = [made for made in offload_study(["triad"]) if made["backend"] != "serial"]
+    rows += [modelled("triad", "serial", 4**power) for power in range(4, 15)]
+    assert {one["smallest"] for one in findings(rows)["break_even"]} == {256}
 
 
 @pytest.mark.parametrize(

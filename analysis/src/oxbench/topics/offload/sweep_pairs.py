@@ -96,11 +96,18 @@ def _naive(rows: list[Row]) -> list[Row]:
     return [row for row in rows if row.variant == "naive"]
 
 
+def _fair_sizes(sizes: list[int], cpu: list[Row], cpu_at: dict[int, Row]) -> list[int]:
+    """If one thread is the fastest at the least size that it ran, it would be below that too."""
+    least = min((row.n for row in cpu if row.workers == 1), default=0)
+    fair = [n for n in sizes if n >= least]
+    return fair if least and cpu_at[least].workers == 1 and len(fair) > 1 else sizes
+
+
 def _sweep_pair(system: System, against: str, gpu: list[Row], cpu: list[Row]) -> SweepPair | None:
     gpu_at, cpu_at = fastest_by_size(gpu), fastest_by_size(cpu)
     # Use only sizes that the most threads ran. At others, the GPU would face a part of the CPU.
     for _, widest in sorted(group_by(cpu, lambda row: row.workers).items(), reverse=True):
-        sizes = sorted({row.n for row in widest} & gpu_at.keys())
+        sizes = _fair_sizes(sorted({row.n for row in widest} & gpu_at.keys()), cpu, cpu_at)
         if len(sizes) > 1:
             first = gpu[0]
             on_its_nodes = widest[0]._replace(nodes=first.nodes)
