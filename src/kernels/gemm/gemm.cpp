@@ -16,6 +16,7 @@
 #include "kernels/gemm/splits.hpp"
 #include "kernels/gemm/tiling.hpp"
 #include "kernels/gemm/workspace.hpp"
+#include "kernels/instantiate.hpp"
 #include "kernels/locks.hpp"
 
 namespace oxbench::kernels::detail {
@@ -232,15 +233,9 @@ GemmRun run_gemm(const Space& space, GemmEngine engine, StridedProduct<T> produc
   template void blocked::run(const Space&, const blocked::Tiling<Space, T>&, \
                              const blocked::Product<T>&, const blocked::Extents&);
 
-#ifdef KOKKOS_ENABLE_SERIAL
-OXBENCH_FOR_GEMM_TYPES(OXBENCH_INSTANTIATE, Kokkos::Serial)
-#endif
-#ifdef KOKKOS_ENABLE_OPENMP
-OXBENCH_FOR_GEMM_TYPES(OXBENCH_INSTANTIATE, Kokkos::OpenMP)
-#endif
-#ifdef OXBENCH_HAVE_DEVICE
-OXBENCH_FOR_GEMM_TYPES(OXBENCH_INSTANTIATE, device::Space)
-#endif
+#define OXBENCH_ON_SPACE(Space) OXBENCH_FOR_GEMM_TYPES(OXBENCH_INSTANTIATE, Space)
+OXBENCH_FOR_SPACES(OXBENCH_ON_SPACE)
+#undef OXBENCH_ON_SPACE
 #undef OXBENCH_INSTANTIATE
 
 }  // namespace oxbench::kernels::detail

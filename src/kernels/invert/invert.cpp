@@ -6,6 +6,7 @@
 
 #include "kernels/for_each.hpp"
 #include "kernels/gemm/gemm.hpp"
+#include "kernels/instantiate.hpp"
 #include "kernels/invert/panel.hpp"
 #include "kernels/locks.hpp"
 
@@ -188,21 +189,13 @@ void invert(const Space& space, Matrix<Space, const T> a, Matrix<Space, T> inver
   elimination.store(inverse);
 }
 
-#define OXBENCH_INVERT(Space, T)                                                         \
+#define OXBENCH_INSTANTIATE(Space, T)                                                    \
   template std::size_t invert_workspace_bytes<Space, T>(const Space&, Index);            \
   template void invert<Space, T>(const Space&, Matrix<Space, const T>, Matrix<Space, T>, \
                                  Vector<Space, std::byte>);
-#ifdef KOKKOS_ENABLE_SERIAL
-OXBENCH_INVERT(Kokkos::Serial, double)
-OXBENCH_INVERT(Kokkos::Serial, float)
-#endif
-#ifdef KOKKOS_ENABLE_OPENMP
-OXBENCH_INVERT(Kokkos::OpenMP, double)
-OXBENCH_INVERT(Kokkos::OpenMP, float)
-#endif
-#ifdef OXBENCH_HAVE_DEVICE
-OXBENCH_INVERT(detail::device::Space, double)
-OXBENCH_INVERT(detail::device::Space, float)
-#endif
+#define OXBENCH_ON_SPACE(Space) OXBENCH_INSTANTIATE(Space, double) OXBENCH_INSTANTIATE(Space, float)
+OXBENCH_FOR_SPACES(OXBENCH_ON_SPACE)
+#undef OXBENCH_ON_SPACE
+#undef OXBENCH_INSTANTIATE
 
 }  // namespace oxbench::kernels

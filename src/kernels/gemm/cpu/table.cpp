@@ -1,6 +1,7 @@
 #include "kernels/gemm/cpu/engine.hpp"
 #include "kernels/gemm/driver.hpp"
 #include "kernels/gemm/tiling.hpp"
+#include "kernels/instantiate.hpp"
 
 namespace oxbench::kernels::detail::blocked {
 
@@ -29,12 +30,9 @@ TileTable<Space, T> cpu_table() {
 }
 
 #define OXBENCH_INSTANTIATE(Space, T) template TileTable<Space, T> cpu_table();
-#ifdef KOKKOS_ENABLE_SERIAL
-OXBENCH_FOR_GEMM_TYPES(OXBENCH_INSTANTIATE, Kokkos::Serial)
-#endif
-#ifdef KOKKOS_ENABLE_OPENMP
-OXBENCH_FOR_GEMM_TYPES(OXBENCH_INSTANTIATE, Kokkos::OpenMP)
-#endif
+#define OXBENCH_ON_SPACE(Space) OXBENCH_FOR_GEMM_TYPES(OXBENCH_INSTANTIATE, Space)
+OXBENCH_FOR_HOST_SPACES(OXBENCH_ON_SPACE)
+#undef OXBENCH_ON_SPACE
 #undef OXBENCH_INSTANTIATE
 
 }  // namespace oxbench::kernels::detail::blocked

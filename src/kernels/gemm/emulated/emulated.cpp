@@ -11,6 +11,7 @@
 #include "kernels/gemm/emulated/conversions.hpp"
 #include "kernels/gemm/emulated/guard.hpp"
 #include "kernels/gemm/workspace.hpp"
+#include "kernels/instantiate.hpp"
 
 namespace oxbench::kernels::detail::emulated {
 namespace {
@@ -185,18 +186,9 @@ GemmRun try_product(const Space& space, StridedProduct<T> product, Vector<Space,
 #define OXBENCH_INSTANTIATE(Space, T) \
   template class Emulation<Space, T>; \
   template GemmRun try_product(const Space&, StridedProduct<T>, Vector<Space, char>);
-#ifdef KOKKOS_ENABLE_SERIAL
-OXBENCH_INSTANTIATE(Kokkos::Serial, double)
-OXBENCH_INSTANTIATE(Kokkos::Serial, float)
-#endif
-#ifdef KOKKOS_ENABLE_OPENMP
-OXBENCH_INSTANTIATE(Kokkos::OpenMP, double)
-OXBENCH_INSTANTIATE(Kokkos::OpenMP, float)
-#endif
-#ifdef OXBENCH_HAVE_DEVICE
-OXBENCH_INSTANTIATE(device::Space, double)
-OXBENCH_INSTANTIATE(device::Space, float)
-#endif
+#define OXBENCH_ON_SPACE(Space) OXBENCH_INSTANTIATE(Space, double) OXBENCH_INSTANTIATE(Space, float)
+OXBENCH_FOR_SPACES(OXBENCH_ON_SPACE)
+#undef OXBENCH_ON_SPACE
 #undef OXBENCH_INSTANTIATE
 
 }  // namespace oxbench::kernels::detail::emulated

@@ -5,6 +5,7 @@
 #include "kernels/gemm/driver.hpp"
 #include "kernels/gemm/gpu/engine.hpp"
 #include "kernels/gemm/gpu/outer_products.hpp"
+#include "kernels/instantiate.hpp"
 #if __CUDA_ARCH_LIST__ >= 800
 #include "kernels/gemm/gpu/byte_mma.hpp"
 #endif
@@ -78,14 +79,8 @@ std::vector<ResidueEngine<Space>> residue_engines() {
   }
 }
 
-#ifdef KOKKOS_ENABLE_SERIAL
-template std::vector<ResidueEngine<Kokkos::Serial>> residue_engines();
-#endif
-#ifdef KOKKOS_ENABLE_OPENMP
-template std::vector<ResidueEngine<Kokkos::OpenMP>> residue_engines();
-#endif
-#ifdef OXBENCH_HAVE_DEVICE
-template std::vector<ResidueEngine<device::Space>> residue_engines();
-#endif
+#define OXBENCH_ON_SPACE(Space) template std::vector<ResidueEngine<Space>> residue_engines();
+OXBENCH_FOR_SPACES(OXBENCH_ON_SPACE)
+#undef OXBENCH_ON_SPACE
 
 }  // namespace oxbench::kernels::detail::emulated
