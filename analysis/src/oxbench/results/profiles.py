@@ -19,11 +19,10 @@ KERNEL_KINDS = ("for", "reduce", "scan")
 
 
 @dataclass
-class Event:
+class Totals:
     """All calls of one kernel, copy, fence, region or allocation."""
 
     kind: str
-    label: str
     name: str
     space: str
     source_label: str
@@ -37,6 +36,11 @@ class Event:
     self_s: float
     min_s: float
     max_s: float
+
+
+@dataclass
+class Event(Totals):
+    label: str
     histogram: dict[int, tuple[int, float]] = field(default_factory=dict, repr=False)
     """For each bin, the calls that ended, and the sum of their times."""
 

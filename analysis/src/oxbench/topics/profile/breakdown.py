@@ -5,12 +5,12 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 
 from oxbench.grouping import distinct, group_by
 from oxbench.progress import track
-from oxbench.results.profiles import KERNEL_KINDS, Event, Process, files_of, read_process
+from oxbench.results.profiles import KERNEL_KINDS, Event, Process, Totals, files_of, read_process
 from oxbench.topics.profile.names import short_name
 
 PARTS = {"kernels": KERNEL_KINDS, "copies": ("copy",), "fences": ("fence",)}
@@ -18,29 +18,14 @@ NO_LABEL = "(no label)"
 OUTSIDE = "outside Kokkos"
 
 
-@dataclass(frozen=True)
-class Line:
-    """An event, over all processes."""
+@dataclass
+class Line(Totals):
+    """An event, over all processes. Its name is short, and unique for its kind and space."""
 
-    kind: str
-    name: str
-    """Short, and unique among the lines of its kind and space."""
     full_name: str
-    space: str
-    source_label: str
-    source_space: str
-    calls: int
-    nested_calls: int
-    bytes: int
-    max_bytes: int
-    aliased_bytes: int
-    total_s: float
-    self_s: float
-    min_s: float
     p5_s: float
     median_s: float
     p95_s: float
-    max_s: float
     family: str = field(repr=False)
     """The short name, which the instantiations of a template share."""
 
@@ -147,27 +132,17 @@ def _line(event: Event, ranks: int) -> Line:
     is_kernel = event.kind in KERNEL_KINDS
     name = (short_name(event.label, event.name) if is_kernel else event.label) or NO_LABEL
     bins = event.histogram.values()
-    return Line(
-        kind=event.kind,
-        name=name,
+    line = Line(
+        **{total.name: getattr(event, total.name) for total in fields(Totals)},
         full_name=event.name if is_kernel else event.label,
-        space=event.space,
-        source_label=event.source_label,
-        source_space=event.source_space,
-        calls=event.calls,
-        nested_calls=event.nested_calls,
-        bytes=event.bytes,
-        max_bytes=event.max_bytes,
-        aliased_bytes=event.aliased_bytes,
-        total_s=event.total_s / ranks,
-        self_s=event.self_s / ranks,
-        min_s=event.min_s if bins else math.nan,
         p5_s=_quantile(bins, 0.05),
         median_s=_quantile(bins, 0.5),
         p95_s=_quantile(bins, 0.95),
-        max_s=event.max_s if bins else math.nan,
         family=name,
     )
+    if not bins:
+        line.min_s = line.max_s = math.nan
+    return replace(line, name=name, total_s=event.total_s / ranks, self_s=event.self_s / ranks)
 
 
 def _numbered(lines: list[Line]) -> list[Line]:
