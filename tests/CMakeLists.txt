@@ -15,7 +15,8 @@ oxbench_test_program(
   core_tests
   SOURCES support/core_main.cpp backends/nvml_test.cpp machine/vendor_variables_test.cpp
           gemm/grid_test.cpp invert/text_test.cpp machine/fillable_test.cpp machine/memory_test.cpp
-          machine/rapl_test.cpp machine/sharing_test.cpp machine/topology_test.cpp
+          machine/core_usage_test.cpp machine/rapl_test.cpp machine/sharing_test.cpp
+          machine/topology_test.cpp
           measure/statistics_test.cpp network/rounds_test.cpp results/results_test.cpp
           study/plan_test.cpp study/values_test.cpp
   LIBRARIES oxbench_program fake_nvml GTest::gmock)

@@ -6,6 +6,7 @@
 #include <ctime>
 #include <filesystem>
 #include <fstream>
+#include <thread>
 
 namespace oxbench {
 namespace {
@@ -14,6 +15,17 @@ double seconds_on(clockid_t clock) {
   timespec time{};
   clock_gettime(clock, &time);
   return double(time.tv_sec) + 1e-9 * double(time.tv_nsec);
+}
+
+int awake_threads() {
+  int awake = 0;
+  std::error_code ignored;
+  for (const auto& thread : std::filesystem::directory_iterator("/proc/self/task", ignored)) {
+    std::ifstream status(thread.path() / "status");
+    for (std::string line; std::getline(status, line);)
+      if (line.rfind("State:", 0) == 0 && line != "State:\tS (sleeping)") ++awake;
+  }
+  return awake;
 }
 
 }  // namespace
@@ -52,6 +64,12 @@ CoreUsage CoreMeter::read() const {
   }
   usage.active_threads = active_s / usage.seconds;
   return usage;
+}
+
+void wait_until_other_threads_sleep(double longest_s) {
+  const Stopwatch waiting;
+  while (awake_threads() > 1 && waiting.seconds() < longest_s)
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
 }
 
 }  // namespace oxbench

@@ -33,4 +33,7 @@ class CoreMeter {
   Stopwatch stopwatch_;
 };
 
+// Those of this process. Gives up after `longest_s`.
+void wait_until_other_threads_sleep(double longest_s);
+
 }  // namespace oxbench

@@ -46,6 +46,7 @@ void measure_on(const Communicator& group, Case c, const Machine& machine, Row& 
   on_start();
   if (!trial.make_workload()) return;
   trial.take_threads();
+  trial.wait_for_earlier_threads();
   executor(c.backend).wait_until_unthrottled();
 
   Sampler sampler(c, group, *trial.caller, deadline);

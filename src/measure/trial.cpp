@@ -6,7 +6,9 @@
 #include <cmath>
 #include <map>
 #include <set>
+#include <utility>
 
+#include "machine/core_usage.hpp"
 #include "measure/admission.hpp"
 #include "measure/measure.hpp"
 #include "measure/statistics.hpp"
@@ -74,6 +76,16 @@ void Trial::take_threads() {
   if (calls_host_library(c_)) set_blas_threads(c_.threads);
   pin_threads(machine_);
   if (calls_host_library(c_) && c_.threads > 1) machine_.release_this_thread();
+}
+
+// A library's own threads spin after its last call, in OpenBLAS for about 0.1 s, and would take
+// cores from the next case. The wait has a limit, since OpenMP's may be set to spin for ever.
+void Trial::wait_for_earlier_threads() const {
+  constexpr double longest_wait_s = 0.3;
+  static bool library_ran_last = false;
+  const bool library_runs = calls_host_library(c_) && c_.threads > 1;
+  if (std::exchange(library_ran_last, library_runs) && !library_runs)
+    wait_until_other_threads_sleep(longest_wait_s);
 }
 
 bool Trial::judge(const Verdict& verdict, const std::function<void()>& rethrow) {

@@ -38,6 +38,7 @@ class Trial {
 
   // Gives each thread its core, and the host's BLAS the case's threads.
   void take_threads();
+  void wait_for_earlier_threads() const;
   Monitor monitor() const { return {c_, machine_, ranks_}; }
 
   std::unique_ptr<Workload> workload;

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import h5py
@@ -37,6 +38,18 @@ void kokkosp_begin_parallel_for(const char* label, unsigned device, unsigned lon
   FILE* file = fopen("fills", "a");
   fputc('.', file);
   fclose(file);
+}
+"""
+# It computes on one thread. After a dot of 999 elements, another spins for ever.
+TEST_BLAS = """
+#include <pthread.h>
+static void* spin(void* unused) { for (;;) {} }
+double ddot_(int* n, double* a, int* i, double* b, int* j) {
+  static pthread_t thread;
+  if (!thread && *n == 999) pthread_create(&thread, 0, spin, 0);
+  double sum = 0;
+  for (int e = 0; e < *n; ++e) sum += a[e] * b[e];
+  return sum;
 }
 """
 two_cores = pytest.mark.skipif(CORES < 2, reason="needs two cores")
@@ -181,20 +194,31 @@ def test_a_blas_on_old_kernels_gets_a_note():
     assert not is_noted("SkylakeX" if "avx512vl" in CPU_FLAGS else "Haswell")
 
 
+def dots_beside_the_test_blas(*options):
+    Path("blas.c").write_text(TEST_BLAS)
+    run([os.environ.get("CC", "cc"), "-O1", "-shared", "-fPIC", "-pthread", "blas.c", "-o", "b.so"])
+    dots = ["--kernel", "dot", "--variant", "tuned,vendor", "--backend", "openmp"]
+    variables = {"LD_PRELOAD": Path("b.so").resolve(), "OMP_WAIT_POLICY": "passive"}
+    rows = measure(*dots, *options, env=variables)
+    if rows[-1]["status"] == "skipped" or "no-vendor-library" in notes(rows[-1]):
+        pytest.skip("the build has no BLAS")
+    return rows
+
+
 @needs("openmp")
 @two_cores
 def test_a_blas_that_leaves_threads_idle_gets_a_note():
-    Path("one.c").write_text(
-        "double ddot_(int* n, double* a, int* i, double* b, int* j) {\n"
-        "  double sum = 0;\n  for (int e = 0; e < *n; ++e) sum += a[e] * b[e];\n  return sum;\n}\n"
-    )
-    run([os.environ.get("CC", "cc"), "-O1", "-shared", "-fPIC", "one.c", "-o", "one.so"])
-    options = ["--kernel", "dot", "--variant", "tuned,vendor", "--backend", "openmp", *TIMED]
-    variables = {"LD_PRELOAD": Path("one.so").resolve(), "OMP_WAIT_POLICY": "passive"}
-    rows = measure(*options, "--size", "8,2^22", env=variables)
-    if rows[-1]["status"] == "skipped" or "no-vendor-library" in notes(rows[-1]):
-        pytest.skip("the build has no BLAS")
+    rows = dots_beside_the_test_blas("--size", "8,2^22", *TIMED)
     assert ["idle-vendor-threads" in notes(row) for row in rows] == [False, False, False, True]
+
+
+@needs("openmp")
+@two_cores
+def test_the_next_case_waits_for_a_blas_that_spins_but_not_for_ever():
+    rows = dots_beside_the_test_blas("--size", "999,1000")
+    assert [row["variant"] for row in rows] == ["tuned", "vendor"] * 2
+    began, ended = (datetime.fromisoformat(row["started"].rstrip("Z")) for row in rows[2:])
+    assert ended - began >= timedelta(seconds=0.29)
 
 
 @needs("openmp")
