@@ -14,6 +14,7 @@
 
 #include "gemm_example.hpp"
 #include "kernels/gemm/emulated/emulated.hpp"
+#include "kernels/gemm/emulated/guard.hpp"
 #include "kernels/gemm/emulated/weights.hpp"
 #include "support/accuracy.hpp"
 #include "support/spaces.hpp"
@@ -253,6 +254,17 @@ TYPED_TEST(Emulated, BreaksItsPromiseWithoutTheGuard) {
   };
   EXPECT_EQ(count_broken(double{}), 3);
   EXPECT_EQ(count_broken(float{}), 3);
+}
+
+// Releases of Kokkos differ in where a maximum starts.
+TEST(EmulatedGuard, ProvesNothingOfAnElementWhoseMagnitudesRoundToZero) {
+  const Norms line{1, 1};
+  const std::int32_t magnitude = 0;
+  const LimitForElements limit_for{&line, &line, 1, 1, MagnitudeScale(1), 1e-15, {&magnitude, 1}};
+  for (double limit : {std::numeric_limits<double>::lowest(), -HUGE_VAL}) {
+    limit_for(0, limit);
+    EXPECT_EQ(limit, HUGE_VAL);
+  }
 }
 
 // Their magnitudes vary too much for the first bound, so only the product of those can prove it.

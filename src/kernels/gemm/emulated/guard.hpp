@@ -147,11 +147,12 @@ struct LimitForElements {
       errors[e] = row.one > 0 && column.one > 0 ? error : 0;
       allowed[e] = tolerance * magnitudes(i, j);
     }
+    // Kokkos 5 starts from -inf, whose product with an allowance of 0 would be NaN.
+    worst = fmax(worst, 0.0);
     // Divides only where the quotient could be the largest so far.
     OXBENCH_UNROLL
     for (Index e = 0; e < run; ++e) {
-      if (errors[e] > 0 && errors[e] > 0.999 * worst * allowed[e])
-        worst = fmax(worst, errors[e] / allowed[e]);
+      if (errors[e] > 0.999 * worst * allowed[e]) worst = fmax(worst, errors[e] / allowed[e]);
     }
   }
 
