@@ -60,6 +60,7 @@ Facts describe_build(const Machine& machine) {
                 {"commit", build.commit},
                 {"compiler", build.compiler},
                 {"flags", build.flags},
+                {"gpu_arch", build.gpu_arch},
                 {"backends", words_of(machine.devices().backends)},
                 {"kokkos", build.kokkos},
                 {"kokkos_source", build.kokkos_source},

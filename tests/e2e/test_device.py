@@ -7,7 +7,7 @@ import h5py
 import pytest
 
 from expected import assert_all_ok, measurable
-from program import ANALYZE, BIN, DEVICE, HOST, measure, needs, needs_device, oxbench, run, table
+from program import ANALYZE, DEVICE, HOST, measure, needs, needs_device, oxbench, run, table
 
 pytestmark = needs_device
 
@@ -118,9 +118,9 @@ def test_a_variable_that_changes_the_vendors_arithmetic_is_named(backend, name, 
 
 @needs("cuda")
 def test_only_a_build_for_an_older_gpu_has_that_note():
-    found = re.search(r"gpu_compute_capability +(\d+)\.(\d)", oxbench("info").stdout)
-    config = (BIN.parent / "generated/build_config.hpp").read_text()
-    older = int(re.search(r'OXBENCH_GPU_ARCH "(\d+)', config)[1]) < int(found[1] + found[2])
+    info = oxbench("info").stdout
+    found = re.search(r"gpu_compute_capability +(\d+)\.(\d)", info)
+    older = int(re.search(r"gpu_arch +(\d+)", info)[1]) < int(found[1] + found[2])
     rows = measure("--kernel", "triad,gemm", "--size", 99, "--backend", f"{HOST},cuda")
     assert_all_ok(rows)
     for row in rows:

@@ -1,6 +1,7 @@
 """Where there is no GPU, in any build."""
 
 import platform
+import re
 import shutil
 
 import pytest
@@ -25,6 +26,11 @@ def test_asking_works(arguments, expected):
     done = oxbench(*arguments, env=NO_GPU)
     assert expected in done.stdout
     assert done.stderr == ""
+
+
+def test_info_names_the_gpu_that_a_build_is_for():
+    named = re.search(r"^ +gpu_arch +(\d+|gfx\w+)$", oxbench("info", env=NO_GPU).stdout, re.M)
+    assert bool(named) == (DEVICE in ("cuda", "hip"))
 
 
 def test_a_large_job_can_be_planned():
