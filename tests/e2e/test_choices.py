@@ -24,6 +24,7 @@ def test_gemm_takes_the_processors_best_engine():
 
 
 @needs("openmp")
+@needs("serial")  # to which a small product is left whole
 def test_a_gemms_row_names_its_tile_and_split():
     options = ["--kernel", "gemm", "--size", "16x24x8,8x1x100000", "--variant", "portable,naive"]
     rows = measure(*options, "--backend", "openmp", "--threads", 2)

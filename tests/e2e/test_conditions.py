@@ -262,6 +262,8 @@ def test_a_variable_that_cannot_be_followed_is_named(name, value, options):
 def test_a_limit_on_virtual_memory_is_named_and_nothing_hangs(limit, kibibytes):
     if "cuda" in oxbench("list").stdout or "sanitize" in oxbench("info").stdout:
         pytest.skip("CUDA and the sanitizers reserve terabytes of addresses")
+    if "kokkos_kernels" not in oxbench("info").stdout:
+        pytest.skip("the build has no Kokkos Kernels")
     done = oxbench(
         *("run", *BRIEF, "--kernel", "gemm", "--size", 512, "--variant", "vendor"),
         *("--format", "json"),

@@ -56,7 +56,7 @@ def test_memory_and_transfers_follow_from_the_arrays():
 
 
 def test_a_row_of_the_cpu_has_what_a_forecast_needs():
-    options = ["--kernel", "stencil", "--size", 10, "--backend", "serial"]
+    options = ["--kernel", "stencil", "--size", 10, "--backend", HOST]
     (row,) = measure(*options, name="stencil")
     assert (row["input_bytes"], row["output_bytes"]) == (8 * 12**3, 8 * 10**3)
     assert (row["upload_bytes"], row["launches"]) == (0, 1)

@@ -18,6 +18,8 @@ from program import ANALYZE, BIN, DEVICE, command, environment, needs, oxbench, 
 
 PROFILED = BIN / "profiled"
 LIBRARY = BIN.parent / "lib/oxbench/liboxbench_profile.so"
+KOKKOS_IS_SHARED = "libkokkoscore" in run(["ldd", PROFILED], status=None).stdout
+NOT_STARTED = "holds no Kokkos itself" if KOKKOS_IS_SHARED else "ended before Kokkos::initialize"
 FIRST = "p/run.0.profile.h5"
 QUIET = {"OMP_NUM_THREADS": 2, "OMP_WAIT_POLICY": "passive", "OMP_PROC_BIND": "false"}
 MPIRUN = ["mpirun", "-n", 3, "--bind-to", "none"]
@@ -247,7 +249,7 @@ def test_a_profile_is_replaced_only_with_force():
         ([], {}, 2, "needs a program"),
         (["./absent"], {}, 127, "cannot run ./absent: No such file"),
         (["true"], {}, 0, "true holds no Kokkos"),
-        ([PROFILED, "usage"], {}, 0, "ended before Kokkos::initialize"),
+        ([PROFILED, "usage"], {}, 0, NOT_STARTED),
         ([PROFILED], {"KOKKOS_TOOLS_LIBS": "a.so"}, 2, "KOKKOS_TOOLS_LIBS=a.so sets another tool"),
         ([PROFILED], {"KOKKOS_PROFILE_LIBRARY": "a.so"}, 2, "unset it"),
         ([PROFILED, "--kokkos-tools-libs=a.so"], {}, 2, "sets another tool"),
